@@ -1,0 +1,3 @@
+module github.com/sorrel-db/sorrel
+
+go 1.26
