@@ -1,0 +1,91 @@
+// Package config owns the server's settings. Each is declared once, in a
+// settings_*.go file; the file parser, the command line, CONFIG GET, SET and
+// REWRITE and docs/configuration.md all derive from that declaration.
+//
+// The program calls Load and hands the Store to the server. Any package may read
+// a Config. This package acts on no setting: it opens no socket and never
+// changes the working directory.
+//
+// To build a setting, add its field to Config, point the declaration at the
+// field, and change its notBuilt or dormant to works. Then run
+// "go test ./internal/config -update" to refresh the reference page.
+package config
+
+// Config is one consistent view of the settings that take effect. A published
+// Config, slices included, never changes: CONFIG SET publishes another.
+type Config struct {
+	Port int
+	// Bind is empty when no address was given; Store.BindAddresses supplies the
+	// default. "*" and "::*" are all interfaces, and a "-" in front marks an
+	// address that may be unavailable.
+	Bind           []string
+	UnixSocket     string
+	UnixSocketPerm uint32
+	TCPKeepalive   int // seconds
+	Timeout        int // seconds
+	MaxClients     int
+
+	ProtoMaxBulkLen        int64
+	ClientQueryBufferLimit int64
+	OutputLimits           [3]OutputLimit // by ClassNormal, ClassReplica and ClassPubSub
+
+	RequirePass            string
+	ProtectedMode          bool
+	EnableDebugCommand     Access
+	EnableProtectedConfigs Access
+
+	Databases              int
+	HashMaxListpackEntries int
+	HashMaxListpackValue   int
+	SetMaxIntsetEntries    int
+	SetMaxListpackEntries  int
+	SetMaxListpackValue    int
+	ZsetMaxListpackEntries int
+	ZsetMaxListpackValue   int
+	ListMaxListpackSize    int
+	StreamNodeMaxEntries   int
+	StreamNodeMaxBytes     int
+	StreamIDMPDuration     int // seconds
+	StreamIDMPMaxSize      int
+	HLLSparseMaxBytes      int
+	NotifyKeyspaceEvents   EventClass
+	TrackingTableMaxKeys   int
+
+	// Dir is absolute. The other paths are as given, and relative ones are
+	// relative to Dir.
+	Dir         string
+	LogLevel    string
+	LogFile     string
+	PidFile     string
+	ProfilePort int
+}
+
+// Default returns the settings of a server started with no arguments.
+func Default() *Config { return newTable(workingDirectory()).config() }
+
+// Access says which clients may use a guarded feature.
+type Access string
+
+// The values of Access.
+const (
+	AccessNo    Access = "no"
+	AccessYes   Access = "yes"
+	AccessLocal Access = "local"
+)
+
+// Allows reports whether a client may use the feature. A local client is one on
+// loopback or on the Unix socket.
+func (a Access) Allows(local bool) bool { return a == AccessYes || a == AccessLocal && local }
+
+// OutputLimit bounds the unsent replies of one client, in bytes. Zero is no limit.
+type OutputLimit struct {
+	Hard, Soft  int64
+	SoftSeconds int
+}
+
+// The classes of client, as indexes of Config.OutputLimits.
+const (
+	ClassNormal = iota
+	ClassReplica
+	ClassPubSub
+)

@@ -1,0 +1,110 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+func processSettings(c *Config) []*setting {
+	return []*setting{
+		works("dir", "", directory(&c.Dir), "The directory that relative paths start from; if not given, the one that the server starts in.").with(protected),
+		works("pidfile", "", text(&c.PidFile), "A file that holds the process ID while the server runs.").with(immutable),
+		works("loglevel", "notice", oneOf(&c.LogLevel, "debug", "verbose", "notice", "warning", "nothing"), "The least important kind of message that is logged."),
+		works("logfile", "", text(&c.LogFile), "The file to log to; empty for standard output.").with(immutable),
+		notBuilt("syslog-enabled", "no", boolean(new(bool)), "Sends the log to syslog too.").with(immutable),
+		dormant("syslog-ident", "redis", text(new(string)), "The program name in syslog.").with(immutable),
+		dormant("syslog-facility", "local0", oneOf(new(string), "user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"), "The facility in syslog.").with(immutable),
+		noEffect("hide-user-data-from-log", "no", boolean(new(bool)), "Keeps keys and values out of Redis's crash reports."),
+		notBuilt("daemonize", "no", boolean(new(bool)), "Moves the server to the background at start.").with(immutable),
+		notBuilt("supervised", "no", oneOf(new(string), "upstart", "systemd", "auto", "no"), "Tells the service manager when the server is ready.").with(immutable),
+		dormant("shutdown-timeout", "10", integer(new(int), 0, maxInt32), "Seconds that a shutdown waits for replicas to catch up."),
+		notBuilt("shutdown-on-sigint", "default", shutdownOptions(new([]string)), "The `SHUTDOWN` options that SIGINT implies.").allowing("nosave", "now", "force"),
+		notBuilt("shutdown-on-sigterm", "default", shutdownOptions(new([]string)), "The `SHUTDOWN` options that SIGTERM implies.").allowing("nosave", "now", "force"),
+		notBuilt("oom-score-adj", "no", oneOf(new(string), "no", "yes", "relative", "absolute"), "Changes how readily Linux kills the server when memory runs out."),
+		dormant("oom-score-adj-values", "0 200 800", oomScores(new([]string)), "The scores of a primary, a replica and a background child."),
+		notBuilt("locale-collate", "", text(new(string)), "The locale by which `SORT ALPHA` and scripts order strings; Sorrel orders them by bytes.").allowing("C", "POSIX", "C.UTF-8", "C.utf8"),
+		notBuilt("loadmodule", "", wordList(new([]string)), "Loads a Redis module from a shared library.").with(directive | cumulative),
+	}
+}
+
+func monitoringSettings(c *Config) []*setting {
+	return []*setting{
+		works("profile-port", "0", integer(&c.ProfilePort, 0, maxPort), "A loopback port that serves Go's pprof profiles; 0 for none. Redis has no such setting.").with(immutable),
+		dormant("slowlog-log-slower-than", "10000", integer(new(int64), -1, maxInt64), "Microseconds from which a command enters the slow log; -1 turns the log off."),
+		dormant("slowlog-max-len", "128", integer(new(int), 0, maxInt), "How many commands the slow log keeps."),
+		dormant("slowlog-entry-max-argc", "32", integer(new(int), 2, maxInt32), "How many arguments the slow log keeps of a command."),
+		dormant("slowlog-entry-max-string-len", "128", integer(new(int), 1, maxInt), "How many bytes the slow log keeps of an argument."),
+		notBuilt("latency-monitor-threshold", "0", integer(new(int64), 0, maxInt64), "Milliseconds from which `LATENCY` records an event; 0 records none."),
+		dormant("latency-tracking", "yes", boolean(new(bool)), "Keeps a latency histogram for each command."),
+		dormant("latency-tracking-info-percentiles", "50 99 99.9", percentiles(new([]float64)), "The percentiles that `INFO latencystats` shows."),
+		notBuilt("key-memory-histograms", "no", boolean(new(bool)), "Keeps histograms of the memory that keys take, by type."),
+	}
+}
+
+// directory takes a relative path from the directory that field already holds,
+// as a chain of chdir calls would.
+func directory(field *string) value {
+	return newValue(field, "directory", same, func(path string) (string, error) {
+		resolved := resolvePath(*field, path)
+		info, err := os.Stat(resolved)
+		switch {
+		case path == "" || errors.Is(err, fs.ErrNotExist):
+			return "", redisError("No such file or directory")
+		case err != nil:
+			return "", errors.Unwrap(err)
+		case !info.IsDir():
+			return "", redisError("Not a directory")
+		}
+		return resolved, nil
+	})
+}
+
+func resolvePath(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+func shutdownOptions(field *[]string) value {
+	return someOf(field, "default", "save", "nosave", "now", "force")
+}
+
+func oomScores(field *[]string) value {
+	return newListValue(field, "three of -2000 to 2000", same, func(list []string) ([]string, error) {
+		if len(list) != 3 {
+			return nil, errors.New("wrong number of arguments")
+		}
+		for _, word := range list {
+			if score, err := parseInteger(word); err != nil || score < -2000 || score > 2000 {
+				return nil, redisError("Invalid oom-score-adj-values, elements must be between -2000 and 2000.")
+			}
+		}
+		return list, nil
+	})
+}
+
+func percentiles(field *[]float64) value {
+	format := func(all []float64) (list []string) {
+		for _, p := range all {
+			list = append(list, strconv.FormatFloat(p, 'f', -1, 64))
+		}
+		return list
+	}
+	return newListValue(field, "numbers, 0 to 100", format, func(list []string) (all []float64, _ error) {
+		for _, word := range list {
+			p, err := strconv.ParseFloat(word, 64)
+			if err != nil {
+				return nil, redisError("Invalid latency-tracking-info-percentiles parameters")
+			}
+			if inRange := p >= 0 && p <= 100; !inRange {
+				return nil, errors.New("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
+			}
+			all = append(all, p)
+		}
+		return all, nil
+	})
+}
