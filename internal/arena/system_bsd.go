@@ -1,0 +1,9 @@
+//go:build unix && !linux && !race
+
+package arena
+
+import "golang.org/x/sys/unix"
+
+const discardAdvice = unix.MADV_FREE
+
+func adviseHugePages([]byte, bool) {}

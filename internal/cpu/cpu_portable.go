@@ -1,0 +1,18 @@
+//go:build !(amd64 || arm64) || purego
+
+package cpu
+
+import "time"
+
+var origin = time.Now()
+
+// Prefetch starts loading the cache line at each address, where that is possible.
+func Prefetch([]Address) {}
+
+// PrefetchForWrite is Prefetch for lines that are about to be written.
+func PrefetchForWrite([]Address) {}
+
+func prefetchRange(Address, int) {}
+
+// Ticks reads a counter that rises at a constant but unspecified rate.
+func Ticks() int64 { return int64(time.Since(origin)) }
