@@ -1,0 +1,168 @@
+package differential
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sorrel-db/sorrel/test/client"
+	"github.com/sorrel-db/sorrel/test/compare"
+)
+
+const (
+	stepsPerBatch = 100
+	historyLimit  = 25  // Earlier commands in a report.
+	excerptBytes  = 400 // Of one command or reply in a report.
+)
+
+var (
+	// pooledKey matches the keys of the shared pool, and those of families that follow its naming.
+	pooledKey = regexp.MustCompile(`^k\w{0,8}\d+$`)
+	// anyKey matches the commands that affect keys without naming them.
+	anyKey = regexp.MustCompile(`(?i)^(FLUSHALL|FLUSHDB|SWAPDB)$`)
+)
+
+// exchange is a command on whose reply the servers agreed.
+type exchange struct {
+	Command
+	db    string
+	reply client.Reply
+}
+
+type comparison struct {
+	subject, reference *client.Conn
+	db                 string
+	queued             []Command
+	history            []exchange // What has run, which leaves out discarded transactions.
+}
+
+// Compare sends the same steps to two empty servers, and compares each reply and, after each batch,
+// the whole data set. Its error describes the first difference and what led to it.
+func (c *Catalog) Compare(subject, reference *client.Conn, options Options, steps int) error {
+	g, err := c.Generator(options)
+	if err != nil {
+		return err
+	}
+	run := &comparison{subject: subject, reference: reference, db: "0"}
+	for done := 0; done < steps; done += stepsPerBatch {
+		var batch []Command
+		for range min(stepsPerBatch, steps-done) {
+			batch = append(batch, g.Next()...)
+		}
+		if err = run.send(batch); err == nil {
+			err = run.compareData(c)
+		}
+		if err != nil {
+			return fmt.Errorf("with -seed %d, within -steps %d: %w", options.Seed, done+stepsPerBatch, err)
+		}
+	}
+	return nil
+}
+
+func (c *comparison) send(batch []Command) error {
+	// Reading the data set changes the database.
+	batch = slices.Insert(batch, 0, Command{Args: []string{"SELECT", c.db}})
+	commands := make([][]string, len(batch))
+	for i, command := range batch {
+		commands[i] = command.Args
+	}
+	want, err := c.reference.Pipeline(commands...)
+	if err != nil {
+		return fmt.Errorf("the reference did not answer %s: %w", excerpt(client.Format(commands[len(want)]), 0), err)
+	}
+	got, err := c.subject.Pipeline(commands...)
+	for i := range got {
+		if err := c.check(batch[i], got[i], want[i]); err != nil {
+			return err
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("no reply to %s (the cause may come later in the pipeline): %w", excerpt(client.Format(commands[len(got)]), 0), err)
+	}
+	return nil
+}
+
+// check compares one pair of replies; those inside an EXEC's are compared by their own commands' rules.
+func (c *comparison) check(command Command, got, want client.Reply) error {
+	name := strings.ToUpper(command.Args[0])
+	if name == "EXEC" && want.IsAggregate() && got.Kind == want.Kind &&
+		len(got.Elems) == len(c.queued) && len(want.Elems) == len(c.queued) {
+		for i, inner := range c.queued {
+			if err := c.check(inner, got.Elems[i], want.Elems[i]); err != nil {
+				return fmt.Errorf("inside MULTI: %w", err)
+			}
+		}
+		return nil
+	}
+	if !command.Rule.Equal(got, want) {
+		keys := slices.DeleteFunc(slices.Clone(command.Args[1:]), func(arg string) bool { return !pooledKey.MatchString(arg) })
+		subject := fmt.Sprintf("db %s: %s", c.db, excerpt(client.Format(command.Args), 0))
+		return c.report(subject, render(command.Rule, got), render(command.Rule, want), keys)
+	}
+	switch {
+	case want.Kind == client.Simple && want.Text == "QUEUED":
+		c.queued = append(c.queued, command)
+	case name == "MULTI":
+		c.queued = nil
+	case name == "SELECT" && !want.IsError():
+		c.db = command.Args[1]
+	default:
+		c.history = append(c.history, exchange{command, c.db, want})
+	}
+	return nil
+}
+
+func render(rule compare.Rule, reply client.Reply) string { return rule.Normalize(reply).String() }
+
+func (c *comparison) compareData(catalog *Catalog) error {
+	want, err := catalog.Dump(c.reference)
+	if err != nil {
+		return fmt.Errorf("reading the reference's data: %w", err)
+	}
+	got, err := catalog.Dump(c.subject)
+	if err != nil {
+		return fmt.Errorf("reading the data: %w", err)
+	}
+	keys := got.Differences(want)
+	if len(keys) == 0 {
+		return nil
+	}
+	key := keys[0]
+	subject := fmt.Sprintf("the data differs at %d keys, first in db %d at %q", len(keys), key.DB, key.Name)
+	return c.report(subject, got[key], want[key], []string{key.Name})
+}
+
+// report describes a difference, with the latest commands on the keys, or on any if none are given.
+func (c *comparison) report(subject, got, want string, keys []string) error {
+	var lines []string
+	for _, e := range slices.Backward(c.history) {
+		related := slices.ContainsFunc(e.Args[1:], func(arg string) bool { return slices.Contains(keys, arg) })
+		if related || len(keys) == 0 || anyKey.MatchString(e.Args[0]) {
+			lines = append(lines, fmt.Sprintf("  db %s: %s => %.100s", e.db, excerpt(client.Format(e.Args), 0), e.reply))
+		}
+		if len(lines) == historyLimit {
+			break
+		}
+	}
+	slices.Reverse(lines)
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	return fmt.Errorf("%s\n  got  %s\n  want %s\nearlier commands on these keys, oldest first:\n%s",
+		subject, excerpt(got, same), excerpt(want, same), strings.Join(lines, "\n"))
+}
+
+// excerpt shortens a long text to the part around an offset.
+func excerpt(text string, offset int) string {
+	start := max(0, offset-excerptBytes/2)
+	end := min(len(text), start+excerptBytes)
+	switch {
+	case text == "":
+		return "(nothing)"
+	case start == 0 && end == len(text):
+		return text
+	}
+	return fmt.Sprintf("%s (bytes %d to %d of %d)", text[start:end], start, end, len(text))
+}
