@@ -150,7 +150,7 @@ func (l *loader) loadLine(at position, line []string) error {
 	if s == nil && name != "include" {
 		return l.table.unknownName(line[0])
 	}
-	if err := checkValueCount(values, s != nil && s.manyWords); err != nil {
+	if err := checkValueCount(values, s != nil && s.manyWords, s != nil && s.is(directive)); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	if s == nil {
@@ -172,9 +172,10 @@ func (l *loader) loadLine(at position, line []string) error {
 	return nil
 }
 
-func checkValueCount(values []string, manyWords bool) error {
-	// A value may start with '#': a password can, and an ACL rule with a hash does.
-	isComment := func(word string) bool { return word == "#" || !manyWords && strings.HasPrefix(word, "#") }
+func checkValueCount(values []string, manyWords, isDirective bool) error {
+	// A first value may start with '#', as a password can, and so may a
+	// directive's later ones, as an ACL rule with a hash does.
+	isComment := func(word string) bool { return word == "#" || !isDirective && strings.HasPrefix(word, "#") }
 	switch {
 	case len(values) == 0:
 		return errors.New(`the value is missing; write "" for an empty one`)

@@ -90,6 +90,8 @@ func cutFlag(args []string) (line, rest []string, err error) {
 		switch {
 		case strings.EqualFold(line[0], "save") && (len(rest) == 0 || isFlag(rest[0])):
 			line = append(line, "")
+		case strings.EqualFold(line[0], "sentinel") && (len(rest) == 0 || isFlag(rest[0])):
+			line = append(line, "yes")
 		case len(rest) > 0:
 			// The first value may itself start with dashes, as a password can.
 			line, rest = append(line, rest[0]), rest[1:]

@@ -54,7 +54,8 @@ func (s *Store) rewrite() error {
 }
 
 // staleIn loads content as if it were the file, and returns those of its
-// settings that disagree with the ones in force.
+// settings that disagree with the ones in force. CONFIG cannot change a
+// directive, so their lines are left alone.
 func (s *Store) staleIn(content []byte) ([]*setting, error) {
 	l := &loader{table: newTable(s.startDir)}
 	if err := l.loadText(s.file, content); err != nil {
@@ -62,7 +63,7 @@ func (s *Store) staleIn(content []byte) ([]*setting, error) {
 	}
 	return slices.DeleteFunc(l.table.settings, func(loaded *setting) bool {
 		live := s.table.find(loaded.name)
-		return loaded.format() == live.format() && (loaded.given || !live.given)
+		return live.is(directive) || loaded.format() == live.format() && (loaded.given || !live.given)
 	}), nil
 }
 

@@ -30,6 +30,7 @@ func clientSettings(c *Config) []*setting {
 		works("tracking-table-max-keys", "1000000", integer(&c.TrackingTableMaxKeys, 0, maxInt), "The most keys remembered for client-side caching; 0 is no limit."),
 		works("notify-keyspace-events", "", eventClasses(&c.NotifyKeyspaceEvents), "The classes of change that are published as keyspace notifications."),
 		dormant("busy-reply-threshold", "5000", integer(new(int64), 0, maxInt64), "Milliseconds that a script runs before other clients are answered `BUSY`.").alias("lua-time-limit"),
+		dormant("lua-enable-deprecated-api", "no", boolean(new(bool)), "Gives scripts the Lua functions that Redis has withdrawn.").with(immutable | hidden),
 	}
 }
 

@@ -158,7 +158,7 @@ func (s *Store) set(pairs []Pair, local bool) error {
 // settable returns the setting of each pair, if the client may change them all.
 func (s *Store) settable(pairs []Pair, local bool) ([]*setting, error) {
 	var targets []*setting
-	for _, pair := range pairs {
+	for i, pair := range pairs {
 		target := s.table.find(pair.Name)
 		switch {
 		case target == nil || target.is(directive):
@@ -167,7 +167,7 @@ func (s *Store) settable(pairs []Pair, local bool) ([]*setting, error) {
 			return nil, setFailed(pair.Name, errors.New("can't set immutable config"))
 		case target.is(protected) && !s.Current().EnableProtectedConfigs.Allows(local):
 			return nil, setFailed(pair.Name, errors.New("can't set protected config"))
-		case slices.Contains(targets, target):
+		case slices.ContainsFunc(pairs[:i], func(p Pair) bool { return strings.EqualFold(p.Name, pair.Name) }):
 			return nil, setFailed(pair.Name, errors.New("duplicate parameter"))
 		}
 		targets = append(targets, target)

@@ -32,6 +32,10 @@ func newTable(startDir string) *table {
 		{"Monitoring", monitoringSettings(c)},
 		{"Data", dataSettings(c)},
 		{"Memory", memorySettings(c)},
+		{"Persistence", persistenceSettings(c)},
+		{"Replication", replicationSettings(c)},
+		{"Cluster", clusterSettings(c)},
+		{"Redis's internals", internalSettings(c)},
 	}
 	for _, topic := range t.topics {
 		for _, s := range topic.settings {

@@ -91,7 +91,8 @@ func oneOf[T ~string](field *T, choices ...string) value {
 	})
 }
 
-// someOf takes one or more of the choices.
+// someOf takes one or more of the choices and keeps them in their order. The
+// first choice stands for none, so any other displaces it.
 func someOf(field *[]string, choices ...string) value {
 	return newListValue(field, "some of "+codeList(choices), same, func(list []string) ([]string, error) {
 		if len(list) == 0 {
@@ -103,11 +104,13 @@ func someOf(field *[]string, choices ...string) value {
 			if err != nil {
 				return nil, err
 			}
-			if !slices.Contains(chosen, choice) {
-				chosen = append(chosen, choice)
-			}
+			chosen = append(chosen, choice)
 		}
-		return chosen, nil
+		set := slices.DeleteFunc(slices.Clone(choices), func(choice string) bool { return !slices.Contains(chosen, choice) })
+		if len(set) > 1 && set[0] == choices[0] {
+			set = set[1:]
+		}
+		return set, nil
 	})
 }
 
