@@ -116,6 +116,7 @@ func TestCompare(t *testing.T) {
 		"history":       {"1 SET k1 x ; SET k2 y ; MGET k1 other", []string{"SET", "other", "z"}, `first:\n  db 0: SET k1 x => \+OK$`},
 		"transaction":   {"1 @multi GET k1", []string{"SET", "k1", "abc"}, `inside MULTI: db 0: GET k1`},
 		"data":          {sample, []string{"HSET", "extra", "f", "v"}, `db 0 at "extra"\n  got  hash deadline:-1 \["f"\] \["v"\] \[:-1\]\n  want \(nothing\)`},
+		"two replies":   {"1 @fixed UNSUBSCRIBE a b", nil, `did not give one reply to each of .*UNSUBSCRIBE`},
 		"unread type":   {sample, []string{"SADD", "extra", "m"}, `no family has a read line`},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -46,9 +47,10 @@ func (c *Catalog) Compare(subject, reference *client.Conn, options Options, step
 	}
 	run := &comparison{subject: subject, reference: reference, db: "0"}
 	for done := 0; done < steps; done += stepsPerBatch {
-		var batch []Command
+		// Reading the data set changes the database.
+		batch := [][]Command{{{Args: []string{"SELECT", run.db}}}}
 		for range min(stepsPerBatch, steps-done) {
-			batch = append(batch, g.Next()...)
+			batch = append(batch, g.Next())
 		}
 		if err = run.send(batch); err == nil {
 			err = run.compareData(c)
@@ -60,17 +62,41 @@ func (c *Catalog) Compare(subject, reference *client.Conn, options Options, step
 	return nil
 }
 
-func (c *comparison) send(batch []Command) error {
-	// Reading the data set changes the database.
-	batch = slices.Insert(batch, 0, Command{Args: []string{"SELECT", c.db}})
-	commands := make([][]string, len(batch))
-	for i, command := range batch {
-		commands[i] = command.Args
+func arguments(commands []Command) [][]string {
+	args := make([][]string, len(commands))
+	for i, command := range commands {
+		args[i] = command.Args
 	}
-	want, err := c.reference.Pipeline(commands...)
+	return args
+}
+
+// askReference follows each step with a marker, to name a step that blocks or has a reply too many.
+func (c *comparison) askReference(steps [][]Command) ([]client.Reply, error) {
+	const marker = "end of step"
+	var commands [][]string
+	for _, step := range steps {
+		commands = append(append(commands, arguments(step)...), []string{"ECHO", marker})
+	}
+	rest, err := c.reference.Pipeline(commands...)
+	var replies []client.Reply
+	for _, step := range steps {
+		n := len(step)
+		if len(rest) <= n || rest[n].Text != marker {
+			return nil, errors.Join(fmt.Errorf("the reference did not give one reply to each of %.100q: got %.100v",
+				arguments(step), rest[:min(n+1, len(rest))]), err)
+		}
+		replies, rest = append(replies, rest[:n]...), rest[n+1:]
+	}
+	return replies, nil
+}
+
+func (c *comparison) send(steps [][]Command) error {
+	want, err := c.askReference(steps)
 	if err != nil {
-		return fmt.Errorf("the reference did not answer %s: %w", excerpt(client.Format(commands[len(want)]), 0), err)
+		return err
 	}
+	batch := slices.Concat(steps...)
+	commands := arguments(batch)
 	got, err := c.subject.Pipeline(commands...)
 	for i := range got {
 		if err := c.check(batch[i], got[i], want[i]); err != nil {
@@ -78,7 +104,7 @@ func (c *comparison) send(batch []Command) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("no reply to %s (the cause may come later in the pipeline): %w", excerpt(client.Format(commands[len(got)]), 0), err)
+		return fmt.Errorf("no reply to %s (the cause may come later in the pipeline): %w", brief(commands[len(got)]), err)
 	}
 	return nil
 }
@@ -97,7 +123,7 @@ func (c *comparison) check(command Command, got, want client.Reply) error {
 	}
 	if !command.Rule.Equal(got, want) {
 		keys := slices.DeleteFunc(slices.Clone(command.Args[1:]), func(arg string) bool { return !pooledKey.MatchString(arg) })
-		subject := fmt.Sprintf("db %s: %s", c.db, excerpt(client.Format(command.Args), 0))
+		subject := fmt.Sprintf("db %s: %s", c.db, brief(command.Args))
 		return c.report(subject, render(command.Rule, got), render(command.Rule, want), keys)
 	}
 	switch {
@@ -139,7 +165,7 @@ func (c *comparison) report(subject, got, want string, keys []string) error {
 	for _, e := range slices.Backward(c.history) {
 		related := slices.ContainsFunc(e.Args[1:], func(arg string) bool { return slices.Contains(keys, arg) })
 		if related || len(keys) == 0 || anyKey.MatchString(e.Args[0]) {
-			lines = append(lines, fmt.Sprintf("  db %s: %s => %.100s", e.db, excerpt(client.Format(e.Args), 0), e.reply))
+			lines = append(lines, fmt.Sprintf("  db %s: %s => %.100s", e.db, brief(e.Args), e.reply))
 		}
 		if len(lines) == historyLimit {
 			break
@@ -152,6 +178,18 @@ func (c *comparison) report(subject, got, want string, keys []string) error {
 	}
 	return fmt.Errorf("%s\n  got  %s\n  want %s\nearlier commands on these keys, oldest first:\n%s",
 		subject, excerpt(got, same), excerpt(want, same), strings.Join(lines, "\n"))
+}
+
+// brief renders a command with its long arguments shortened, so that the options after them show.
+func brief(args []string) string {
+	const kept = 24
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if len(arg) > 2*kept {
+			args[i] = fmt.Sprintf("%s..%s(%dB)", arg[:kept], arg[len(arg)-4:], len(arg))
+		}
+	}
+	return excerpt(client.Format(args), 0)
 }
 
 // excerpt shortens a long text to the part around an offset.
