@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/sorrel-db/sorrel/bench/internal/process"
+	"github.com/sorrel-db/sorrel/bench/internal/report"
+	"github.com/sorrel-db/sorrel/bench/internal/wire"
+	"github.com/sorrel-db/sorrel/bench/internal/workload"
+)
+
+// stage is the workloads that share one set of freshly started and loaded servers.
+type stage []workload.Workload
+
+func planStages(o options) []stage {
+	var stages []stage
+	for _, w := range workload.All() {
+		w.Depths = slices.DeleteFunc(slices.Clone(w.Depths), func(depth int) bool { return !o.selects(w.ID(depth)) })
+		if len(w.Depths) == 0 {
+			continue
+		}
+		i := slices.IndexFunc(stages, func(s stage) bool { return s[0].Data.Name == w.Data.Name && s[0].Fsync == w.Fsync })
+		if i < 0 {
+			i, stages = len(stages), append(stages, nil)
+		}
+		stages[i] = append(stages[i], w)
+	}
+	return stages
+}
+
+// field is the servers of a stage.
+type field struct {
+	servers     []*process.Server
+	profilePort int
+}
+
+func (f *field) close() {
+	for _, server := range f.servers {
+		server.Close()
+	}
+	f.servers = nil
+}
+
+// setUp starts and loads the servers, Sorrel first so that a refusal costs no time.
+func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err error) {
+	for i := range servers {
+		var flags []string
+		if w.Fsync != "" {
+			flags = appendOnlyFlags(w.Fsync)
+		}
+		if i == sorrel && b.profile != "" {
+			if f.profilePort, err = process.FreePort(); err != nil {
+				return err
+			}
+			flags = append(flags, "--profile-port", strconv.Itoa(f.profilePort))
+		}
+		server, err := b.start(ctx, i, b.serverCore(), flags)
+		if err == nil {
+			f.servers = append(f.servers, server)
+			err = server.Explain(server.Load(w.Data))
+		}
+		if err != nil {
+			f.close()
+			return blame(i, err)
+		}
+	}
+	return nil
+}
+
+func (b *bench) runStage(ctx context.Context, s stage) error {
+	var f field
+	defer f.close()
+	for _, w := range s {
+		var err error
+		if f.servers == nil {
+			err = b.setUp(ctx, &f, w)
+		}
+		finished := 0
+		if err == nil {
+			finished, err = b.runWorkload(ctx, &f, w)
+		}
+		if err == nil {
+			continue
+		}
+		if ctx.Err() != nil || !errors.As(err, new(refusal)) {
+			return fmt.Errorf("%s: %w", w.ID(w.Depths[0]), err)
+		}
+		if f.servers != nil && !errors.As(err, new(wire.ReplyError)) {
+			err = f.servers[sorrel].Explain(err)
+			f.close() // Sorrel is dead or hung, so the next workload starts afresh.
+		}
+		for _, depth := range w.Depths[finished:] {
+			b.record(speedColumns(), report.Row{Name: w.ID(depth), Set: summarySet(w, depth), Failure: err})
+		}
+	}
+	return nil
+}
+
+// summarySet separates the durable workloads, whose targets differ.
+func summarySet(w workload.Workload, depth int) string {
+	switch {
+	case w.Fsync == "":
+		return w.Group
+	case depth == 1:
+		return w.Fsync + ", unpipelined"
+	}
+	return w.Fsync + ", pipelined"
+}

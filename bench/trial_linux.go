@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sorrel-db/sorrel/bench/internal/process"
+	"github.com/sorrel-db/sorrel/bench/internal/report"
+)
+
+// trial is a measurement that each server takes by itself, in a fresh process.
+type trial struct {
+	id      string
+	metrics []metric
+	flags   []string
+	// untimed trials run on all servers at once, with every core.
+	untimed bool
+	// measure returns one value for each metric.
+	measure func(ctx context.Context, b *bench, server *process.Server) ([]float64, error)
+}
+
+// metric is a figure of which less is better, unless it has no ratio.
+type metric struct {
+	name    string
+	set     string
+	noRatio bool
+}
+
+func planTrials(o options) []trial {
+	all := slices.Concat(memoryTrials(o), latencyTrials(o), persistenceTrials(o))
+	return slices.DeleteFunc(all, func(t trial) bool { return !o.selects(t.id) })
+}
+
+func (b *bench) runTrial(ctx context.Context, t trial) error {
+	var values [servers][]float64
+	var errs [servers]error
+	var running sync.WaitGroup
+	for i := range servers {
+		running.Go(func() { values[i], errs[i] = b.measure(ctx, t, i) })
+		if !t.untimed {
+			running.Wait()
+		}
+	}
+	running.Wait()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for _, peer := range []int{redis, valkey} {
+		if errs[peer] != nil {
+			return fmt.Errorf("%s: %w", t.id, blame(peer, errs[peer]))
+		}
+	}
+	for i, m := range t.metrics {
+		row := report.Row{Name: t.id + ": " + m.name, Set: m.set, Failure: errs[sorrel],
+			Cells: []string{"", figure(values[redis][i]), figure(values[valkey][i])}}
+		if errs[sorrel] == nil {
+			own := values[sorrel][i]
+			row.Cells[sorrel] = figure(own)
+			if !m.noRatio && own > 0 {
+				row.Ratio = min(values[redis][i], values[valkey][i]) / own
+			}
+		}
+		b.record([]string{"Sorrel", "Redis", "Valkey"}, row)
+	}
+	return nil
+}
+
+func (b *bench) measure(ctx context.Context, t trial, which int) ([]float64, error) {
+	cores := b.serverCore()
+	if t.untimed {
+		cores = b.cores
+	}
+	server, err := b.start(ctx, which, cores, t.flags)
+	if err != nil {
+		return nil, err
+	}
+	defer server.Close()
+	values, err := t.measure(ctx, b, server)
+	return values, server.Explain(err)
+}
+
+// inBackground starts a task. done reports whether it has ended, cheaply enough
+// for the load generator's loop, and wait returns its error.
+func inBackground(task func() error) (done func() bool, wait func() error) {
+	result := make(chan error, 1)
+	go func() { result <- task() }()
+	return func() bool { return len(result) > 0 }, func() error { return <-result }
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// await asks a condition every so often until it holds.
+func await(ctx context.Context, what string, holds func() (bool, error)) error {
+	const patience = 5 * time.Minute
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		if ok, err := holds(); ok || err != nil {
+			return err
+		}
+		if err := pause(ctx, 50*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%s did not end in %v", what, patience)
+}
