@@ -18,7 +18,7 @@ const (
 	maxIncludeDepth = 16
 	maxFiles        = 10_000
 	maxTotalBytes   = 64 << 20
-	maxListBytes    = 64 << 10 // of one setting that gathers several lines
+	maxListBytes    = 1 << 10 // of one setting that gathers several lines
 )
 
 const byteOrderMark = "\ufeff"

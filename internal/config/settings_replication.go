@@ -33,7 +33,7 @@ func replicationSettings(*Config) []*setting {
 		dormant("repl-rdb-channel", "yes", boolean(new(bool)), "Sends a full sync over a connection of its own.").with(hidden),
 		dormant("rdb-del-sync-files", "no", boolean(new(bool)), "Deletes the snapshot of a full sync when persistence is off."),
 		dormant("propagation-error-behavior", "ignore", oneOf(new(string), "ignore", "panic", "panic-on-replicas"), "What happens when a replicated or replayed command fails."),
-		notBuilt("sentinel", "", wordList(new([]string)), "Runs and configures Sentinel.").with(directive | cumulative | sensitive),
+		notBuilt("sentinel", "", wordList(new([]string)), "Runs and configures Sentinel.").with(directive | sensitive),
 	}
 }
 
