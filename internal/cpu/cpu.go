@@ -3,7 +3,12 @@
 // call it.
 package cpu
 
-import "unsafe"
+import (
+	"math"
+	"sync"
+	"time"
+	"unsafe"
+)
 
 // CacheLine is the size in bytes of the unit in which memory reaches a core.
 const CacheLine = 64
@@ -20,4 +25,27 @@ func PrefetchBytes(b []byte) {
 	if len(b) > 0 {
 		prefetchRange(AddressOf(&b[0]), len(b))
 	}
+}
+
+// TicksPerMillisecond returns the rate of Ticks. The first call measures it, which
+// takes a fifth of a millisecond.
+var TicksPerMillisecond = sync.OnceValue(func() int64 {
+	start, startTicks := readBoth()
+	for {
+		if end, endTicks := readBoth(); end.Sub(start) >= 200*time.Microsecond {
+			return max(int64(float64(endTicks-startTicks)*float64(time.Millisecond)/float64(end.Sub(start))), 1)
+		}
+	}
+})
+
+// readBoth reads the clock and the counter as close together as a few tries allow.
+func readBoth() (now time.Time, ticks int64) {
+	closest := int64(math.MaxInt64)
+	for range 4 {
+		before, t, after := Ticks(), time.Now(), Ticks()
+		if after-before < closest {
+			closest, now, ticks = after-before, t, after
+		}
+	}
+	return now, ticks
 }

@@ -37,7 +37,7 @@ type Type struct {
 	// Due returns, in constant time, a Unix time in milliseconds before which no part
 	// of the value expires, or 0 if none ever does. It is nil for a type whose values
 	// have no parts that expire.
-	Due func(r *Record) int64
+	Due func(m *arena.Mem, value []byte) int64
 	// Prefetch starts loading what a lookup of element in the value would read. It
 	// may be nil.
 	Prefetch func(r *Record, element []byte)

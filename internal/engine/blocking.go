@@ -1,0 +1,267 @@
+package engine
+
+import (
+	"bytes"
+	"container/list"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/record"
+)
+
+// A command blocks by joining a queue on each of its keys, under the locks that found
+// them empty. Whoever then changes one of the keys runs the command again before
+// letting go of its own locks, so waiters are served in order, after the writer's whole
+// step, and before anyone else can take from the key.
+//
+// That needs all of the waiter's shards. A waiter with several keys is wide, and is
+// served only by the holder of the turn; a writer takes the turn beforehand when it
+// sees one.
+
+// Wait says what a command blocks for.
+type Wait struct {
+	// From and Count give the run of arguments that are the keys to wait for.
+	From, Count int
+	// Type is what one of the keys must hold for the command to be tried again.
+	Type *record.Type
+	// OnLoss has it tried again also when a key is deleted or gets another type.
+	OnLoss bool
+	// TimeoutMs is how long to wait before replying with a null array; 0 is for ever.
+	TimeoutMs int64
+}
+
+// CanBlock reports whether the command may block, which it may not inside a
+// transaction or script. It then replies as if there were nothing to wait for.
+func (c *Call) CanBlock() bool { return !c.Nested() }
+
+// Block returns what a handler returns in order to block. Whenever one of the keys
+// changes, the handler runs again with the same Args, in which it may have replaced
+// some first, until it returns something else.
+func (c *Call) Block(w Wait) error {
+	c.wait = w
+	return errBlocked
+}
+
+// Resumed reports whether the command has blocked and is being tried again.
+func (c *Call) Resumed() bool { return c.serving != nil }
+
+// BlockedClients returns the number of clients that wait for a key.
+func (e *Engine) BlockedClients() int64 { return e.blockedCount.Load() }
+
+type waiter struct {
+	Wait
+	request
+	session *Session
+	db      int
+	resp3   bool
+	timer   *time.Timer
+	seats   []seat // guarded by the waiter's shards; empty once it has left its queues
+
+	// mu makes serving, timing out and disconnecting exclude each other.
+	mu     sync.Mutex
+	ended  atomic.Bool
+	served bool
+	err    error // what to reply if it ended unserved; nil for a timeout
+}
+
+type seat struct {
+	shard   *shard
+	queue   *waitQueue
+	element *list.Element
+}
+
+type waitQueue struct {
+	key     keyName
+	waiters list.List
+	wide    int // how many of them have several keys
+	onLoss  int
+	ready   bool // the key is in some call's list of ready keys
+}
+
+type readyKey struct {
+	keyName
+	hash uint64
+}
+
+func (w *waiter) isWide() bool { return len(w.hashes) > 1 }
+
+// suspend puts the client's request in the queues of the keys that it waits for.
+func (c *Call) suspend(r *request) {
+	s := c.session
+	w := &waiter{Wait: c.wait, session: s, db: c.db, resp3: s.resp3}
+	w.cmd, w.args = r.cmd, make([][]byte, len(r.args))
+	for i, arg := range r.args {
+		w.args[i] = bytes.Clone(arg)
+	}
+	w.locate(nil, nil)
+	for _, name := range w.args[w.From:][:w.Count] {
+		w.join(c.need(keyspace.ShardOf(keyspace.Hash(name))), keyName{c.db, string(name)})
+	}
+	c.engine.blockedCount.Add(1)
+	if w.TimeoutMs > 0 {
+		timeout := time.Duration(min(w.TimeoutMs, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
+		w.timer = time.AfterFunc(timeout, func() { w.end(nil) })
+	}
+	s.mu.Lock()
+	s.waiter = w
+	s.mu.Unlock()
+	s.attention.Store(true)
+}
+
+func (w *waiter) join(s *shard, key keyName) {
+	q := s.waiters[key]
+	if q == nil {
+		if s.waiters == nil {
+			s.waiters = map[keyName]*waitQueue{}
+		}
+		q = &waitQueue{key: key}
+		s.waiters[key] = q
+		s.interest++
+	} else if q.waiters.Back().Value == w {
+		return
+	}
+	q.count(w, 1)
+	w.seats = append(w.seats, seat{s, q, q.waiters.PushBack(w)})
+}
+
+func (q *waitQueue) count(w *waiter, sign int) {
+	if w.isWide() {
+		q.wide += sign
+	}
+	if w.OnLoss {
+		q.onLoss += sign
+	}
+}
+
+func (w *waiter) leaveQueues() {
+	for _, seat := range w.seats {
+		seat.queue.count(w, -1)
+		if seat.queue.waiters.Remove(seat.element); seat.queue.waiters.Len() == 0 {
+			delete(seat.shard.waiters, seat.queue.key)
+			seat.shard.interest--
+		}
+	}
+	w.seats = nil
+}
+
+// end stops the wait, unless it is over already, and reports whether it did.
+func (w *waiter) end(err error) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ended.Load() {
+		return false
+	}
+	w.err = err
+	w.markEnded()
+	return true
+}
+
+func (w *waiter) markEnded() {
+	w.session.engine.blockedCount.Add(-1)
+	w.ended.Store(true)
+	w.session.alert()
+}
+
+// Unblock ends the client's wait with an error or, for nil, as if it had timed out.
+// It reports whether the client was waiting. Any goroutine may call it.
+func (s *Session) Unblock(err error) bool {
+	s.mu.Lock()
+	w := s.waiter
+	s.mu.Unlock()
+	return w != nil && w.end(err)
+}
+
+// resume clears up, on the client's own goroutine, after its wait has ended.
+func (c *Call) resume() {
+	s := c.session
+	w := s.waiter
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+	s.mu.Lock()
+	s.waiter = nil
+	s.mu.Unlock()
+	if w.served {
+		return
+	}
+	_ = c.lock(w.hashes, false, nil) // cannot fail without a way to cancel it
+	w.leaveQueues()
+	c.unlock()
+	stats := c.stats.command(w.cmd)
+	if stats.Calls++; w.err == nil {
+		c.Reply.NullArray()
+	} else {
+		stats.Failed++
+		c.ReplyError(w.err)
+	}
+}
+
+func (c *Call) feedsWideWaiter(keys keyLister) (found bool) {
+	keys.eachKey(func(name []byte, hash uint64) {
+		q := c.engine.shards[keyspace.ShardOf(hash)].waiters[keyName{c.db, string(name)}]
+		found = found || q != nil && q.wide > 0
+	})
+	return found
+}
+
+// serveBlocked tries the commands that wait for the keys which have changed, and for
+// those which they change in turn. It returns the keys that need the turn if the call
+// lacks it, which happens only when a key has expired.
+func (c *Call) serveBlocked() (later []readyKey) {
+	for i := 0; i < len(c.effects.ready); i++ {
+		key := c.effects.ready[i]
+		q := c.need(keyspace.ShardOf(key.hash)).waiters[key.keyName]
+		if q == nil {
+			continue
+		}
+		if q.ready = false; q.wide > 0 && !c.locks.turn {
+			later = append(later, key)
+		} else {
+			c.serveQueue(q, key)
+		}
+	}
+	c.effects.ready = c.effects.ready[:0]
+	return later
+}
+
+func (c *Call) serveQueue(q *waitQueue, key readyKey) {
+	name := []byte(key.name)
+	for element := q.waiters.Front(); element != nil; {
+		w := element.Value.(*waiter)
+		element = element.Next()
+		k := c.open(key.db, name, key.hash, Quietly)
+		exists, fits := k.Exists(), k.Is(w.Type)
+		k.Close()
+		if !exists && q.onLoss == 0 {
+			return
+		}
+		if fits || w.OnLoss {
+			c.serve(w)
+		}
+	}
+}
+
+// serve runs a blocked command again, as its own client would.
+func (c *Call) serve(w *waiter) {
+	for _, hash := range w.hashes {
+		c.need(keyspace.ShardOf(hash))
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ended.Load() || w.session.Killed() {
+		return
+	}
+	session, db, resp3, start := c.session, c.db, c.Reply.RESP3, c.Reply.Len()
+	c.session, c.db, c.Reply.RESP3, c.serving, c.writing = w.session, w.db, w.resp3, w, true
+	if blocked := c.invoke(&w.request); !blocked {
+		w.leaveQueues()
+		w.served = true
+		w.session.Deliver(c.Reply.Buf[start:])
+		w.markEnded()
+		c.Reply.Truncate(start)
+	}
+	c.session, c.db, c.Reply.RESP3, c.serving = session, db, resp3, nil
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"math/rand/v2"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/cpu"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// Call is a handler's view of the command that it runs. Nothing that it gives out,
+// arguments and keys included, may be kept after the handler returns.
+type Call struct {
+	// Args are the command's arguments; the first is its name.
+	Args [][]byte
+	// Reply takes the command's reply.
+	Reply resp.Writer
+	// Scratch is a buffer that the handler may use and grow as it likes.
+	Scratch []byte
+
+	engine  *Engine
+	mem     *arena.Mem
+	freeing *arena.Visitor
+	rng     *rand.Rand
+	session *Session // nil in background work
+	db      int
+	now     int64 // Unix milliseconds
+	clockAt int64 // the ticks at which now was read
+	ticks   int64 // when the last command ended
+
+	request request // the innermost running command
+	depth   int     // how many commands are running, one inside the other
+	nextKey int     // the key of the request that is likely to be opened next
+
+	keys    []*Key // handles, of which the first inUse are taken
+	inUse   int
+	writing bool // a key has been opened for writing since the locks were taken
+
+	locks     locks
+	effects   effects
+	wait      Wait
+	serving   *waiter // the blocked command that is being tried again
+	stats     pendingStats
+	spareTx   *transaction
+	addresses []uint64
+}
+
+// request is a command with its arguments and keys.
+type request struct {
+	cmd    *Command // nil if there is no such command
+	args   [][]byte
+	places []KeyPlace
+	hashes []uint64 // of the keys at places
+}
+
+// Engine returns the engine that runs the call.
+func (c *Call) Engine() *Engine { return c.engine }
+
+// Command returns the row of the running command.
+func (c *Call) Command() *Command { return c.request.cmd }
+
+// Session returns the client's session. A command that can block must not use it,
+// since it is tried again on another client's goroutine.
+func (c *Call) Session() *Session { return c.session }
+
+// Config returns the settings in force.
+func (c *Call) Config() *config.Config { return c.engine.opts.Config.Current() }
+
+// Rand returns a source of randomness.
+func (c *Call) Rand() *rand.Rand { return c.rng }
+
+// DB returns the number of the selected database.
+func (c *Call) DB() int { return c.db }
+
+// Select changes the client's database.
+func (c *Call) Select(db int) { c.db = db }
+
+// Now returns the time in Unix milliseconds. It stands still during a command or
+// transaction.
+func (c *Call) Now() int64 { return c.now }
+
+// Lapsed reports whether a deadline that a command is about to set has come already,
+// so that it should delete instead. That is never so while a journal is replayed.
+func (c *Call) Lapsed(deadline int64) bool { return deadline <= c.now && !c.replaying() }
+
+func (c *Call) replaying() bool { return c.session != nil && c.session.Replaying }
+
+// Nested reports whether the command runs inside a transaction or script.
+func (c *Call) Nested() bool { return c.depth > 1 && c.serving == nil }
+
+// CheckReply returns an error once the reply has grown beyond all reason. A handler
+// calls it in a loop whose length the client chooses, with the Reply's length from
+// before the loop.
+func (c *Call) CheckReply(start int) error {
+	if int64(c.Reply.Len()-start) > c.Config().ProtoMaxBulkLen {
+		return ErrHugeReply
+	}
+	return nil
+}
+
+func (c *Call) readClock() {
+	c.now, c.clockAt = c.engine.opts.Clock().UnixMilli(), cpu.Ticks()
+}

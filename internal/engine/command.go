@@ -1,0 +1,169 @@
+package engine
+
+import "strings"
+
+// Command is one row of the command table. Dispatch, locking and the COMMAND
+// command all derive from it.
+type Command struct {
+	// Name is in lower case. A subcommand declares only its own word.
+	Name string
+	// Arity counts the arguments with the name; -n means at least n.
+	Arity int
+	Flags Flags
+	// ACL lists the categories that follow neither from the family nor from Flags.
+	ACL Category
+	// Keys says which arguments are keys. Their shards are held while Run runs.
+	Keys []KeySpec
+	// FindKeys, for a command whose keys no KeySpec can locate, appends their places.
+	FindKeys func(args [][]byte, places []KeyPlace) []KeyPlace
+	// TurnIf reports whether these arguments need the Turn flag.
+	TurnIf func(args [][]byte) bool
+	// Element is the argument, if any, that is looked up in the first key's value.
+	// The engine prefetches it.
+	Element int
+	// Run handles the command. It writes one reply or returns an error, which
+	// replaces whatever it wrote. It changes nothing unless it is going to succeed.
+	Run         func(c *Call) error
+	Subcommands []Command
+
+	// Since is the Redis version that introduced the command.
+	Since string
+	// Syntax spells the arguments after the name: lower-case words are values, capitals
+	// are literal, brackets are optional, <a | b> is a required choice and "..." repeats
+	// what precedes it, as in "key [NX | XX] score member [score member ...]".
+	Syntax  string
+	Summary string
+	// Tips are the space-separated hints for cluster clients and proxies.
+	Tips string
+
+	// Set by the table.
+	group    string
+	fullName string
+	id       int
+	children *table
+	firstKey int // above zero if the keys are one plain range
+	lastKey  int
+	keyStep  int
+}
+
+// FullName returns the name in statistics and errors, such as "config|get".
+func (cmd *Command) FullName() string { return cmd.fullName }
+
+// Group returns the name of the command's family.
+func (cmd *Command) Group() string { return cmd.group }
+
+// Children returns the registered subcommands.
+func (cmd *Command) Children() []*Command {
+	if cmd.children == nil {
+		return nil
+	}
+	return cmd.children.list
+}
+
+// Accepts reports whether n arguments, counting the name, fit the arity.
+func (cmd *Command) Accepts(n int) bool { return n == cmd.Arity || cmd.Arity < 0 && n >= -cmd.Arity }
+
+// Flags describe a command.
+type Flags uint32
+
+// The flags that COMMAND reports, in its order, then the engine's own.
+const (
+	Write Flags = 1 << iota
+	ReadOnly
+	DenyOOM
+	Module
+	Admin
+	PubSub
+	NoScript
+	Blocking
+	Loading
+	Stale
+	SkipMonitor
+	SkipSlowlog
+	Asking
+	Fast
+	NoAuth
+	NoMandatoryKeys
+	NoAsyncLoading
+	NoMulti
+	MovableKeys // set by the table
+	AllowBusy
+
+	// MayReplicate marks a command that is not a write but can reach the journal.
+	MayReplicate
+	// Turn marks a command that opens keys which it cannot declare.
+	Turn
+	// Immediate marks a command that runs at once inside MULTI.
+	Immediate
+	// WhileSubscribed marks a command that a subscribed RESP2 client may send.
+	WhileSubscribed
+)
+
+// Names returns the flags as COMMAND spells them.
+func (f Flags) Names() []string {
+	return bitNames(uint32(f), "write readonly denyoom module admin pubsub noscript blocking loading stale "+
+		"skip_monitor skip_slowlog asking fast no_auth no_mandatory_keys no_async_loading no_multi movablekeys allow_busy")
+}
+
+// Category is a set of ACL categories.
+type Category uint32
+
+// The categories, in Redis's order.
+const (
+	CatKeyspace Category = 1 << iota
+	CatRead
+	CatWrite
+	CatSet
+	CatSortedSet
+	CatList
+	CatHash
+	CatString
+	CatArray
+	CatBitmap
+	CatHyperLogLog
+	CatGeo
+	CatStream
+	CatPubSub
+	CatAdmin
+	CatFast
+	CatSlow
+	CatBlocking
+	CatDangerous
+	CatConnection
+	CatTransaction
+	CatScripting
+)
+
+// Names returns the categories' names, without the @.
+func (c Category) Names() []string {
+	return bitNames(uint32(c), "keyspace read write set sortedset list hash string array bitmap hyperloglog geo "+
+		"stream pubsub admin fast slow blocking dangerous connection transaction scripting")
+}
+
+// impliedCategories returns the categories that follow from a command's flags.
+func (cmd *Command) impliedCategories() (c Category) {
+	for flag, implied := range map[Flags]Category{
+		Write: CatWrite, ReadOnly: CatRead, Admin: CatAdmin | CatDangerous,
+		PubSub: CatPubSub, Fast: CatFast, Blocking: CatBlocking,
+	} {
+		if cmd.Flags&flag != 0 {
+			c |= implied
+		}
+	}
+	if cmd.ACL&CatScripting != 0 {
+		c &^= CatRead
+	}
+	if c&CatFast == 0 {
+		c |= CatSlow
+	}
+	return c
+}
+
+func bitNames(set uint32, names string) (chosen []string) {
+	for i, name := range strings.Fields(names) {
+		if set>>i&1 != 0 {
+			chosen = append(chosen, name)
+		}
+	}
+	return chosen
+}

@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"github.com/sorrel-db/sorrel/internal/cpu"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+)
+
+// dispatch takes one request from a client through admission, locking and its handler.
+func (c *Call) dispatch(r *request) {
+	s := c.session
+	if err := c.admit(r); err != nil {
+		c.reject(r, err)
+		return
+	}
+	s.lastCommand = r.cmd
+	if s.tx != nil && r.cmd.Flags&Immediate == 0 {
+		c.enqueue(r)
+		return
+	}
+	if c.lockFor(r.hashes, r.needsTurn(), r.cmd.Flags&Write != 0, r) != nil {
+		return
+	}
+	if c.invoke(r) {
+		c.suspend(r)
+	}
+	c.finish()
+	if c.ticks-c.clockAt > c.engine.ticksPerMs/4 {
+		c.readClock()
+	}
+}
+
+// admit decides whether a request may run at all.
+func (c *Call) admit(r *request) error {
+	switch s := c.session; {
+	case r.cmd == nil:
+		return c.engine.unknownCommand(r.args)
+	case !r.cmd.Accepts(len(r.args)):
+		return WrongArity(r.cmd)
+	case r.cmd.Flags&NoAuth == 0 && s.NeedsAuth():
+		return errNoAuth
+	case r.cmd.Flags&NoMulti != 0 && s.tx != nil:
+		return errNotInMulti
+	}
+	return nil
+}
+
+func (c *Call) reject(r *request, err error) {
+	if r.cmd != nil {
+		c.stats.command(r.cmd).Rejected++
+	} else {
+		c.refuseHTTP(r.args[0])
+	}
+	if c.session.tx != nil {
+		err = c.failTransaction(r.cmd, err)
+	}
+	c.ReplyError(err)
+}
+
+// refuseHTTP ends a connection that speaks HTTP, before the body of a request that a
+// web page has aimed at this port can be taken for commands.
+func (c *Call) refuseHTTP(name []byte) {
+	if Is(name, "POST") || Is(name, "Host:") {
+		c.engine.opts.Log.Warn("Closing a connection that sent an HTTP request", "client", c.session.conn.RemoteAddr())
+		c.session.Kill()
+	}
+}
+
+// ReplyError writes an error as a reply, or as a part of one, and counts it.
+func (c *Call) ReplyError(err error) {
+	text := replyText(err)
+	c.Reply.Error(text)
+	c.stats.countError(text)
+}
+
+func (r *request) needsTurn() bool {
+	return r.cmd.Flags&Turn != 0 || r.cmd.TurnIf != nil && r.cmd.TurnIf(r.args)
+}
+
+// locate finds and hashes the request's keys, keeping them at the end of two slices.
+func (r *request) locate(places []KeyPlace, hashes []uint64) ([]KeyPlace, []uint64) {
+	first := len(places)
+	if r.cmd != nil && r.cmd.Accepts(len(r.args)) {
+		places = r.cmd.Locate(r.args, places)
+		for _, place := range places[first:] {
+			hashes = append(hashes, keyspace.Hash(r.args[place.Index]))
+		}
+	}
+	r.places, r.hashes = places[first:], hashes[first:]
+	return places, hashes
+}
+
+// keyLister names the keys that an atomic step declares.
+type keyLister interface {
+	eachKey(visit func(name []byte, hash uint64))
+}
+
+func (r *request) eachKey(visit func(name []byte, hash uint64)) {
+	for i, place := range r.places {
+		visit(r.args[place.Index], r.hashes[i])
+	}
+}
+
+// lockFor takes the locks for a client's atomic step. A write that may have to serve
+// a blocked command with further keys needs the turn too.
+func (c *Call) lockFor(hashes []uint64, turn, writes bool, keys keyLister) error {
+	if err := c.lock(hashes, turn, c.session.killed); err != nil {
+		return err
+	}
+	if writes && !c.locks.turn && c.holdsInterest() && c.feedsWideWaiter(keys) {
+		c.unlock()
+		return c.lock(hashes, true, c.session.killed)
+	}
+	return nil
+}
+
+func (c *Call) holdsInterest() bool {
+	for _, i := range c.locks.held {
+		if c.engine.shards[i].interest > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// invoke runs a request's handler under locks that are already held, and reports
+// whether it wants to block.
+func (c *Call) invoke(r *request) (blocked bool) {
+	if c.depth > 0 {
+		outer, effects := c.request, c.effects.command
+		defer func() { c.request, c.Args, c.effects.command = outer, outer.args, effects }()
+	}
+	c.request, c.Args, c.nextKey, c.effects.command = *r, r.args, 0, commandEffects{}
+	replyStart, handles, started := c.Reply.Len(), c.inUse, c.ticks
+
+	c.depth++
+	err := r.cmd.Run(c)
+	c.depth--
+
+	for c.inUse > handles {
+		c.closeLast()
+	}
+	if done := c.effects.command; done.changed && !done.journaled && c.Journaling() {
+		c.effects.verbatim(c.db, r.args)
+	}
+	c.ticks = cpu.Ticks()
+	stats := c.stats.command(r.cmd)
+	stats.ticks += c.ticks - started
+	if err != nil {
+		c.Reply.Truncate(replyStart)
+		if err == errBlocked { //nolint:errorlint // never wrapped
+			return true
+		}
+		stats.Failed++
+		c.ReplyError(err)
+	}
+	stats.Calls++
+	return false
+}

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+)
+
+// effects collects what happens between taking the locks and letting go of them.
+type effects struct {
+	command commandEffects
+	journalBuffer
+	ready   []readyKey // keys on which blocked commands may now succeed
+	garbage []garbage  // too large to free under the locks
+}
+
+// commandEffects is what the innermost running command has done.
+type commandEffects struct {
+	changed   bool
+	journaled bool // the handler has written its own journal entries
+}
+
+// Changed says that the handler has changed the key, once for each event that Redis
+// would notify. Everything that follows from a change starts here: the journal, WATCH,
+// blocked clients and notifications.
+func (k *Key) Changed(class config.EventClass, event string) {
+	k.call.Changed()
+	k.announce(class, event)
+}
+
+// Shrank is Changed for a collection that has lost elements. If it has none left, the
+// key is deleted.
+func (k *Key) Shrank(class config.EventClass, event string) {
+	k.Changed(class, event)
+	if k.Type().Len(&k.Record) == 0 {
+		k.Delete()
+		k.Notify(config.EventGeneric, "del")
+	}
+}
+
+// Changed says that the handler has changed something that must be journaled, but of
+// which no watcher of a key needs to hear.
+func (c *Call) Changed() {
+	c.effects.command.changed = true
+	c.stats.Changes++
+}
+
+func (k *Key) announce(class config.EventClass, event string) {
+	if k.shard.interest > 0 {
+		k.call.alert(k.shard, keyName{k.db, string(k.Name)})
+	}
+	k.Notify(class, event)
+}
+
+// alert tells those who watch or wait for a key that it has changed.
+func (c *Call) alert(s *shard, key keyName) {
+	for _, watcher := range s.watchers[key] {
+		watcher.watchBroken.Store(true)
+	}
+	if q := s.waiters[key]; q != nil && !q.ready {
+		q.ready = true
+		c.effects.ready = append(c.effects.ready, readyKey{q.key, keyspace.Hash([]byte(q.key.name))})
+	}
+}
+
+// An EventListener hears of the key events that notify-keyspace-events selects. It is
+// called with the key's shard held.
+type EventListener func(k *Key, class config.EventClass, event string)
+
+// Listen sets the listener for key events. It is called before Start.
+func (e *Engine) Listen(listener EventListener) { e.listener = listener }
+
+// Notify raises an event that is no change in itself.
+func (k *Key) Notify(class config.EventClass, event string) {
+	if e := k.call.engine; e.listener != nil && k.call.Config().NotifyKeyspaceEvents&class != 0 {
+		e.listener(k, class, event)
+	}
+}
+
+// DB returns the number of the key's database.
+func (k *Key) DB() int { return k.db }
+
+// finish ends the atomic step that lock began.
+func (c *Call) finish() {
+	var later []readyKey
+	if len(c.effects.ready) > 0 {
+		later = c.serveBlocked()
+	}
+	if c.effects.entries > 0 {
+		c.effects.commit(c.engine.opts.Journal)
+	}
+	c.writing = false
+	c.unlock()
+	if len(c.effects.garbage) > 0 {
+		c.handOverGarbage()
+	}
+	if len(later) > 0 {
+		_ = c.lock(nil, true, nil) // cannot fail without a way to cancel it
+		c.effects.ready = append(c.effects.ready, later...)
+		c.finish()
+	}
+}

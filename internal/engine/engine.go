@@ -1,0 +1,157 @@
+// Package engine runs commands: it finds them in the table, locks their keys, calls
+// their handlers and fans out what changed. The server feeds it bytes through a
+// [Worker]; command families see it through a [Call].
+//
+// Each connection's goroutine runs its own commands on shared memory. The locks, in
+// the order in which they are taken:
+//
+//  1. The turn. Its holder alone may wait for a shard while holding another.
+//  2. Shards. Anyone else takes all that a command needs at once, or lets go.
+//  3. A blocked command's lock.
+//  4. Leaves, under which nothing else is taken: a session's mailbox, the session
+//     list, the statistics, the reclaimer's queue, the journal, the arena.
+//
+// No shard is held during I/O.
+package engine
+
+import (
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/cpu"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/pace"
+	"github.com/sorrel-db/sorrel/internal/record"
+)
+
+// Options are an engine's surroundings. Only Config is required.
+type Options struct {
+	Config *config.Store
+	Clock  func() time.Time
+	// Seed makes the source of randomness for each worker.
+	Seed func() uint64
+	Log  *slog.Logger
+	// Journal, if not nil, receives every change.
+	Journal Journal
+}
+
+// Engine is the data of one server and the means to run commands on it.
+type Engine struct {
+	// An Engine is large enough to be page-aligned, so each shard is one cache line.
+	shards [keyspace.Shards]shard
+
+	opts         Options
+	commands     table
+	types        keyspace.Types
+	expireParts  [record.MaxKinds]func(k *Key, limit int)
+	listener     EventListener
+	keyspace     *keyspace.Keyspace
+	arena        *arena.Arena
+	gate         *pace.Gate
+	ticksPerMs   int64
+	spins        int // how long to try for a lock before sleeping
+	stats        []statsStripe
+	workers      sync.Pool
+	stop         chan struct{}
+	background   sync.WaitGroup
+	sweepPaused  atomic.Bool
+	_            [cpu.CacheLine]byte
+	turn         latch
+	_            [cpu.CacheLine]byte
+	sessions     sessionList
+	reclaimer    reclaimer
+	blockedCount atomic.Int64
+}
+
+// New returns an engine with no data and no commands.
+func New(opts Options) (*Engine, error) {
+	if opts.Clock == nil {
+		opts.Clock = time.Now
+	}
+	if opts.Seed == nil {
+		opts.Seed = rand.Uint64
+	}
+	if opts.Log == nil {
+		opts.Log = slog.New(slog.DiscardHandler)
+	}
+	gate, err := pace.NewGate()
+	if err != nil {
+		return nil, fmt.Errorf("starting the engine: %w", err)
+	}
+	e := &Engine{
+		opts: opts, gate: gate, arena: arena.New(), stop: make(chan struct{}),
+		ticksPerMs: cpu.TicksPerMillisecond(), stats: make([]statsStripe, runtime.GOMAXPROCS(0)),
+	}
+	if runtime.GOMAXPROCS(0) > 1 {
+		e.spins = spinsBeforeSleep
+	}
+	e.keyspace = keyspace.New(opts.Config.Current().Databases, &e.types)
+	e.turn.init()
+	for i := range e.shards {
+		e.shards[i].init()
+	}
+	e.reclaimer.ready = make(chan struct{}, 1)
+	e.workers.New = func() any { return e.newWorker() }
+	return e, nil
+}
+
+// Family is a group of commands, usually those of one data type.
+type Family struct {
+	// Group is the family's name in COMMAND DOCS.
+	Group string
+	// ACL holds the categories that all its commands are in.
+	ACL      Category
+	Commands []Command
+	// Type is the data type that the family brings, if any.
+	Type *record.Type
+	// ExpireParts is required if Type has a Due function. It removes up to limit
+	// parts of the value whose deadline has passed, and says what changed as a handler
+	// does. The engine calls it before any handler sees the key, and from the sweep.
+	ExpireParts func(k *Key, limit int)
+}
+
+// Start registers the families and starts the background work. A subcommand may be
+// declared by any family: rows with the same name and no handler are merged.
+func (e *Engine) Start(families ...Family) {
+	for _, f := range families {
+		if f.Type != nil {
+			e.types[f.Type.Kind], e.expireParts[f.Type.Kind] = f.Type, f.ExpireParts
+		}
+		for _, cmd := range f.Commands {
+			e.commands.add(cmd, nil, &f)
+		}
+	}
+	e.background.Go(e.maintain)
+	e.background.Go(e.reclaim)
+}
+
+// Close stops the background work and frees all memory. Every session must have
+// been closed.
+func (e *Engine) Close() {
+	close(e.stop)
+	e.gate.Close()
+	e.background.Wait()
+	e.arena.Close()
+}
+
+// Settings returns the server's settings.
+func (e *Engine) Settings() *config.Store { return e.opts.Config }
+
+// Clock returns the current time.
+func (e *Engine) Clock() time.Time { return e.opts.Clock() }
+
+// Log returns the server's log.
+func (e *Engine) Log() *slog.Logger { return e.opts.Log }
+
+// Gate returns the gate at which long work lets clients in.
+func (e *Engine) Gate() *pace.Gate { return e.gate }
+
+// Memory returns where the memory for data is.
+func (e *Engine) Memory() arena.Stats { return e.arena.Stats() }

@@ -1,0 +1,262 @@
+package engine
+
+import (
+	"math"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/record"
+)
+
+// Key is an open key, which may or may not exist. A data type works on its Record.
+// Whatever had expired is gone by the time a handler sees it.
+//
+// Changing a key invalidates every other handle on the same key, so a handler that
+// may be given one key twice compares the names, or opens the key again.
+type Key struct {
+	keyspace.Entry
+	// Name is the key's name, also if it does not exist.
+	Name []byte
+
+	call  *Call
+	db    int
+	shard *shard // nil for a scratch value
+}
+
+// Mode says why a key is opened.
+type Mode uint8
+
+const (
+	// ForReading counts as a hit or a miss, and as a use of the key.
+	ForReading = countsHit | countsUse
+	// ForInspecting counts as a hit or a miss, but not as a use: TYPE, TTL, EXISTS.
+	ForInspecting = countsHit
+	// ForWriting counts as a use, and is needed before any change.
+	ForWriting = countsUse | mayChange
+	// Quietly counts as nothing.
+	Quietly Mode = 0
+
+	countsHit Mode = 1
+	countsUse Mode = 2
+	mayChange Mode = 4
+)
+
+// Read opens the key at an index of the arguments for reading. It fails if the key
+// has another type than typ.
+func (c *Call) Read(index int, typ *record.Type) (*Key, error) {
+	return c.Open(index, ForReading).expect(typ)
+}
+
+// Write opens the key at an index of the arguments for writing. It fails if the key
+// has another type than typ.
+func (c *Call) Write(index int, typ *record.Type) (*Key, error) {
+	return c.Open(index, ForWriting).expect(typ)
+}
+
+func (k *Key) expect(typ *record.Type) (*Key, error) {
+	if k.Exists() && k.Kind() != typ.Kind {
+		return k, ErrWrongType
+	}
+	return k, nil
+}
+
+// Is reports whether the key exists and has a type.
+func (k *Key) Is(typ *record.Type) bool { return k.Exists() && k.Kind() == typ.Kind }
+
+// Open opens the key at an index of the arguments, whatever its type.
+func (c *Call) Open(index int, mode Mode) *Key {
+	if r, i := &c.request, c.nextKey; i < len(r.places) && int(r.places[i].Index) == index {
+		c.nextKey++
+		return c.open(c.db, c.Args[index], r.hashes[i], mode)
+	}
+	return c.OpenIn(c.db, c.Args[index], mode)
+}
+
+// OpenIn opens a key of any database by name. Unless the command has the turn, the
+// name must be that of one of its keys.
+func (c *Call) OpenIn(db int, name []byte, mode Mode) *Key {
+	return c.open(db, name, keyspace.Hash(name), mode)
+}
+
+func (c *Call) open(db int, name []byte, hash uint64, mode Mode) *Key {
+	k := c.find(db, name, hash)
+	if k.Exists() {
+		k.expire(math.MaxInt)
+	}
+	if mode&mayChange != 0 {
+		c.writing = true
+	}
+	switch {
+	case k.Exists():
+		if mode&countsUse != 0 {
+			k.SetAccess(c.accessClock())
+		}
+		c.stats.Hits += int64(mode & countsHit)
+	case mode&countsHit != 0:
+		c.stats.Misses++
+		k.Notify(config.EventKeyMiss, "keymiss")
+	}
+	return k
+}
+
+// find opens a key as it is stored, expired or not.
+func (c *Call) find(db int, name []byte, hash uint64) *Key {
+	i := keyspace.ShardOf(hash)
+	k := c.newKey()
+	k.Name, k.db, k.shard = name, db, c.need(i)
+	k.Find(&c.engine.keyspace.DB(db)[i], name, hash)
+	return k
+}
+
+func (c *Call) newKey() *Key {
+	if c.inUse == len(c.keys) {
+		k := &Key{call: c}
+		k.Mem = c.mem
+		c.keys = append(c.keys, k)
+	}
+	c.inUse++
+	return c.keys[c.inUse-1]
+}
+
+// Close gives up the handle, and any opened after it. All are closed when the handler
+// returns, so only a loop over many keys needs to call it.
+func (k *Key) Close() {
+	for c := k.call; c.closeLast() != k; {
+		continue
+	}
+}
+
+func (c *Call) closeLast() *Key {
+	c.inUse--
+	k := c.keys[c.inUse]
+	if k.shard == nil && k.Exists() {
+		c.discard(&k.Record)
+	}
+	return k
+}
+
+// Call returns the call that opened the key.
+func (k *Key) Call() *Call { return k.call }
+
+// expire removes the key if its deadline has passed, or else up to limit expired
+// parts of its value.
+func (k *Key) expire(limit int) {
+	c := k.call
+	if deadline := k.Deadline(); deadline != 0 && deadline < c.now && !c.replaying() {
+		k.Delete()
+		c.stats.Expired++
+		k.announce(config.EventExpired, "expired")
+		c.effects.entry(c, k.db, "DEL").Bytes(k.Name)
+	} else if expireParts := c.engine.expireParts[k.Kind()]; expireParts != nil {
+		if due := k.Type().Due(k.Mem, k.Value()); due != 0 && due < c.now && !c.replaying() {
+			// This is no part of what the running command changes or journals.
+			outer, db := c.effects.command, c.db
+			c.db = k.db
+			expireParts(k, limit)
+			c.effects.command, c.db = outer, db
+		}
+	}
+}
+
+func (c *Call) accessClock() uint32 { return uint32(c.now/1000) & record.AccessMask }
+
+// IdleSeconds returns how long ago the key was last used.
+func (k *Key) IdleSeconds() int64 {
+	return int64((k.call.accessClock() - k.Access()) & record.AccessMask)
+}
+
+// Ensure gives a key that does not exist an empty value of a type. The handler fills
+// it before it returns.
+func (k *Key) Ensure(typ *record.Type) {
+	if !k.Exists() {
+		k.Put(typ, 0, 0)
+	}
+}
+
+// Put gives the key a new value and deadline in place of whatever it had, and returns
+// the value's n bytes for the caller to fill.
+func (k *Key) Put(typ *record.Type, deadline int64, n int) []byte {
+	if k.Exists() && k.Type().Walk == nil && len(k.Value()) <= quickFreeBytes {
+		k.replacing(typ.Kind)
+		return k.Reset(typ.Kind, deadline, n)
+	}
+	k.vacate(typ.Kind)
+	value := k.Create(k.Name, typ.Kind, deadline, n)
+	k.link()
+	return value
+}
+
+// Take moves the value and deadline of from, another key or a scratch value, to this
+// key, in place of whatever it had.
+func (k *Key) Take(from *Key) {
+	k.vacate(from.Kind())
+	if from.shard != nil {
+		from.Unlink()
+	}
+	home := k.Home
+	k.Record = from.Record
+	k.Home = home
+	from.Clear()
+	k.Rename(k.Name)
+	k.link()
+}
+
+// Copy gives the key a copy of the value and deadline of another, in place of whatever
+// it had.
+func (k *Key) Copy(from *Key) {
+	k.vacate(from.Kind())
+	from.Type().Copy(&k.Record, &from.Record, k.Name)
+	k.link()
+}
+
+// vacate makes room for a new record of a kind.
+func (k *Key) vacate(kind record.Kind) {
+	if k.Exists() {
+		k.replacing(kind)
+		k.Delete()
+	} else {
+		k.Notify(config.EventNew, "new")
+	}
+}
+
+func (k *Key) replacing(kind record.Kind) {
+	k.Notify(config.EventOverwritten, "overwritten")
+	if kind != k.Kind() {
+		k.Notify(config.EventTypeChanged, "type_changed")
+	}
+}
+
+func (k *Key) link() {
+	k.SetAccess(k.call.accessClock())
+	k.Link()
+}
+
+// Delete removes a key that exists. The handler then says what changed.
+func (k *Key) Delete() {
+	k.Unlink()
+	k.call.discard(&k.Record)
+}
+
+// ScratchValue returns an empty value of a type that is under no key, in which to build
+// a result. Only its Record may be used. It is freed with its handle, unless a key has
+// taken it.
+func (c *Call) ScratchValue(typ *record.Type) *Key {
+	k := c.newKey()
+	k.shard, k.Home = nil, nil
+	k.Create(nil, typ.Kind, 0, 0)
+	return k
+}
+
+// Store ends a command that stores a result: the key takes the scratch value or, if
+// that is empty, is deleted. It says what changed and returns the value's length.
+func (k *Key) Store(result *Key, class config.EventClass, event string) int {
+	n := k.call.engine.types[result.Kind()].Len(&result.Record)
+	if n > 0 {
+		k.Take(result)
+		k.Changed(class, event)
+	} else if k.Exists() {
+		k.Delete()
+		k.Changed(config.EventGeneric, "del")
+	}
+	return n
+}

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+)
+
+// shard is the lock of one part of the keys, in all databases, and what else it guards.
+type shard struct {
+	latch
+	// now is the latest time at which a command has run here, in Unix milliseconds.
+	now      int64
+	watchers map[keyName][]*Session
+	waiters  map[keyName]*waitQueue
+	// interest counts the watches and wait queues.
+	interest int
+	_        [16]byte
+}
+
+// keyName identifies a key outside the keyspace.
+type keyName struct {
+	db   int
+	name string
+}
+
+// lossesBeforeTurn is how often a command lets go of its shards for another's sake
+// before it takes the turn, so that it cannot starve.
+const lossesBeforeTurn = 4
+
+// locks is what one goroutine holds.
+type locks struct {
+	turn bool
+	held []uint8
+	has  [keyspace.Shards]bool
+}
+
+// lock takes the shards of some keys, and the turn if asked. The call holds nothing
+// yet, and still holds nothing if it fails.
+func (c *Call) lock(hashes []uint64, turn bool, cancel <-chan struct{}) error {
+	e := c.engine
+	for losses := 0; ; losses++ {
+		if turn || losses == lossesBeforeTurn {
+			c.unlock()
+			if !e.turn.lock(e.spins, cancel) {
+				return errKilled
+			}
+			c.locks.turn = true
+		}
+		busy, ok := c.tryShards(hashes)
+		if ok {
+			break
+		}
+		if c.locks.turn {
+			for _, hash := range hashes {
+				c.need(keyspace.ShardOf(hash))
+			}
+			break
+		}
+		c.unlock()
+		if !e.shards[busy].lock(e.spins, cancel) {
+			return errKilled
+		}
+		c.took(busy)
+	}
+	c.agreeOnTime()
+	return nil
+}
+
+// tryShards takes shards until it meets one that is busy.
+func (c *Call) tryShards(hashes []uint64) (busy uint8, ok bool) {
+	for _, hash := range hashes {
+		if i := keyspace.ShardOf(hash); !c.locks.has[i] {
+			if !c.engine.shards[i].tryLock() {
+				return i, false
+			}
+			c.took(i)
+		}
+	}
+	return 0, true
+}
+
+// need makes sure that a shard is held. Only the holder of the turn may ask for one
+// that it has not declared. Its wait is short, as no other holder waits for anything.
+func (c *Call) need(i uint8) *shard {
+	if !c.locks.has[i] {
+		c.takeUndeclared(i)
+	}
+	return &c.engine.shards[i]
+}
+
+func (c *Call) takeUndeclared(i uint8) {
+	if !c.locks.turn {
+		panic("engine: a key was opened that the command has not declared")
+	}
+	s := &c.engine.shards[i]
+	s.lock(c.engine.spins, nil)
+	c.took(i)
+	s.now = max(s.now, c.now)
+}
+
+func (c *Call) took(i uint8) {
+	c.locks.has[i] = true
+	c.locks.held = append(c.locks.held, i)
+}
+
+// LockAll takes every shard, for a command with the Turn flag.
+func (c *Call) LockAll() {
+	for i := range keyspace.Shards {
+		c.need(uint8(i))
+	}
+}
+
+func (c *Call) unlock() {
+	for _, i := range c.locks.held {
+		c.locks.has[i] = false
+		c.engine.shards[i].unlock()
+	}
+	c.locks.held = c.locks.held[:0]
+	if c.locks.turn {
+		c.locks.turn = false
+		c.engine.turn.unlock()
+	}
+}
+
+// agreeOnTime keeps a command from running at an earlier time than the last one on
+// its shards. If a shard is ahead, the call's reading is stale and it reads the clock
+// again, which also lets the shard follow a clock that has really been set back.
+func (c *Call) agreeOnTime() {
+	for _, i := range c.locks.held {
+		s := &c.engine.shards[i]
+		if s.now > c.now {
+			c.readClock()
+		}
+		s.now = c.now
+	}
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/pace"
+	"github.com/sorrel-db/sorrel/internal/record"
+)
+
+const (
+	maintenanceInterval = 100 * time.Millisecond
+	roundsPerTrim       = 3
+	// sweepParts bounds the parts of one value that expire under one hold of its lock.
+	sweepParts = 256
+	// Compaction starts when the slack has grown by this much, or by this share of the
+	// data if that is more, since it was last at its least.
+	compactionSlackBytes = 1 << 20
+	compactionSlackShare = 32
+)
+
+// janitor does the background work that needs shards: it expires keys, compacts slabs
+// and gives memory back. It works in short slices and holds one shard at a time.
+type janitor struct {
+	*Call
+	slicer     pace.Slicer
+	name       []byte
+	leastSlack int64
+	sweptAt    time.Time
+}
+
+func (e *Engine) maintain() {
+	j := &janitor{Call: &e.newWorker().call}
+	ticker := time.NewTicker(maintenanceInterval)
+	defer ticker.Stop()
+	for round := 1; ; round++ {
+		select {
+		case <-ticker.C:
+		case <-e.stop:
+			return
+		}
+		j.slicer = e.gate.Slicer()
+		j.sweep()
+		j.compactIfSparse()
+		if round%roundsPerTrim == 0 {
+			j.trim()
+		}
+	}
+}
+
+func (e *Engine) stopping() bool {
+	select {
+	case <-e.stop:
+		return true
+	default:
+		return false
+	}
+}
+
+// PauseSweep stops or resumes the expiry of keys that nobody asks for.
+func (e *Engine) PauseSweep(paused bool) { e.sweepPaused.Store(paused) }
+
+// work repeats step on one table, under its shard's lock, until it reports that it is
+// done. It passes over a shard that stays busy: there is always another round.
+func (j *janitor) work(db, shard int, step func(t *keyspace.Table) (done bool)) {
+	e := j.engine
+	for done, tries := false, 0; !done && tries < 4 && !e.stopping(); j.slicer.Rest() {
+		if _, ok := j.tryShards([]uint64{keyspace.FirstHash(shard)}); !ok {
+			tries++
+			e.gate.Yield()
+			continue
+		}
+		j.agreeOnTime()
+		j.db, tries = db, 0
+		done = step(&e.keyspace.DB(db)[shard])
+		j.finish()
+	}
+}
+
+func (j *janitor) sweep() {
+	j.sweptAt = time.Now()
+	if j.engine.sweepPaused.Load() {
+		return
+	}
+	for db := range j.engine.keyspace.Used() {
+		j.readClock()
+		for shard := range keyspace.Shards {
+			j.work(db, shard, j.sweepStep)
+		}
+	}
+	j.flushStats()
+}
+
+func (j *janitor) sweepStep(t *keyspace.Table) (done bool) {
+	if !t.SweepDue(j.now) {
+		return true
+	}
+	j.addresses = t.Sweep(j.mem, j.now, j.addresses[:0])
+	r := record.Record{Mem: j.mem}
+	for _, address := range j.addresses {
+		r.Open(address)
+		j.name = append(j.name[:0], r.Key()...)
+		k := j.find(j.db, j.name, keyspace.Hash(j.name))
+		if k.expire(sweepParts); k.Exists() {
+			k.Schedule(keyspace.Due(&k.Record, k.Type()))
+		}
+		k.Close()
+	}
+	return false
+}
+
+func (j *janitor) compactIfSparse() {
+	e := j.engine
+	stats := e.arena.Stats()
+	j.leastSlack = min(j.leastSlack, stats.Slack)
+	if stats.Slack-j.leastSlack < max(compactionSlackBytes, stats.Used/compactionSlackShare) || e.PendingFrees() > 0 {
+		return
+	}
+	v := arena.Compacting(j.mem, j.slicer.Tired)
+	for db := range e.keyspace.Used() {
+		for shard := range keyspace.Shards {
+			var walk keyspace.Walk
+			j.work(db, shard, func(t *keyspace.Table) bool { return walk.Step(j.mem, t, v) })
+			if time.Since(j.sweptAt) > maintenanceInterval {
+				j.sweep()
+			}
+		}
+	}
+	// Slack that arose during the pass, or that the pass shrank, is worth another.
+	if after := e.arena.Stats(); after.Slack > stats.Slack*3/4 && after.Used > stats.Used-stats.Used/compactionSlackShare {
+		j.leastSlack = min(after.Slack, stats.Slack)
+	}
+}
+
+func (j *janitor) trim() {
+	a := j.engine.arena
+	for left := a.Unneeded(); left > 0 && !j.engine.stopping(); j.slicer.Rest() {
+		n := a.Trim()
+		if left -= n; n == 0 {
+			return
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/record"
+)
+
+// A value within these bounds is freed on the spot. A larger one goes to the reclaimer,
+// so deleting takes the same short time whatever the size.
+const (
+	quickFreeBytes    = 4 << 20
+	quickFreeElements = 2048
+)
+
+// garbage is a record or a whole database that nothing leads to any more.
+type garbage struct {
+	address uint64
+	db      *keyspace.DB
+	wait    bool          // the client's reply waits until it is freed
+	freed   chan struct{} // closed then
+}
+
+type reclaimer struct {
+	mu    sync.Mutex
+	queue []garbage // the first is being freed
+	ready chan struct{}
+}
+
+// discard frees a record that is in no table, now or later.
+func (c *Call) discard(r *record.Record) {
+	switch typ := c.engine.types[r.Kind()]; {
+	case len(r.Value()) > quickFreeBytes || typ.Walk != nil && typ.Len(r) > quickFreeElements:
+		c.effects.garbage = append(c.effects.garbage, garbage{address: r.Ref().Address()})
+		r.Clear()
+	case typ.Walk != nil:
+		typ.Walk(r.Mem, r.Value(), 0, c.freeing)
+		r.Free()
+	default:
+		r.Free()
+	}
+}
+
+func (c *Call) handOverGarbage() {
+	all := c.effects.garbage
+	c.effects.garbage = nil
+	var freed chan struct{}
+	if slices.ContainsFunc(all, func(g garbage) bool { return g.wait }) {
+		freed = make(chan struct{})
+		all[len(all)-1].freed = freed
+	}
+	r := &c.engine.reclaimer
+	r.mu.Lock()
+	r.queue = append(r.queue, all...)
+	r.mu.Unlock()
+	select {
+	case r.ready <- struct{}{}:
+	default:
+	}
+	if freed != nil {
+		select {
+		case <-freed:
+		case <-c.session.killed:
+		}
+	}
+}
+
+// PendingFrees returns the number of values and databases that wait to be freed.
+func (e *Engine) PendingFrees() int {
+	e.reclaimer.mu.Lock()
+	defer e.reclaimer.mu.Unlock()
+	return len(e.reclaimer.queue)
+}
+
+// reclaim frees garbage until the engine stops.
+func (e *Engine) reclaim() {
+	m, slicer, blocks := e.arena.NewMem(), e.gate.Slicer(), 0
+	freeing := arena.Visiting(func(ref arena.Ref) {
+		m.Free(ref)
+		if blocks++; blocks%64 == 0 {
+			slicer.Rest()
+		}
+	})
+	for !e.stopping() {
+		g, ok := e.reclaimer.first()
+		if !ok {
+			select {
+			case <-e.reclaimer.ready:
+			case <-e.stop:
+			}
+			slicer = e.gate.Slicer()
+			continue
+		}
+		if g.db != nil {
+			g.db.Visit(m, freeing)
+		} else {
+			r := &record.Record{Mem: m}
+			r.Open(g.address)
+			e.types[r.Kind()].WalkAll(r, freeing)
+		}
+		e.reclaimer.dropFirst()
+		if g.freed != nil {
+			close(g.freed)
+		}
+	}
+}
+
+func (r *reclaimer) first() (garbage, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.queue) == 0 {
+		return garbage{}, false
+	}
+	return r.queue[0], true
+}
+
+func (r *reclaimer) dropFirst() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.queue[0] = garbage{}
+	r.queue = r.queue[1:]
+}

@@ -1,0 +1,277 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// Conn is the engine's view of a connection. Any goroutine may call it.
+type Conn interface {
+	// Wake makes the connection's goroutine call Worker.Run soon, with or without new
+	// input. It does not block.
+	Wake()
+	RemoteAddr() string
+	LocalAddr() string
+	// Local reports whether the client is on loopback or the Unix socket.
+	Local() bool
+	// Unsent returns how many bytes of output wait for the client to read.
+	Unsent() int64
+}
+
+// Session is the state of one client. Unless noted, only the connection's own
+// goroutine may use it.
+type Session struct {
+	// ID numbers the sessions of an engine from 1. It and Created never change.
+	ID      int64
+	Created int64 // Unix milliseconds
+	// Replaying marks a session that repeats a journal: for it nothing expires.
+	Replaying bool
+
+	engine        *Engine
+	conn          Conn
+	parser        resp.Parser
+	db            int
+	resp3         bool
+	authenticated bool
+	closing       bool
+	lastCommand   *Command
+	tx            *transaction
+	watched       []watchedKey
+	watchBroken   atomic.Bool
+
+	// attention is set while there is more to do between commands than take the next.
+	attention atomic.Bool
+	killed    chan struct{}
+
+	mu     sync.Mutex // guards the rest
+	mail   []byte
+	waiter *waiter // set by the owner, which reads it without the lock
+	dead   bool
+	status Status
+}
+
+// Status is what others may know of a session, as of its last batch of commands.
+type Status struct {
+	Name, LibName, LibVersion string
+
+	DB          int
+	RESP3       bool
+	LastActive  int64 // Unix milliseconds
+	LastCommand *Command
+	Queued      int // commands inside MULTI, or -1
+	Watched     int
+	Blocked     bool
+	Unparsed    int // bytes of input
+}
+
+type sessionList struct {
+	mu     sync.Mutex
+	byID   map[int64]*Session
+	lastID int64
+}
+
+// NewSession starts the session of a new connection.
+func (e *Engine) NewSession(conn Conn) *Session {
+	now := e.opts.Clock().UnixMilli()
+	s := &Session{
+		Created: now, engine: e, conn: conn, killed: make(chan struct{}),
+		authenticated: e.opts.Config.Current().RequirePass == "",
+		status:        Status{LastActive: now, Queued: -1},
+	}
+	list := &e.sessions
+	list.mu.Lock()
+	defer list.mu.Unlock()
+	if list.byID == nil {
+		list.byID = map[int64]*Session{}
+	}
+	list.lastID++
+	s.ID, list.byID[list.lastID] = list.lastID, s
+	return s
+}
+
+// Close releases all that the session holds.
+func (s *Session) Close() {
+	w := s.engine.Worker()
+	defer w.Release()
+	c := &w.call
+	c.session = s
+	s.Kill()
+	if s.waiter != nil {
+		s.waiter.end(nil)
+		c.resume()
+	}
+	c.Discard()
+	c.session = nil
+
+	list := &s.engine.sessions
+	list.mu.Lock()
+	defer list.mu.Unlock()
+	delete(list.byID, s.ID)
+}
+
+// Sessions returns the open sessions, oldest first.
+func (e *Engine) Sessions() []*Session {
+	e.sessions.mu.Lock()
+	all := slices.Collect(maps.Values(e.sessions.byID))
+	e.sessions.mu.Unlock()
+	slices.SortFunc(all, func(a, b *Session) int { return cmp.Compare(a.ID, b.ID) })
+	return all
+}
+
+// SessionCount returns the number of open sessions.
+func (e *Engine) SessionCount() int {
+	e.sessions.mu.Lock()
+	defer e.sessions.mu.Unlock()
+	return len(e.sessions.byID)
+}
+
+// Session returns the open session with an ID, or nil.
+func (e *Engine) Session(id int64) *Session {
+	e.sessions.mu.Lock()
+	defer e.sessions.mu.Unlock()
+	return e.sessions.byID[id]
+}
+
+// Conn returns the session's connection. Any goroutine may call it.
+func (s *Session) Conn() Conn { return s.conn }
+
+// NeedsAuth reports whether the client has yet to give the password.
+func (s *Session) NeedsAuth() bool {
+	return !s.authenticated && s.engine.opts.Config.Current().RequirePass != ""
+}
+
+// SetAuthenticated records whether the client has given the password.
+func (s *Session) SetAuthenticated(yes bool) { s.authenticated = yes }
+
+// SetRESP3 changes the client's protocol version, from the running command's reply on.
+func (c *Call) SetRESP3(resp3 bool) { c.session.resp3, c.Reply.RESP3 = resp3, resp3 }
+
+// Reset returns the client to the state of a new connection.
+func (c *Call) Reset() {
+	c.Discard()
+	c.Select(0)
+	c.SetRESP3(false)
+	c.session.authenticated = c.Config().RequirePass == ""
+	c.session.Describe(func(status *Status) { status.Name = "" })
+}
+
+// Need returns a length that the incomplete request is declared to reach, or 0.
+func (s *Session) Need() int { return s.parser.Need() }
+
+// Blocked reports whether a command is waiting for a key.
+func (s *Session) Blocked() bool { return s.waiter != nil }
+
+// CloseAfterReply ends the connection once the output so far has been sent.
+func (s *Session) CloseAfterReply() {
+	s.closing = true
+	s.attention.Store(true)
+}
+
+// Closing reports whether the connection is to end once its output has been sent.
+func (s *Session) Closing() bool { return s.closing }
+
+// Kill ends the connection without sending what is left. Any goroutine may call it.
+func (s *Session) Kill() {
+	s.mu.Lock()
+	first := !s.dead
+	s.dead, s.mail = true, nil
+	s.mu.Unlock()
+	if first {
+		close(s.killed)
+		s.alert()
+	}
+}
+
+// Killed reports whether Kill has been called. Any goroutine may call it.
+func (s *Session) Killed() bool {
+	select {
+	case <-s.killed:
+		return true
+	default:
+		return false
+	}
+}
+
+// Deliver sends encoded bytes to the client, between two replies. Any goroutine may
+// call it, and it never waits for the client.
+func (s *Session) Deliver(message []byte) {
+	s.mu.Lock()
+	if !s.dead {
+		s.mail = append(s.mail, message...)
+	}
+	s.mu.Unlock()
+	s.alert()
+}
+
+// alert has the session's goroutine look at its mail and state.
+func (s *Session) alert() {
+	s.attention.Store(true)
+	s.conn.Wake()
+}
+
+// attend does what is due between two commands, and reports whether the next may run.
+func (c *Call) attend() bool { return !c.session.attention.Load() || c.attendSlowly() }
+
+func (c *Call) attendSlowly() bool {
+	s := c.session
+	s.attention.Store(false)
+	// A blocked command's reply is in the mail before the command counts as ended.
+	unblocked := s.waiter != nil && s.waiter.ended.Load()
+	s.mu.Lock()
+	c.Reply.Raw(s.mail)
+	if s.mail = s.mail[:0]; cap(s.mail) > keptMailBytes {
+		s.mail = nil
+	}
+	dead := s.dead
+	s.mu.Unlock()
+	if unblocked {
+		c.resume()
+	}
+	if dead || s.closing || s.waiter != nil {
+		s.attention.Store(true)
+		return false
+	}
+	return true
+}
+
+// keptMailBytes bounds the buffer that an empty mailbox keeps.
+const keptMailBytes = 4 << 10
+
+// Status returns the session's status. Any goroutine may call it.
+func (s *Session) Status() Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status := s.status
+	status.Blocked = s.waiter != nil && !s.waiter.ended.Load()
+	return status
+}
+
+// Describe changes the names in the session's status.
+func (s *Session) Describe(change func(*Status)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.status)
+}
+
+// Publish brings the client's own status up to date, for a command that shows it.
+func (c *Call) Publish() {
+	c.session.db = c.db
+	c.session.publish(c.now, 0)
+	c.flushStats()
+}
+
+func (s *Session) publish(now int64, unparsed int) {
+	s.mu.Lock()
+	status := &s.status
+	status.DB, status.RESP3, status.LastActive, status.LastCommand = s.db, s.resp3, now, s.lastCommand
+	status.Queued, status.Watched, status.Unparsed = -1, len(s.watched), unparsed
+	if s.tx != nil {
+		status.Queued = len(s.tx.requests)
+	}
+	s.mu.Unlock()
+}

@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/cpu"
+)
+
+// Statistics are counted in each worker without any lock, and added to one of a few
+// stripes after each batch.
+
+// maxErrorCodes bounds the codes that are counted apart, since scripts can invent them.
+const maxErrorCodes = 128
+
+// Counters are the totals that INFO shows.
+type Counters struct {
+	Commands, Errors  int64
+	Hits, Misses      int64
+	Changes           int64
+	Expired           int64 // keys
+	ExpiredParts      int64 // such as the fields of a hash
+	BytesIn, BytesOut int64
+
+	Connections         int64
+	RejectedConnections int64
+	QueryLimitKills     int64
+	OutputLimitKills    int64
+}
+
+func (c *Counters) add(d *Counters) {
+	c.Commands += d.Commands
+	c.Errors += d.Errors
+	c.Hits += d.Hits
+	c.Misses += d.Misses
+	c.Changes += d.Changes
+	c.Expired += d.Expired
+	c.ExpiredParts += d.ExpiredParts
+	c.BytesIn += d.BytesIn
+	c.BytesOut += d.BytesOut
+	c.Connections += d.Connections
+	c.RejectedConnections += d.RejectedConnections
+	c.QueryLimitKills += d.QueryLimitKills
+	c.OutputLimitKills += d.OutputLimitKills
+}
+
+// CommandStats are the totals of one command.
+type CommandStats struct {
+	Calls, Rejected, Failed int64
+	// Time is filled in by Engine.Stats.
+	Time time.Duration
+
+	ticks   int64
+	pending bool
+}
+
+func (c *CommandStats) add(d *CommandStats) {
+	c.Calls += d.Calls
+	c.Rejected += d.Rejected
+	c.Failed += d.Failed
+	c.ticks += d.ticks
+}
+
+type pendingStats struct {
+	Counters
+	commands   []CommandStats // by id
+	touched    []int
+	errorCodes []string
+	stripe     int
+}
+
+type statsStripe struct {
+	mu sync.Mutex
+	Counters
+	commands   []CommandStats
+	errorCodes map[string]int64
+	_          [cpu.CacheLine]byte
+}
+
+// Counters returns the counters for a handler to add to.
+func (c *Call) Counters() *Counters { return &c.stats.Counters }
+
+// Count adds to the counters from outside a command.
+func (e *Engine) Count(d Counters) {
+	s := &e.stats[0]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.add(&d)
+}
+
+func (p *pendingStats) command(cmd *Command) *CommandStats {
+	stats := &p.commands[cmd.id]
+	if !stats.pending {
+		stats.pending = true
+		p.touched = append(p.touched, cmd.id)
+	}
+	return stats
+}
+
+func (p *pendingStats) countError(text string) {
+	code, _, _ := strings.Cut(text[:min(len(text), 32)], " ")
+	p.Errors++
+	p.errorCodes = append(p.errorCodes, code)
+}
+
+func (c *Call) flushStats() {
+	p, stripes := &c.stats, c.engine.stats
+	if !stripes[p.stripe].mu.TryLock() {
+		p.stripe = (p.stripe + 1) % len(stripes)
+		stripes[p.stripe].mu.Lock()
+	}
+	s := &stripes[p.stripe]
+	if s.commands == nil {
+		s.commands, s.errorCodes = make([]CommandStats, len(p.commands)), map[string]int64{}
+	}
+	for _, id := range p.touched {
+		p.Commands += p.commands[id].Calls
+		s.commands[id].add(&p.commands[id])
+		p.commands[id] = CommandStats{}
+	}
+	for _, code := range p.errorCodes {
+		if s.errorCodes[code] > 0 || len(s.errorCodes) < maxErrorCodes {
+			s.errorCodes[code]++
+		}
+	}
+	s.add(&p.Counters)
+	s.mu.Unlock()
+	p.Counters, p.touched, p.errorCodes = Counters{}, p.touched[:0], p.errorCodes[:0]
+}
+
+// Stats is a reading of all statistics.
+type Stats struct {
+	Counters
+	ByCommand map[*Command]CommandStats
+	ByError   map[string]int64
+}
+
+// Stats returns the totals since the start or the last ResetStats. A handler calls
+// Publish first, to have its own batch counted.
+func (e *Engine) Stats() Stats {
+	total := Stats{ByCommand: map[*Command]CommandStats{}, ByError: map[string]int64{}}
+	for i := range e.stats {
+		s := &e.stats[i]
+		s.mu.Lock()
+		total.add(&s.Counters)
+		for id := range s.commands {
+			if s.commands[id] != (CommandStats{}) {
+				sum := total.ByCommand[e.commands.all[id]]
+				sum.add(&s.commands[id])
+				sum.Time = time.Duration(float64(sum.ticks) / float64(e.ticksPerMs) * float64(time.Millisecond))
+				total.ByCommand[e.commands.all[id]] = sum
+			}
+		}
+		for code, n := range s.errorCodes {
+			total.ByError[code] += n
+		}
+		s.mu.Unlock()
+	}
+	return total
+}
+
+// ResetStats zeroes all statistics but the count of changes.
+func (c *Call) ResetStats() {
+	c.flushStats()
+	for i := range c.engine.stats {
+		s := &c.engine.stats[i]
+		s.mu.Lock()
+		s.Counters = Counters{Changes: s.Changes}
+		clear(s.commands)
+		clear(s.errorCodes)
+		s.mu.Unlock()
+	}
+}

@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	errNestedMulti = resp.Error("ERR MULTI calls can not be nested")
+	errExecAlone   = resp.Error("ERR EXEC without MULTI")
+	errWatchInTx   = resp.Error("ERR WATCH inside MULTI is not allowed")
+	errNotInMulti  = resp.Error("ERR Command not allowed inside a transaction")
+	errExecAborted = resp.Error("EXECABORT Transaction discarded because of previous errors.")
+)
+
+// transaction is the commands queued since MULTI. Their parts are cut from a few
+// shared slices, which the next transaction reuses.
+type transaction struct {
+	requests []request
+	bytes    []byte
+	args     [][]byte
+	places   []KeyPlace
+	hashes   []uint64
+	size     int64
+	turn     bool
+	writes   bool
+	failed   bool
+}
+
+// queuedArgBytes is what an argument costs in a queue beyond its own bytes.
+const queuedArgBytes = 48
+
+type watchedKey struct {
+	keyName
+	hash uint64
+}
+
+// InMulti reports whether the client is queueing a transaction.
+func (s *Session) InMulti() bool { return s.tx != nil }
+
+// Multi starts queueing the client's commands.
+func (c *Call) Multi() error {
+	if c.session.tx != nil {
+		return errNestedMulti
+	}
+	if c.session.tx, c.spareTx = c.spareTx, nil; c.session.tx == nil {
+		c.session.tx = new(transaction)
+	}
+	return nil
+}
+
+func (c *Call) enqueue(r *request) {
+	if tx := c.session.tx; !tx.failed {
+		tx.add(r)
+		if tx.size > c.Config().ClientQueryBufferLimit {
+			c.engine.opts.Log.Warn("Closing a client whose transaction exceeds client-query-buffer-limit", "client", c.session.conn.RemoteAddr())
+			c.stats.QueryLimitKills++
+			c.session.Kill()
+		}
+	}
+	c.Reply.Raw([]byte("+QUEUED\r\n"))
+}
+
+func (tx *transaction) add(r *request) {
+	firstArg, firstKey := len(tx.args), len(tx.places)
+	for _, arg := range r.args {
+		if len(arg) > cap(tx.bytes)-len(tx.bytes) {
+			// Earlier arguments stay where they are.
+			tx.bytes = make([]byte, 0, max(len(arg), min(2*cap(tx.bytes), 1<<20), 256))
+		}
+		tx.bytes = append(tx.bytes, arg...)
+		tx.args = append(tx.args, slices.Clip(tx.bytes[len(tx.bytes)-len(arg):]))
+		tx.size += int64(len(arg)) + queuedArgBytes
+	}
+	tx.places, tx.hashes = append(tx.places, r.places...), append(tx.hashes, r.hashes...)
+	tx.requests = append(tx.requests, request{r.cmd, slices.Clip(tx.args[firstArg:]), tx.places[firstKey:], tx.hashes[firstKey:]})
+	// After a SELECT the keys are in another database than feedsWideWaiter looks at.
+	tx.turn = tx.turn || r.needsTurn() || r.cmd.Name == "select"
+	tx.writes = tx.writes || r.cmd.Flags&Write != 0
+}
+
+func (tx *transaction) eachKey(visit func(name []byte, hash uint64)) {
+	for i := range tx.requests {
+		tx.requests[i].eachKey(visit)
+	}
+}
+
+// failTransaction dooms the transaction for a refused command, and returns the error
+// to send for it.
+func (c *Call) failTransaction(cmd *Command, err error) error {
+	if cmd == nil || cmd.Name != "exec" {
+		c.session.tx.failed = true
+		return err
+	}
+	c.Discard()
+	reason, _ := strings.CutPrefix(replyText(err), "ERR ")
+	return resp.Error("EXECABORT Transaction discarded because of: " + reason)
+}
+
+// Exec runs the queued commands as one atomic step. The call holds no locks yet.
+func (c *Call) Exec() error {
+	s := c.session
+	tx := s.tx
+	if tx == nil {
+		return errExecAlone
+	}
+	if tx.failed {
+		c.Discard()
+		return errExecAborted
+	}
+	for _, w := range s.watched {
+		tx.hashes = append(tx.hashes, w.hash)
+	}
+	if err := c.lockFor(tx.hashes, tx.turn, tx.writes, tx); err != nil {
+		return err
+	}
+	for _, w := range s.watched {
+		c.open(w.db, []byte(w.name), w.hash, Quietly).Close() // a key that has expired has changed
+	}
+	broken := s.watchBroken.Load()
+	c.Unwatch()
+	if s.tx = nil; broken {
+		c.Reply.NullArray()
+	} else {
+		c.Reply.Array(len(tx.requests))
+		for i := range tx.requests {
+			c.invoke(&tx.requests[i])
+		}
+	}
+	c.recycle(tx)
+	return nil
+}
+
+// Discard drops the transaction, if there is one, and the watches.
+func (c *Call) Discard() {
+	if s := c.session; s.tx != nil {
+		c.recycle(s.tx)
+		s.tx = nil
+	}
+	c.Unwatch()
+}
+
+func (c *Call) recycle(tx *transaction) {
+	if tx.size <= flushBytes {
+		*tx = transaction{requests: tx.requests[:0], bytes: tx.bytes[:0], args: tx.args[:0], places: tx.places[:0], hashes: tx.hashes[:0]}
+		c.spareTx = tx
+	}
+}
+
+// Watch makes the client's next transaction fail if the key at an index changes first.
+func (c *Call) Watch(index int) error {
+	s := c.session
+	if s.tx != nil {
+		return errWatchInTx
+	}
+	k := c.Open(index, Quietly)
+	defer k.Close()
+	name, sh := keyName{k.db, string(k.Name)}, k.shard
+	watchers := sh.watchers[name]
+	if slices.Contains(watchers, s) {
+		return nil
+	}
+	if sh.watchers == nil {
+		sh.watchers = map[keyName][]*Session{}
+	}
+	sh.watchers[name] = append(watchers, s)
+	sh.interest++
+	s.watched = append(s.watched, watchedKey{name, k.Hash()})
+	return nil
+}
+
+// Unwatch ends the client's watches. The call holds the shards of all of them, or no
+// locks at all.
+func (c *Call) Unwatch() {
+	s := c.session
+	for _, w := range s.watched {
+		i := keyspace.ShardOf(w.hash)
+		sh := &c.engine.shards[i]
+		if !c.locks.has[i] {
+			sh.lock(c.engine.spins, nil)
+		}
+		if rest := slices.DeleteFunc(sh.watchers[w.keyName], func(other *Session) bool { return other == s }); len(rest) > 0 {
+			sh.watchers[w.keyName] = rest
+		} else {
+			delete(sh.watchers, w.keyName)
+		}
+		if sh.interest--; !c.locks.has[i] {
+			sh.unlock()
+		}
+	}
+	if s.watched != nil {
+		s.watched = nil
+		s.watchBroken.Store(false)
+	}
+}

@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"math/rand/v2"
+	"runtime/debug"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	// A batch ends at this many requests or keys: enough to overlap their cache misses,
+	// few enough to still be in the cache when their turn comes.
+	batchRequests = 32
+	batchKeys     = 64
+	// flushBytes of replies are worth a write before the input is used up.
+	flushBytes = 128 << 10
+	// keptBytes bounds each buffer that an idle worker keeps.
+	keptBytes = 4 << 20
+	keptItems = 64 << 10
+)
+
+// Worker is the working memory with which one goroutine runs commands. A connection
+// borrows one while it has input, so idle connections cost little.
+type Worker struct {
+	call Call
+
+	batch      []request
+	ends       []int // where each request of the batch ends in the input
+	args       [][]byte
+	places     []KeyPlace
+	hashes     []uint64
+	prefetcher keyspace.Prefetcher
+	lockLines  []cpu.Address
+}
+
+func (e *Engine) newWorker() *Worker {
+	w := &Worker{batch: make([]request, 0, batchRequests)}
+	c := &w.call
+	c.engine, c.mem = e, e.arena.NewMem()
+	c.freeing = arena.Visiting(c.mem.Free)
+	c.rng = rand.New(rand.NewPCG(e.opts.Seed(), e.opts.Seed()))
+	c.stats.commands = make([]CommandStats, len(e.commands.all))
+	return w
+}
+
+// Worker lends a worker, to be given back with Release.
+func (e *Engine) Worker() *Worker { return e.workers.Get().(*Worker) }
+
+// Release gives the worker back, unless a huge command has bloated it.
+func (w *Worker) Release() {
+	c := &w.call
+	if max(cap(c.Reply.Buf), cap(c.Scratch), cap(c.effects.out.Buf)) <= keptBytes && max(cap(w.args), len(c.keys)) <= keptItems {
+		c.engine.workers.Put(w)
+	}
+}
+
+// Run runs a session's requests at the start of input, which may be empty. It returns
+// how many bytes it has used and what to send to the client, which is good until the
+// worker is next used. With more set, it stopped early to have that sent. Otherwise
+// what is left of the input is incomplete, or the session is blocked or ending.
+func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bool) {
+	c := &w.call
+	c.session, c.db, c.Reply = s, s.db, resp.Writer{Buf: c.Reply.Buf[:0], RESP3: s.resp3}
+	c.readClock()
+	started := c.clockAt
+	c.ticks = started
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.survive(cause)
+		}
+		s.db, output = c.db, c.Reply.Buf
+		s.publish(c.now, len(input)-used)
+		c.stats.BytesIn += int64(used)
+		c.stats.BytesOut += int64(len(output))
+		c.flushStats()
+		c.session = nil
+	}()
+
+	for c.attend() && used < len(input) {
+		if c.Reply.Len() >= flushBytes || c.ticks-started > c.engine.ticksPerMs/2 {
+			return used, nil, true
+		}
+		n, err := w.parse(input[used:])
+		if len(w.batch) == 0 {
+			if used += n; err != nil {
+				c.ReplyError(err)
+				s.CloseAfterReply()
+			}
+			if n == 0 {
+				break
+			}
+			continue
+		}
+		used += w.runBatch()
+	}
+	return used, nil, false
+}
+
+// parse fills the batch from input. If that stays empty, it returns the length of any
+// empty requests, or the error of the first one that is malformed.
+func (w *Worker) parse(input []byte) (int, error) {
+	s, e := w.call.session, w.call.engine
+	limit := batchRequests
+	s.parser.MaxBulk, s.parser.Unauthenticated = w.call.Config().ProtoMaxBulkLen, s.NeedsAuth()
+	if s.parser.Unauthenticated {
+		limit = 1 // the next request may be AUTH, which lifts the limits
+	}
+	w.batch, w.ends, w.args, w.places, w.hashes = w.batch[:0], w.ends[:0], w.args[:0], w.places[:0], w.hashes[:0]
+	end := 0
+	for len(w.batch) < limit && len(w.hashes) < batchKeys && end < len(input) {
+		args, n, err := s.parser.Next(input[end:], w.args)
+		if n == 0 {
+			if len(w.batch) > 0 {
+				s.parser = resp.Parser{} // the batch may stop short of the incomplete request
+			}
+			return end, err
+		}
+		if end += n; len(args) > len(w.args) {
+			w.batch, w.ends = w.batch[:len(w.batch)+1], append(w.ends, end)
+			r := &w.batch[len(w.batch)-1]
+			r.args, w.args = args[len(w.args):len(args):len(args)], args
+			r.cmd = e.Lookup(r.args)
+			w.places, w.hashes = r.locate(w.places, w.hashes)
+		}
+	}
+	return end, nil
+}
+
+// runBatch runs the batch until it ends or has to stop, and returns the input used.
+func (w *Worker) runBatch() int {
+	c := &w.call
+	if len(w.hashes) > 1 {
+		w.prefetch()
+	}
+	for i := range w.batch {
+		c.dispatch(&w.batch[i])
+		if !c.attend() || c.Reply.Len() >= flushBytes {
+			return w.ends[i]
+		}
+	}
+	return w.ends[len(w.ends)-1]
+}
+
+// prefetch overlaps the cache misses that the batch is about to have.
+func (w *Worker) prefetch() {
+	c := &w.call
+	e, db := c.engine, c.engine.keyspace.DB(c.db)
+	hashes := w.hashes[:min(len(w.hashes), 8*batchKeys)]
+	w.lockLines = w.lockLines[:0]
+	for _, hash := range hashes {
+		w.lockLines = append(w.lockLines, cpu.AddressOf(&e.shards[keyspace.ShardOf(hash)]))
+	}
+	cpu.PrefetchForWrite(w.lockLines)
+	w.prefetcher.Load(c.mem, db, hashes)
+
+	for i := range w.batch {
+		if r := &w.batch[i]; len(r.hashes) > 0 && r.cmd.Element > 0 && r.cmd.Element < len(r.args) {
+			c.prefetchElement(r)
+		}
+	}
+}
+
+func (c *Call) prefetchElement(r *request) {
+	if _, ok := c.tryShards(r.hashes[:1]); ok {
+		k := c.find(c.db, r.args[r.places[0].Index], r.hashes[0])
+		if k.Exists() && k.Type().Prefetch != nil {
+			k.Type().Prefetch(&k.Record, r.args[r.cmd.Element])
+		}
+		c.inUse--
+		c.unlock()
+	}
+}
+
+// survive deals with a panic, which is always a bug. If data may be half changed, the
+// process must not go on serving it. Otherwise only the connection is lost.
+func (c *Call) survive(cause any) {
+	c.engine.opts.Log.Error("Internal error; please report it", "cause", cause, "stack", string(debug.Stack()))
+	if c.writing {
+		panic(cause)
+	}
+	c.depth, c.inUse, c.serving = 0, 0, nil
+	c.Reply.Truncate(0)
+	c.finish()
+	c.session.Kill()
+}

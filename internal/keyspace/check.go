@@ -1,0 +1,53 @@
+package keyspace
+
+import (
+	"fmt"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/record"
+)
+
+// Check walks the table and its values, and reports the first broken invariant.
+func (t *Table) Check(m *arena.Mem) error {
+	var counts Counts
+	for pos, more := uint64(0), t.root != 0; more; more = pos != 0 {
+		p := t.root.Find(m, pos)
+		s, before := viewSegment(m.Read(p.Ref())), counts.Keys
+		if t.sweepPos == 0 && s.due < t.due {
+			return fmt.Errorf("segment %x is due before its table", pos)
+		}
+		for i := range s.buckets {
+			for _, address := range addresses(m, nil, s.buckets[i:i+1]) {
+				r := &record.Record{Mem: m}
+				r.Open(address)
+				if err := t.checkRecord(r, max(s.due, s.hint(&s.buckets[i]))); err != nil {
+					return fmt.Errorf("key %q: %w", r.Key(), err)
+				}
+				counts.Keys++
+				counts.countDeadline(r.Deadline(), 1)
+			}
+		}
+		if counts.Keys-before != s.count {
+			return fmt.Errorf("segment %x counts %d keys and has %d", pos, s.count, counts.Keys-before)
+		}
+		pos = p.End(pos)
+	}
+	if counts != t.Counts {
+		return fmt.Errorf("the table counts %+v and has %+v", t.Counts, counts)
+	}
+	return nil
+}
+
+func (t *Table) checkRecord(r *record.Record, bound int64) error {
+	e := &Entry{Record: record.Record{Mem: r.Mem}}
+	if !e.Find(t, r.Key(), Hash(r.Key())) || e.Ref() != r.Ref() {
+		return fmt.Errorf("a lookup does not lead to block %x", r.Ref())
+	}
+	if due := t.dueOf(r); due < bound {
+		return fmt.Errorf("due at %d, but the sweep waits until %d", due, bound)
+	}
+	if check := e.Type().Check; check != nil {
+		return check(r)
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package keyspace
+
+import (
+	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/record"
+	"github.com/sorrel-db/sorrel/internal/trie"
+)
+
+// Table holds the keys of one shard of one database. It fills one cache line.
+type Table struct {
+	root  trie.Trie
+	types *Types
+	Counts
+	due      int64  // no record is due before this, apart from what the sweep has yet to pass
+	sweepPos uint64 // where an interrupted sweep goes on
+	_        [8]byte
+}
+
+// Counts describes the keys of one or more tables.
+type Counts struct {
+	Keys     int64
+	Volatile int64 // keys with a deadline
+	// deadlineSum adds up the deadlines, shortened so that the sum fits.
+	deadlineSum int64
+}
+
+const deadlineSumShift = 4
+
+// countDeadline adds (1) or removes (-1) a key's deadline.
+func (c *Counts) countDeadline(deadline, sign int64) {
+	if deadline != 0 {
+		c.Volatile += sign
+		c.deadlineSum += sign * min(deadline>>deadlineSumShift, 1<<38)
+	}
+}
+
+// DeadlineSum returns the sum of the deadlines, in milliseconds, for averaging.
+func (c *Counts) DeadlineSum() float64 { return float64(c.deadlineSum) * (1 << deadlineSumShift) }
+
+// makeRoom grows or splits the full segment p, which covers pos.
+func (t *Table) makeRoom(m *arena.Mem, pos uint64, p trie.Page) {
+	hintBase := viewSegment(m.Read(p.Ref())).hintBase
+	if size := p.Ref().Size(); size < maxSegmentBytes || p.Depth() == maxDepth {
+		ref, _ := newSegment(m, 2*size, hintBase)
+		t.root.Replace(m, pos, ref)
+	} else {
+		lower, _ := newSegment(m, size, hintBase)
+		upper, _ := newSegment(m, size, hintBase)
+		t.root.Split(m, pos, lower, upper)
+	}
+	t.refile(m, p.Ref())
+}
+
+// tighten shrinks the segment that covers pos, or merges it with its buddy, for as
+// long as that leaves room to grow.
+func (t *Table) tighten(m *arena.Mem, pos uint64) {
+	for {
+		p := t.root.Find(m, pos)
+		s, size := viewSegment(m.Read(p.Ref())), p.Ref().Size()
+		buddy, paired := t.root.Buddy(m, pos, p)
+		switch {
+		case t.Keys == 0 && p.Depth() == 0:
+			m.Free(p.Ref())
+			t.root = 0
+			return
+		case paired && s.count+viewSegment(m.Read(buddy.Ref())).count <= capacity(size)*2/3:
+			ref, _ := newSegment(m, size, s.hintBase)
+			t.root.Merge(m, pos, ref)
+			t.refile(m, buddy.Ref())
+		case p.Depth() == 0 && size > minSegmentBytes && s.count <= capacity(size/2)*2/3:
+			ref, _ := newSegment(m, size/2, s.hintBase)
+			t.root.Replace(m, pos, ref)
+		default:
+			return
+		}
+		t.refile(m, p.Ref())
+	}
+}
+
+// refile moves the records of a segment that has left the directory into those that
+// replaced it, and frees it.
+func (t *Table) refile(m *arena.Mem, old arena.Ref) {
+	r := record.Record{Mem: m}
+	var buf [8 * bucketSlots]uint64
+	for buckets := viewSegment(m.Read(old)).buckets; len(buckets) > 0; {
+		n := min(len(buckets), len(buf)/bucketSlots)
+		for _, address := range addresses(m, buf[:0], buckets[:n]) {
+			r.Open(address)
+			hash := Hash(r.Key())
+			p := t.root.Find(m, position(hash))
+			s := viewSegment(m.Write(p.Ref()))
+			t.schedule(s, s.insert(hash, p.Depth(), address), t.dueOf(&r))
+		}
+		buckets = buckets[n:]
+	}
+	m.Free(old)
+}
