@@ -22,7 +22,7 @@ const module = "github.com/sorrel-db/sorrel"
 // and packages under its own entry, but no other entry of its layer.
 var layers = [][]string{
 	{"internal/cpu", "internal/glob", "internal/words", "internal/number", "internal/vfs"},
-	{"internal/arena", "internal/resp", "internal/config", "internal/lua"},
+	{"internal/arena", "internal/pace", "internal/resp", "internal/config", "internal/lua"},
 	{"internal/trie", "internal/record", "internal/journal", "internal/rdb"},
 	{"internal/types"},
 	{"internal/keyspace"},
