@@ -11,6 +11,7 @@ type effects struct {
 	journalBuffer
 	ready   []readyKey // keys on which blocked commands may now succeed
 	garbage []garbage  // too large to free under the locks
+	subkeys []string   // for the next change's event
 }
 
 // commandEffects is what the innermost running command has done.
@@ -25,6 +26,9 @@ type commandEffects struct {
 func (k *Key) Changed(class config.EventClass, event string) {
 	k.call.Changed()
 	k.announce(class, event)
+	if e := &k.call.effects; len(e.subkeys) > 0 {
+		e.dropSubkeys()
+	}
 }
 
 // Shrank is Changed for a collection that has lost elements. If it has none left, the
