@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/trie"
 )
 
@@ -21,6 +22,8 @@ type Page []byte
 const (
 	countSize    = 2
 	indexPerCell = 2
+
+	smallPrefetch = 4 * cpu.CacheLine
 )
 
 // Slot is the result of a lookup: the entry if it was found, and its place.
@@ -248,3 +251,7 @@ func (p Page) Check(m *arena.Mem) error {
 	}
 	return nil
 }
+
+// Prefetch starts loading a small form: all of a short one, and the end, where the
+// index is, of a long one.
+func (p Page) Prefetch() { cpu.PrefetchBytes(p[max(len(p)-smallPrefetch, 0):]) }
