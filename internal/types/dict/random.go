@@ -37,6 +37,12 @@ func (t *Table) Random(m *arena.Mem, rng *rand.Rand, s *Slot) {
 		s.home = t.pages.Find(m, s.hash)
 		p = read(m, s.home)
 	}
+	p.Random(m, rng, s)
+}
+
+// Random fills s with a random entry of a page that is not empty. Remove can take the
+// slot; Put cannot.
+func (p Page) Random(m *arena.Mem, rng *rand.Rand, s *Slot) {
 	sizes, _ := p.index()
 	s.Found, s.index = true, rng.IntN(len(sizes))
 	s.off = sum(sizes[:s.index])
