@@ -2,4 +2,7 @@ module github.com/sorrel-db/sorrel
 
 go 1.26.0
 
-require golang.org/x/sys v0.50.0
+require (
+	github.com/zeebo/xxh3 v1.2.1
+	golang.org/x/sys v0.50.0
+)

@@ -11,6 +11,8 @@
 // "go test ./internal/config -update" to refresh the reference page.
 package config
 
+import "path/filepath"
+
 // Config is one consistent view of the settings that take effect. A published
 // Config, slices included, never changes: CONFIG SET publishes another.
 type Config struct {
@@ -89,3 +91,11 @@ const (
 	ClassReplica
 	ClassPubSub
 )
+
+// Path returns where a path from the settings leads.
+func (c *Config) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.Dir, path)
+}

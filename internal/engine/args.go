@@ -169,3 +169,10 @@ func (p *Parser) timeout(ms, now int64) int64 {
 	p.Require(ms <= math.MaxInt64-now, errTimeoutRange)
 	return ms
 }
+
+// Database takes the number of one of the call's databases.
+func (p *Parser) Database(c *Call) int {
+	db := int(p.IntBetween(math.MinInt32, math.MaxInt32))
+	p.Require(db >= 0 && db < c.Databases(), ErrDBIndex)
+	return db
+}

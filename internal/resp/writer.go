@@ -93,10 +93,15 @@ func (w *Writer) BulkInt(n int64) {
 // Double writes a floating-point number, which RESP2 shows as a string.
 func (w *Writer) Double(f float64) {
 	var buf [32]byte
+	w.Decimal(number.AppendFloat(buf[:0], f))
+}
+
+// Decimal is Double for a number that is already formatted.
+func (w *Writer) Decimal(text []byte) {
 	if w.RESP3 {
-		w.Buf = append(number.AppendFloat(append(w.Buf, ','), f), '\r', '\n')
+		w.Buf = append(append(append(w.Buf, ','), text...), '\r', '\n')
 	} else {
-		w.Bulk(number.AppendFloat(buf[:0], f))
+		w.Bulk(text)
 	}
 }
 

@@ -1,0 +1,47 @@
+// Command sorrel is an in-memory data server that stands in for redis-server.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/server"
+	"github.com/sorrel-db/sorrel/internal/version"
+)
+
+const usage = `Usage: sorrel [FILE] [-] [--name value ...]
+
+Starts the server. Settings come from FILE, in the format of redis.conf, then from
+standard input if there is a "-", then from the flags.
+
+  sorrel
+  sorrel --port 7000 --requirepass SECRET
+  sorrel /etc/redis/redis.conf --loglevel verbose
+  sorrel --version
+`
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "sorrel:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	if len(args) == 1 {
+		switch args[0] {
+		case "-h", "--help":
+			fmt.Print(usage)
+			return nil
+		case "-v", "--version":
+			fmt.Printf("Sorrel %s (Redis v=%s)\n", version.Sorrel, version.Redis)
+			return nil
+		}
+	}
+	settings, err := config.Load(args, os.Stdin)
+	if err != nil {
+		return err
+	}
+	return server.Run(settings)
+}

@@ -1,0 +1,79 @@
+// Package admin holds the commands by which an operator watches and steers the server.
+// The server registers them.
+package admin
+
+import (
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const errNoShutdown = resp.Error("ERR No shutdown in progress.")
+
+// Host is what these commands need of the server.
+type Host interface {
+	// Port returns the TCP port on which the server listens.
+	Port() int
+	RequestShutdown()
+}
+
+type admin struct {
+	host    Host
+	started time.Time
+	runID   string
+}
+
+const (
+	anyTime    = engine.Loading | engine.Stale
+	restricted = anyTime | engine.Admin | engine.NoScript
+	allNodes   = "request_policy:all_nodes response_policy:all_succeeded"
+)
+
+// Family returns the commands of a server that has just started.
+func Family(e *engine.Engine, host Host) engine.Family {
+	a := &admin{host: host, started: e.Clock(), runID: newRunID()}
+	return engine.Family{Group: "server", Commands: []engine.Command{
+		{Name: "info", Arity: -1, Flags: anyTime | engine.Turn, ACL: engine.CatDangerous, Run: a.info,
+			Tips:  "nondeterministic_output request_policy:all_shards response_policy:special",
+			Since: "1.0.0", Syntax: "[section [section ...]]", Summary: "Reports the server's state and statistics."},
+		{Name: "time", Arity: 1, Flags: anyTime | engine.Fast, Run: serverTime, Tips: "nondeterministic_output",
+			Since: "2.6.0", Summary: "Gives the server's time in Unix seconds and microseconds."},
+		{Name: "shutdown", Arity: -1, Flags: restricted | engine.NoMulti | engine.AllowBusy, Run: a.shutdown,
+			Since: "1.0.0", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server."},
+		configRow(),
+	}}
+}
+
+func serverTime(c *engine.Call) error {
+	micros := c.Engine().Clock().UnixMicro()
+	c.Reply.Array(2)
+	c.Reply.BulkInt(micros / 1e6)
+	c.Reply.BulkInt(micros % 1e6)
+	return nil
+}
+
+func (a *admin) shutdown(c *engine.Call) error {
+	var save, noSave, abort bool
+	p := c.Parse(1)
+	for p.More() {
+		switch {
+		case p.Word("SAVE"):
+			save = true
+		case p.Word("NOSAVE"):
+			noSave = true
+		case p.Word("ABORT"):
+			abort = true
+		default:
+			p.Require(p.Word("NOW") || p.Word("FORCE"), engine.ErrSyntax)
+		}
+	}
+	p.Require(!(save && noSave) && (!abort || len(c.Args) == 2), engine.ErrSyntax)
+	p.Require(!abort, errNoShutdown)
+	p.Require(!save, resp.Error("ERR this server cannot save its data"))
+	if p.Err() == nil {
+		c.Session().CloseAfterReply()
+		a.host.RequestShutdown()
+	}
+	return p.Err()
+}

@@ -1,0 +1,174 @@
+package admin
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/version"
+)
+
+// report is the text of INFO as it is written.
+type report struct {
+	*admin
+	c     *engine.Call
+	stats engine.Stats
+	text  []byte
+}
+
+type section struct {
+	title     string
+	byDefault bool
+	write     func(*report)
+}
+
+var sections = []section{
+	{"Server", true, (*report).server},
+	{"Clients", true, (*report).clients},
+	{"Memory", true, (*report).memory},
+	{"Persistence", true, (*report).persistence},
+	{"Stats", true, (*report).counters},
+	{"Replication", true, (*report).replication},
+	{"Commandstats", false, (*report).commands},
+	{"Errorstats", true, (*report).errors},
+	{"Cluster", true, func(r *report) { r.int("cluster_enabled", 0) }},
+	{"Keyspace", true, (*report).keyspace},
+}
+
+func (a *admin) info(c *engine.Call) error {
+	c.Publish()
+	r := report{admin: a, c: c, stats: c.Engine().Stats()}
+	asked := func(word string) bool {
+		return slices.ContainsFunc(c.Args[1:], func(arg []byte) bool { return engine.Is(arg, word) })
+	}
+	all, defaults := asked("all") || asked("everything"), len(c.Args) == 1 || asked("default")
+	for _, s := range sections {
+		if all || defaults && s.byDefault || asked(s.title) {
+			if len(r.text) > 0 {
+				r.text = append(r.text, "\r\n"...)
+			}
+			r.text = fmt.Appendf(r.text, "# %s\r\n", s.title)
+			s.write(&r)
+		}
+	}
+	c.Reply.Text(r.text)
+	return nil
+}
+
+var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
+
+func (r *report) field(name, value string) {
+	r.text = fmt.Appendf(r.text, "%s:%s\r\n", name, oneLine.Replace(value))
+}
+
+func (r *report) int(name string, n int64) { r.field(name, strconv.FormatInt(n, 10)) }
+
+// bytes writes a size twice, exactly and for people.
+func (r *report) bytes(name string, n int64) {
+	r.int(name, n)
+	size, unit := float64(n), 0
+	for ; size >= 1024 && unit < 5; unit++ {
+		size /= 1024
+	}
+	r.field(name+"_human", strconv.FormatFloat(size, 'f', min(2*unit, 2), 64)+"BKMGTP"[unit:unit+1])
+}
+
+func newRunID() string {
+	var id [20]byte
+	_, _ = rand.Read(id[:]) // never fails
+	return hex.EncodeToString(id[:])
+}
+
+func (r *report) server() {
+	now := r.c.Engine().Clock()
+	uptime := int64(now.Sub(r.started).Seconds())
+	executable, _ := os.Executable()
+	r.field("redis_version", version.Redis)
+	r.field("sorrel_version", version.Sorrel)
+	r.field("redis_mode", "standalone")
+	r.field("os", runtime.GOOS+" "+runtime.GOARCH)
+	r.int("arch_bits", strconv.IntSize)
+	r.field("go_version", runtime.Version())
+	r.int("process_id", int64(os.Getpid()))
+	r.field("run_id", r.runID)
+	r.int("tcp_port", int64(r.host.Port()))
+	r.int("server_time_usec", now.UnixMicro())
+	r.int("uptime_in_seconds", uptime)
+	r.int("uptime_in_days", uptime/(24*60*60))
+	r.field("executable", executable)
+	r.field("config_file", r.c.Engine().Settings().File())
+}
+
+func (r *report) clients() {
+	e := r.c.Engine()
+	r.int("connected_clients", int64(e.SessionCount()))
+	r.int("maxclients", int64(r.c.Config().MaxClients))
+	r.int("blocked_clients", e.BlockedClients())
+}
+
+func (r *report) memory() {
+	e := r.c.Engine()
+	r.bytes("used_memory", e.Memory().Used)
+	r.bytes("maxmemory", 0)
+	r.field("maxmemory_policy", "noeviction")
+	r.int("lazyfree_pending_objects", int64(e.PendingFrees()))
+}
+
+func (r *report) persistence() {
+	r.int("loading", 0)
+	r.int("rdb_changes_since_last_save", r.stats.Changes)
+	r.int("rdb_bgsave_in_progress", 0)
+	r.int("aof_enabled", 0)
+	r.int("aof_rewrite_in_progress", 0)
+}
+
+func (r *report) counters() {
+	s := &r.stats
+	r.int("total_connections_received", s.Connections)
+	r.int("total_commands_processed", s.Commands)
+	r.int("total_net_input_bytes", s.BytesIn)
+	r.int("total_net_output_bytes", s.BytesOut)
+	r.int("rejected_connections", s.RejectedConnections)
+	r.int("expired_subkeys", s.ExpiredParts)
+	r.int("expired_keys", s.Expired)
+	r.int("keyspace_hits", s.Hits)
+	r.int("keyspace_misses", s.Misses)
+	r.int("total_error_replies", s.Errors)
+	r.int("client_query_buffer_limit_disconnections", s.QueryLimitKills)
+	r.int("client_output_buffer_limit_disconnections", s.OutputLimitKills)
+}
+
+func (r *report) replication() {
+	r.field("role", "master")
+	r.int("connected_slaves", 0)
+}
+
+func (r *report) commands() {
+	byName := func(a, b *engine.Command) int { return strings.Compare(a.FullName(), b.FullName()) }
+	for _, cmd := range slices.SortedFunc(maps.Keys(r.stats.ByCommand), byName) {
+		s := r.stats.ByCommand[cmd]
+		r.field("cmdstat_"+cmd.FullName(), fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
+			s.Calls, s.Time.Microseconds(), s.Time.Seconds()*1e6/float64(max(s.Calls, 1)), s.Rejected, s.Failed))
+	}
+}
+
+var fieldName = strings.NewReplacer("\r", "_", "\n", "_", ":", "_", "#", "_")
+
+func (r *report) errors() {
+	for _, code := range slices.Sorted(maps.Keys(r.stats.ByError)) {
+		r.field("errorstat_"+fieldName.Replace(code), fmt.Sprintf("count=%d", r.stats.ByError[code]))
+	}
+}
+
+func (r *report) keyspace() {
+	for _, size := range r.c.Sizes() {
+		r.field("db"+strconv.Itoa(size.DB), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d", size.Keys, size.Volatile, size.AverageTTLMs))
+	}
+}

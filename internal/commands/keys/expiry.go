@@ -1,0 +1,86 @@
+package keys
+
+import (
+	"github.com/sorrel-db/sorrel/internal/commands/ttl"
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	errNXWithOthers = resp.Error("ERR NX and XX, GT or LT options at the same time are not compatible")
+	errGTWithLT     = resp.Error("ERR GT and LT options at the same time are not compatible")
+)
+
+// condition is when a key may get a new deadline.
+type condition struct{ nx, xx, gt, lt bool }
+
+func parseCondition(c *engine.Call) (cond condition, err error) {
+	p := c.Parse(3)
+	for p.More() {
+		switch {
+		case p.Word("NX"):
+			cond.nx = true
+		case p.Word("XX"):
+			cond.xx = true
+		case p.Word("GT"):
+			cond.gt = true
+		case p.Word("LT"):
+			cond.lt = true
+		default:
+			p.Fail(resp.Errorf("Unsupported option %s", engine.Excerpt(p.Bytes())))
+		}
+	}
+	p.Require(!cond.nx || !cond.xx && !cond.gt && !cond.lt, errNXWithOthers)
+	p.Require(!cond.gt || !cond.lt, errGTWithLT)
+	return cond, p.Err()
+}
+
+// allows compares deadlines, of which the old one is 0 for none.
+func (cond condition) allows(old, deadline int64) bool {
+	if old == 0 {
+		return !cond.xx && !cond.gt
+	}
+	return !cond.nx && (!cond.gt || deadline > old) && (!cond.lt || deadline < old)
+}
+
+func expire(unit ttl.Unit) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		cond, err := parseCondition(c)
+		if err != nil {
+			return err
+		}
+		p := c.Parse(2)
+		deadline, ok := unit.Deadline(p.Int(), c.Now())
+		if p.Err() != nil {
+			return p.Err()
+		}
+		if !ok {
+			return ttl.Invalid(c)
+		}
+		k := c.Open(1, engine.ForWriting)
+		allowed := k.Exists() && cond.allows(k.Deadline(), deadline)
+		if c.Reply.Flag(allowed); allowed {
+			ttl.Set(c, k, deadline)
+		}
+		return nil
+	}
+}
+
+func persist(c *engine.Call) error {
+	c.Reply.Flag(ttl.Clear(c, c.Open(1, engine.ForWriting)))
+	return nil
+}
+
+func showDeadline(unit ttl.Unit) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		switch k := c.Open(1, engine.ForInspecting); {
+		case !k.Exists():
+			c.Reply.Int(-2)
+		case k.Deadline() == 0:
+			c.Reply.Int(-1)
+		default:
+			c.Reply.Int(unit.Show(k.Deadline(), c.Now()))
+		}
+		return nil
+	}
+}

@@ -1,0 +1,19 @@
+package engine
+
+import "strings"
+
+// HelpRow returns the HELP subcommand, which lists its siblings from the table.
+func HelpRow(since string) Command {
+	return Command{Name: "help", Arity: 2, Flags: Loading | Stale, Run: help, Since: since, Summary: "Prints this help."}
+}
+
+func help(c *Call) error {
+	parent := c.engine.commands.find(c.Args[0])
+	c.Reply.Array(1 + 2*len(parent.Children()))
+	c.Reply.Status(strings.ToUpper(parent.Name) + " <subcommand> [argument ...], where the subcommand is one of:")
+	for _, cmd := range parent.Children() {
+		c.Reply.Status(strings.TrimSpace(strings.ToUpper(cmd.Name) + " " + cmd.Syntax))
+		c.Reply.Status("    " + cmd.Summary)
+	}
+	return nil
+}

@@ -1,0 +1,20 @@
+package server
+
+import (
+	"github.com/sorrel-db/sorrel/internal/commands/connection"
+	"github.com/sorrel-db/sorrel/internal/commands/keys"
+	"github.com/sorrel-db/sorrel/internal/commands/strs"
+	"github.com/sorrel-db/sorrel/internal/commands/transactions"
+	"github.com/sorrel-db/sorrel/internal/engine"
+)
+
+// DataFamilies returns the commands that need nothing but an engine.
+func DataFamilies() []engine.Family {
+	return []engine.Family{
+		connection.Family(),
+		keys.Family(),
+		keys.DatabaseFamily(),
+		strs.Family(),
+		transactions.Family(),
+	}
+}

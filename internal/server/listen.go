@@ -1,0 +1,199 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/http/pprof"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/engine"
+)
+
+const (
+	refusalProtected = "-DENIED This server is in protected mode: it has no password, so it serves only clients on its own machine. " +
+		"Set one with 'requirepass', or, on a network that you trust, 'protected-mode no'.\r\n"
+	refusalFull = "-ERR max number of clients reached\r\n"
+
+	acceptRetryDelay = 20 * time.Millisecond
+)
+
+func (s *Server) listen(given net.Listener) error {
+	cfg := s.settings.Current()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if given != nil {
+		s.listeners = append(s.listeners, s.accept(given))
+	} else {
+		if err := s.listenTCP(cfg); err != nil {
+			return err
+		}
+		s.settings.OnChange(s.rebind)
+	}
+	if cfg.UnixSocket != "" {
+		l, err := listenUnix(cfg.Path(cfg.UnixSocket), fs.FileMode(cfg.UnixSocketPerm))
+		if err != nil {
+			return err
+		}
+		s.listeners = append(s.listeners, s.accept(l))
+	}
+	if len(s.tcp)+len(s.listeners) == 0 {
+		return errors.New("nothing to listen on: set 'port' or 'unixsocket'")
+	}
+	return nil
+}
+
+// listenTCP listens on all addresses of the settings, or on none.
+func (s *Server) listenTCP(cfg *config.Config) error {
+	if cfg.Port == 0 {
+		return nil
+	}
+	for _, address := range s.settings.BindAddresses(cfg) {
+		host, optional := strings.CutPrefix(address, "-")
+		network := "tcp4"
+		if strings.Contains(host, ":") {
+			network = "tcp6"
+		}
+		if host == "*" || host == "::*" {
+			host = ""
+		}
+		lc := net.ListenConfig{KeepAlive: -1}
+		lc.SetMultipathTCP(false)
+		l, err := lc.Listen(context.Background(), network, net.JoinHostPort(host, strconv.Itoa(cfg.Port)))
+		if err == nil {
+			s.tcp = append(s.tcp, s.accept(l))
+		} else if !optional || errors.Is(err, errAddressInUse) {
+			closeAll(s.tcp)
+			s.tcp = nil
+			return fmt.Errorf("cannot listen on port %d: %w", cfg.Port, err)
+		}
+	}
+	return nil
+}
+
+// rebind follows a change of the port or bind settings.
+func (s *Server) rebind(old, next *config.Config) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if old.Port == next.Port && slices.Equal(old.Bind, next.Bind) || s.stopping() {
+		return nil
+	}
+	closeAll(s.tcp)
+	s.tcp = nil
+	if err := s.listenTCP(next); err != nil {
+		s.log.Warn("Cannot listen on the new address", "error", errors.Join(err, s.listenTCP(old)))
+		return errors.New("Unable to listen on this port") //nolint:staticcheck // Redis's wording
+	}
+	return nil
+}
+
+func listenUnix(path string, mode fs.FileMode) (net.Listener, error) {
+	// A socket that nobody answers on is left over from a server that was killed.
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSocket != 0 {
+		if c, err := net.Dial("unix", path); err == nil {
+			_ = c.Close()
+		} else {
+			_ = os.Remove(path)
+		}
+	}
+	l, err := net.Listen("unix", path)
+	if err == nil && mode != 0 {
+		if err = os.Chmod(path, mode); err != nil {
+			_ = l.Close()
+		}
+	}
+	return l, err
+}
+
+func closeAll(listeners []net.Listener) {
+	for _, l := range listeners {
+		_ = l.Close()
+	}
+}
+
+// accept serves a listener's connections until it is closed.
+func (s *Server) accept(l net.Listener) net.Listener {
+	s.log.Info("Listening", "address", l.Addr().String())
+	s.goroutines.Go(func() {
+		for failing := false; ; {
+			nc, err := l.Accept()
+			switch {
+			case errors.Is(err, net.ErrClosed):
+				return
+			case err == nil:
+				s.admit(nc)
+			case !failing:
+				s.log.Warn("Cannot accept connections for now", "error", err)
+			}
+			if failing = err != nil; failing {
+				time.Sleep(acceptRetryDelay)
+			}
+		}
+	})
+	return l
+}
+
+func (s *Server) admit(nc net.Conn) {
+	cfg := s.settings.Current()
+	if tcp, ok := nc.(*net.TCPConn); ok {
+		idle := time.Duration(cfg.TCPKeepalive) * time.Second
+		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: idle / 3, Count: 3})
+	}
+	refusal := ""
+	if cfg.ProtectedMode && cfg.RequirePass == "" && !isLocal(nc) {
+		refusal = refusalProtected
+	} else if s.engine.SessionCount() >= cfg.MaxClients {
+		refusal = refusalFull
+	}
+	if refusal != "" {
+		s.engine.Count(engine.Counters{RejectedConnections: 1})
+		_ = nc.SetWriteDeadline(time.Now().Add(time.Second))
+		_, _ = nc.Write([]byte(refusal))
+		_ = nc.Close()
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopping() {
+		_ = nc.Close()
+		return
+	}
+	c := s.newConn(nc)
+	s.conns[c] = struct{}{}
+	s.engine.Count(engine.Counters{Connections: 1})
+	s.goroutines.Add(1)
+	go c.serve()
+}
+
+func isLocal(nc net.Conn) bool {
+	tcp, ok := nc.RemoteAddr().(*net.TCPAddr)
+	return !ok || tcp.IP.IsLoopback()
+}
+
+// startProfiler serves Go's profiles on loopback, if profile-port asks for that.
+func (s *Server) startProfiler() error {
+	port := s.settings.Current().ProfilePort
+	if port == 0 {
+		return nil
+	}
+	l, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	if err != nil {
+		return fmt.Errorf("profile-port: %w", err)
+	}
+	// The handler for the command line is left out, as that can hold the password.
+	mux := http.NewServeMux()
+	mux.HandleFunc("/debug/pprof/", pprof.Index)
+	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
+	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	s.profiler = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	s.goroutines.Go(func() { _ = s.profiler.Serve(l) })
+	return nil
+}

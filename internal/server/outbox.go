@@ -1,0 +1,124 @@
+package server
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	chunkBytes = 64 << 10
+	// chunksPerWrite bounds one write, so that progress is seen.
+	chunksPerWrite = 16
+	// lingerTimeout is how long a connection that is closing may go without the client reading.
+	lingerTimeout = time.Minute
+)
+
+// outbox is the output that the socket has not taken at once. A second goroutine, which
+// exists only while there is any, waits to write it, so the first can go on reading.
+type outbox struct {
+	conn     *conn
+	unsent   atomic.Int64
+	caughtUp atomic.Bool // unsent has reached zero since this was cleared
+
+	mu        sync.Mutex // guards the rest
+	chunks    []*buffer
+	done      chan struct{} // closed when the writer stops; nil if there is none
+	lingering bool
+	failed    bool
+}
+
+// send writes b after all earlier output, and does not wait. Only the connection's goroutine calls it.
+func (o *outbox) send(b []byte) {
+	if len(b) > 0 && o.unsent.Load() == 0 {
+		b = b[o.conn.socket.tryWrite(b):]
+	}
+	if len(b) > 0 {
+		o.queue(b)
+	}
+}
+
+func (o *outbox) queue(b []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.failed {
+		return
+	}
+	o.unsent.Add(int64(len(b)))
+	for len(b) > 0 {
+		if n := len(o.chunks); n == 0 || len(o.chunks[n-1].b) == cap(o.chunks[n-1].b) {
+			o.chunks = append(o.chunks, o.conn.server.buffers.get(min(max(len(b), 1<<10), chunkBytes)))
+		}
+		last := o.chunks[len(o.chunks)-1]
+		n := min(len(b), cap(last.b)-len(last.b))
+		last.b, b = append(last.b, b[:n]...), b[n:]
+	}
+	if o.done == nil {
+		o.done = make(chan struct{})
+		go o.write()
+	}
+}
+
+func (o *outbox) write() {
+	for chunks := o.take(); chunks != nil; chunks = o.take() {
+		vector := make(net.Buffers, len(chunks))
+		for i, chunk := range chunks {
+			vector[i] = chunk.b
+		}
+		n, err := vector.WriteTo(o.conn.nc)
+		if err != nil {
+			o.conn.abort()
+			continue
+		}
+		for _, chunk := range chunks {
+			o.conn.server.buffers.put(chunk)
+		}
+		if left := o.unsent.Add(-n); left == 0 {
+			o.caughtUp.Store(true)
+		} else if left < pauseBytes && left+n >= pauseBytes {
+			o.conn.Wake()
+		}
+	}
+}
+
+// take returns the next chunks to write. If there are none, the writer has to stop.
+func (o *outbox) take() []*buffer {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.chunks) == 0 || o.failed {
+		close(o.done)
+		o.chunks, o.done = nil, nil
+		return nil
+	}
+	if o.lingering {
+		_ = o.conn.nc.SetWriteDeadline(time.Now().Add(lingerTimeout))
+	}
+	n := min(len(o.chunks), chunksPerWrite)
+	chunks := append([]*buffer(nil), o.chunks[:n]...)
+	clear(o.chunks[:n])
+	o.chunks = o.chunks[n:]
+	return chunks
+}
+
+// drain waits until all is written or the client has stopped reading, and reports which.
+func (o *outbox) drain() (written bool) {
+	o.mu.Lock()
+	done := o.done
+	if o.lingering = true; done != nil && !o.failed {
+		_ = o.conn.nc.SetWriteDeadline(time.Now().Add(lingerTimeout))
+	}
+	o.mu.Unlock()
+	if done != nil {
+		<-done
+	}
+	return o.unsent.Load() == 0
+}
+
+// abort drops the output, now and from now on.
+func (o *outbox) abort() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.failed = true
+	_ = o.conn.nc.SetWriteDeadline(time.Unix(1, 0))
+}

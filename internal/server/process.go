@@ -1,0 +1,70 @@
+package server
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/version"
+)
+
+// Run runs a server as the whole of this process, with its log, its PID file and its
+// signals, until it is told to stop.
+func Run(settings *config.Store) error {
+	cfg := settings.Current()
+	out := os.Stdout
+	if cfg.LogFile != "" {
+		var err error
+		if out, err = os.OpenFile(cfg.Path(cfg.LogFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err != nil {
+			return fmt.Errorf("logfile: %w", err)
+		}
+		defer out.Close()
+	}
+	log := slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: logLevel{settings}}))
+	log.Info("Sorrel is starting", "version", version.Sorrel, "pid", os.Getpid(), "config", settings.File())
+
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
+	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+	s, err := Start(settings, Options{Log: log})
+	if err != nil {
+		return err
+	}
+	if cfg.PidFile != "" {
+		if err := os.WriteFile(cfg.Path(cfg.PidFile), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o644); err != nil {
+			log.Warn("Cannot write the PID file", "error", err)
+		} else {
+			defer os.Remove(cfg.Path(cfg.PidFile))
+		}
+	}
+	log.Info("Ready to accept connections")
+
+	select {
+	case received := <-signals:
+		log.Info("Shutting down", "signal", received.String())
+	case <-s.ShutdownRequested():
+		log.Info("Shutting down at a client's request")
+	}
+	s.Close()
+	log.Info("Stopped")
+	return nil
+}
+
+// logLevel follows the loglevel setting.
+type logLevel struct{ settings *config.Store }
+
+func (l logLevel) Level() slog.Level {
+	switch l.settings.Current().LogLevel {
+	case "debug", "verbose":
+		return slog.LevelDebug
+	case "warning":
+		return slog.LevelWarn
+	case "nothing":
+		return slog.LevelError + 1
+	}
+	return slog.LevelInfo
+}

@@ -1,0 +1,134 @@
+// Package server puts the parts of Sorrel together: it listens, moves bytes between
+// connections and the engine, and starts and stops the whole. The program and the tests
+// call it.
+package server
+
+import (
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/commands/admin"
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/engine"
+)
+
+// Options are a server's surroundings. All may be left out.
+type Options struct {
+	// Listener, if not nil, is used in place of the port and bind settings.
+	Listener net.Listener
+	Clock    func() time.Time
+	Log      *slog.Logger
+	// Journal, if not nil, receives every change.
+	Journal engine.Journal
+}
+
+// Server is a running server.
+type Server struct {
+	settings *config.Store
+	engine   *engine.Engine
+	log      *slog.Logger
+	buffers  bufferPool
+	profiler *http.Server
+
+	shutdown     chan struct{}
+	shutdownOnce sync.Once
+	closeOnce    sync.Once
+	goroutines   sync.WaitGroup
+
+	mu        sync.Mutex // guards the rest
+	tcp       []net.Listener
+	listeners []net.Listener // those that no setting changes
+	conns     map[*conn]struct{}
+}
+
+// Start starts a server, which accepts connections by the time Start returns.
+func Start(settings *config.Store, opts Options) (*Server, error) {
+	e, err := engine.New(engine.Options{Config: settings, Clock: opts.Clock, Log: opts.Log, Journal: opts.Journal})
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{settings: settings, engine: e, log: e.Log(), shutdown: make(chan struct{}), conns: map[*conn]struct{}{}}
+	e.Start(append(DataFamilies(), admin.Family(e, s))...)
+	if err := errors.Join(s.listen(opts.Listener), s.startProfiler()); err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.goroutines.Go(s.watchClients)
+	return s, nil
+}
+
+// Port returns the TCP port on which the server listens, or 0.
+func (s *Server) Port() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range slices.Concat(s.tcp, s.listeners) {
+		if address, ok := l.Addr().(*net.TCPAddr); ok {
+			return address.Port
+		}
+	}
+	return 0
+}
+
+// RequestShutdown closes the channel that ShutdownRequested returns.
+func (s *Server) RequestShutdown() { s.shutdownOnce.Do(func() { close(s.shutdown) }) }
+
+// ShutdownRequested returns a channel that is closed when the server should be closed.
+func (s *Server) ShutdownRequested() <-chan struct{} { return s.shutdown }
+
+func (s *Server) stopping() bool {
+	select {
+	case <-s.shutdown:
+		return true
+	default:
+		return false
+	}
+}
+
+// Close stops the server and releases all that it holds.
+func (s *Server) Close() {
+	s.closeOnce.Do(func() {
+		s.RequestShutdown()
+		s.mu.Lock()
+		closeAll(s.tcp)
+		closeAll(s.listeners)
+		for c := range s.conns {
+			c.abort()
+		}
+		s.mu.Unlock()
+		if s.profiler != nil {
+			_ = s.profiler.Close()
+		}
+		s.goroutines.Wait()
+		s.engine.Close()
+	})
+}
+
+// watchClients closes the clients that are idle, or stay behind with reading, for too long.
+func (s *Server) watchClients() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-s.shutdown:
+			return
+		case <-ticker.C:
+		}
+		timeoutMs, now := int64(s.settings.Current().Timeout)*1000, s.engine.Clock().UnixMilli()
+		s.mu.Lock()
+		for c := range s.conns {
+			if c.Unsent() > 0 {
+				c.Wake()
+			} else if timeoutMs > 0 {
+				if status := c.session.Status(); !status.Blocked && now-status.LastActive > timeoutMs {
+					c.session.Kill()
+				}
+			}
+		}
+		s.mu.Unlock()
+	}
+}

@@ -1,0 +1,41 @@
+package server
+
+import "net"
+
+// plainSocket serves any net.Conn.
+type plainSocket struct {
+	// first takes the start of new input, so that an idle connection holds no more.
+	first [1 << 10]byte
+}
+
+func (s *plainSocket) receive(c *conn) error {
+	for {
+		var n int
+		var err error
+		if c.in.idle(); len(c.in.unread()) == 0 {
+			if n, err = c.nc.Read(s.first[:]); n > 0 {
+				copy(c.in.space(0), s.first[:n])
+			}
+		} else {
+			n, err = c.nc.Read(c.in.space(c.session.Need()))
+		}
+		if n > 0 {
+			if c.in.received(n); !c.process() {
+				return nil
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// A net.Conn cannot write without waiting, so all output goes through the outbox.
+func (*plainSocket) tryWrite([]byte) int { return 0 }
+
+func newSocket(nc net.Conn) socket {
+	if s := newRawSocket(nc); s != nil {
+		return s
+	}
+	return new(plainSocket)
+}

@@ -1,0 +1,75 @@
+//go:build unix
+
+package server
+
+import (
+	"io"
+	"net"
+	"syscall"
+
+	"github.com/sorrel-db/sorrel/internal/pace"
+)
+
+const errAddressInUse = syscall.EADDRINUSE
+
+// rawSocket makes the system calls itself, from inside the runtime's wait for input. It
+// needs no buffer while it waits, and can write without waiting.
+type rawSocket struct {
+	raw syscall.RawConn
+	// The descriptor stays valid, as only the goroutine that uses it closes the connection.
+	descriptor
+	ready func(uintptr) bool
+	err   error
+}
+
+func newRawSocket(nc net.Conn) socket {
+	sc, ok := nc.(syscall.Conn)
+	if !ok {
+		return nil
+	}
+	s := new(rawSocket)
+	var err error
+	if s.raw, err = sc.SyscallConn(); err != nil || s.raw.Control(s.open) != nil {
+		return nil
+	}
+	return s
+}
+
+func (s *rawSocket) receive(c *conn) error {
+	if s.ready == nil {
+		s.ready = func(uintptr) bool { return s.readAll(c) }
+	}
+	if err := s.raw.Read(s.ready); err != nil {
+		return err
+	}
+	return s.err
+}
+
+// readAll processes input until there is no more for now, and reports whether receive is done.
+func (s *rawSocket) readAll(c *conn) (done bool) {
+	var slicer pace.Slicer
+	for round := 0; ; round++ {
+		n, drained, errno := s.read(c.in.space(c.session.Need()))
+		switch {
+		case errno == syscall.EINTR:
+			continue
+		case errno == syscall.EAGAIN:
+			drained = true
+		case errno != 0 || n == 0:
+			s.err = io.EOF
+			return true
+		default:
+			if c.in.received(n); !c.process() {
+				return true
+			}
+		}
+		if drained {
+			c.in.idle()
+			return false
+		}
+		if round == 0 {
+			slicer = c.server.engine.Gate().Slicer()
+		}
+		slicer.Rest()
+	}
+}

@@ -1,0 +1,25 @@
+package test
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/sorrel-db/sorrel/test/testserver"
+	"github.com/sorrel-db/sorrel/test/transcript"
+)
+
+var record = flag.Bool("record", false, "rewrite the transcripts' replies with those of real Redis")
+
+func TestTranscripts(t *testing.T) {
+	transcript.Each(t, "testdata/transcripts", func(t *testing.T, path string) {
+		var err error
+		if *record {
+			err = transcript.Record(t, path)
+		} else {
+			err = transcript.Replay(t, path, testserver.Start)
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+}
