@@ -8,6 +8,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/test/client"
 	"github.com/sorrel-db/sorrel/test/differential"
+	"github.com/sorrel-db/sorrel/test/sorreltest"
 	"github.com/sorrel-db/sorrel/test/testserver"
 )
 
@@ -30,7 +31,7 @@ func TestDifferential(t *testing.T) {
 			t.Run(fmt.Sprintf("%s/resp%d", cmp.Or(family, "mixed"), protocol), func(t *testing.T) {
 				t.Parallel()
 				redis := client.Connect(t, testserver.StartRedis(t).Addr, protocol)
-				sorrel := client.Connect(t, testserver.Start(t).Addr, protocol)
+				sorrel := client.Connect(t, sorreltest.Start(t).Addr, protocol)
 				options := differential.Options{Seed: *seed, Family: family, Mutation: differential.DefaultMutation}
 				if err := catalog.Compare(sorrel, redis, options, count); err != nil {
 					t.Error(err)

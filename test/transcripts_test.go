@@ -4,7 +4,7 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/sorrel-db/sorrel/test/testserver"
+	"github.com/sorrel-db/sorrel/test/sorreltest"
 	"github.com/sorrel-db/sorrel/test/transcript"
 )
 
@@ -16,7 +16,7 @@ func TestTranscripts(t *testing.T) {
 		if *record {
 			err = transcript.Record(t, path)
 		} else {
-			err = transcript.Replay(t, path, testserver.Start)
+			err = transcript.Replay(t, path, sorreltest.Start)
 		}
 		if err != nil {
 			t.Error(err)

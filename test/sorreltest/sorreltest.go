@@ -1,0 +1,38 @@
+// Package sorreltest starts Sorrel inside a test's process. It is apart from testserver so
+// that the packages of which Sorrel is made can use that one in their own tests.
+package sorreltest
+
+import (
+	"log/slog"
+	"net"
+	"testing"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/server"
+	"github.com/sorrel-db/sorrel/test/testserver"
+)
+
+// Start starts a server with arguments as on the command line. Its warnings go to the test's log.
+func Start(t testing.TB, args ...string) *testserver.Server {
+	t.Helper()
+	return StartWith(t, server.Options{}, args...)
+}
+
+// StartWith is Start with options, of which it sets the listener and the log.
+func StartWith(t testing.TB, opts server.Options, args ...string) *testserver.Server {
+	t.Helper()
+	store, err := config.Load(append([]string{"--dir", t.TempDir()}, args...), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if opts.Listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		t.Fatal(err)
+	}
+	opts.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	srv, err := server.Start(store, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(srv.Close)
+	return &testserver.Server{Addr: opts.Listener.Addr().String()}
+}
