@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/sorrel-db/sorrel/internal/commands/connection"
+	"github.com/sorrel-db/sorrel/internal/commands/hashes"
 	"github.com/sorrel-db/sorrel/internal/commands/keys"
 	"github.com/sorrel-db/sorrel/internal/commands/strs"
 	"github.com/sorrel-db/sorrel/internal/commands/transactions"
@@ -12,6 +13,7 @@ import (
 func DataFamilies() []engine.Family {
 	return []engine.Family{
 		connection.Family(),
+		hashes.Family(),
 		keys.Family(),
 		keys.DatabaseFamily(),
 		strs.Family(),
