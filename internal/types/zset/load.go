@@ -1,0 +1,88 @@
+package zset
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/record"
+	"github.com/sorrel-db/sorrel/internal/types/btree"
+	"github.com/sorrel-db/sorrel/internal/types/dict"
+)
+
+// Pair is a member with its score, which is not NaN.
+type Pair struct {
+	Member []byte
+	Score  float64
+}
+
+// Sort puts pairs in the order of a set.
+func Sort(pairs []Pair) {
+	slices.SortFunc(pairs, func(a, b Pair) int {
+		switch {
+		case a.Score < b.Score:
+			return -1
+		case a.Score > b.Score:
+			return 1
+		}
+		return bytes.Compare(a.Member, b.Member)
+	})
+}
+
+// Load fills an empty value with pairs, which it sorts. That is quickest if they are
+// in order or in reverse order. Of a member that appears twice only the first is
+// kept, so the set then has fewer members than there are pairs.
+func Load(r *record.Record, pairs []Pair, limits Limits) {
+	Sort(pairs)
+	if !slices.ContainsFunc(pairs, func(p Pair) bool { return !limits.allow(len(pairs), len(p.Member)) }) {
+		for _, p := range pairs {
+			Add(r, p.Member, p.Score, IfAbsent, limits)
+		}
+		return
+	}
+	var b builder
+	for i, p := range pairs {
+		if i+lookahead < len(pairs) {
+			b.index.Prefetch(r.Mem, pairs[i+lookahead].Member)
+		}
+		b.add(r.Mem, p.Member, p.Score)
+	}
+	b.finish(r)
+}
+
+// Expect gives a set the large form at once if it is about to get too many members
+// for the small one.
+func Expect(r *record.Record, members int, limits Limits) {
+	if !limits.allow(members, 0) && rootOf(r.Value()) == nil {
+		enlarge(r)
+	}
+}
+
+func enlarge(r *record.Record) {
+	var b builder
+	for member, score := range All(r) {
+		b.add(r.Mem, member, score)
+	}
+	btree.WalkSmall(r.Value(), arena.Visiting(r.Mem.Free))
+	b.finish(r)
+}
+
+// builder makes a large form from members that come in order.
+type builder struct {
+	root
+	leaves btree.Builder
+}
+
+func (b *builder) add(m *arena.Mem, member []byte, score float64) {
+	var slot dict.Slot
+	if b.index.Find(m, member, &slot); !slot.Found {
+		b.put(m, &slot, member, score)
+		b.leaves.Add(m, numberOf(score), member, nil)
+	}
+}
+
+// finish makes the result r's value.
+func (b *builder) finish(r *record.Record) {
+	b.order = b.leaves.Finish(r.Mem)
+	*arena.As[root](r.Splice(0, len(r.Value()), arena.SizeOf[root]())) = b.root
+}
