@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/rand/v2"
+	"time"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -97,6 +98,14 @@ func (c *Call) CheckReply(start int) error {
 		return ErrHugeReply
 	}
 	return nil
+}
+
+// Sleep waits, with whatever locks the call holds, for a time or until the client is killed.
+func (c *Call) Sleep(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-c.session.killed:
+	}
 }
 
 func (c *Call) readClock() {

@@ -18,6 +18,8 @@ type Command struct {
 	FindKeys func(args [][]byte, places []KeyPlace) []KeyPlace
 	// TurnIf reports whether these arguments need the Turn flag.
 	TurnIf func(args [][]byte) bool
+	// Permit, for a command that a setting guards, returns the error that refuses it.
+	Permit func(c *Call) error
 	// Element is the argument, if any, that is looked up in the first key's value.
 	// The engine prefetches it.
 	Element int

@@ -40,6 +40,8 @@ func (c *Call) admit(r *request) error {
 		return errNoAuth
 	case r.cmd.Flags&NoMulti != 0 && s.tx != nil:
 		return errNotInMulti
+	case r.cmd.Permit != nil:
+		return r.cmd.Permit(c)
 	}
 	return nil
 }

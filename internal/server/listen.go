@@ -73,7 +73,7 @@ func (s *Server) listenTCP(cfg *config.Config) error {
 		} else if !optional || errors.Is(err, errAddressInUse) {
 			closeAll(s.tcp)
 			s.tcp = nil
-			return fmt.Errorf("cannot listen on port %d: %w", cfg.Port, err)
+			return fmt.Errorf("Failed listening on port %d: %w", cfg.Port, err)
 		}
 	}
 	return nil

@@ -25,15 +25,18 @@ func Run(settings *config.Store) error {
 		defer out.Close()
 	}
 	log := slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: logLevel{settings}}))
-	log.Info("Sorrel is starting", "version", version.Sorrel, "pid", os.Getpid(), "config", settings.File())
+	// Tools that start Redis wait for "PID: n", "Server initialized" and "Ready to accept connections".
+	log.Info("Sorrel is starting, PID: "+strconv.Itoa(os.Getpid()), "version", version.Sorrel, "config", settings.File())
 
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	s, err := Start(settings, Options{Log: log})
 	if err != nil {
+		log.Error("Cannot start", "error", err)
 		return err
 	}
+	log.Info("Server initialized")
 	if cfg.PidFile != "" {
 		if err := os.WriteFile(cfg.Path(cfg.PidFile), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o644); err != nil {
 			log.Warn("Cannot write the PID file", "error", err)

@@ -42,6 +42,8 @@ func Family(e *engine.Engine, host Host) engine.Family {
 		{Name: "shutdown", Arity: -1, Flags: restricted | engine.NoMulti | engine.AllowBusy, Run: a.shutdown,
 			Since: "1.0.0", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server."},
 		configRow(),
+		debugRow(),
+		memoryRow(),
 	}}
 }
 
