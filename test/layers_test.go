@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"internal/arena", "internal/pace", "internal/resp", "internal/config", "internal/lua"},
 	{"internal/trie", "internal/record", "internal/journal", "internal/rdb"},
 	{"internal/types"},
-	{"internal/keyspace"},
+	{"internal/keyspace", "internal/preserve"},
 	{"internal/pubsub", "internal/acl"},
 	{"internal/engine"},
 	{"internal/commands"},

@@ -123,6 +123,13 @@ func (a *Arena) freeLarge(r Ref) {
 	}
 }
 
+// mappedSize returns the size of a block that is mapped on its own.
+func (a *Arena) mappedSize(r Ref) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.mappings[r.base()-maxChunks])
+}
+
 func (a *Arena) bytes(r Ref) []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(a.bases[r.base()], r.offset())), r.Size())
 }

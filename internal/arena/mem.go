@@ -99,10 +99,15 @@ func (m *Mem) WritePart(r Ref, off, n int) []byte {
 	return m.arena.bytes(r)[off : off+n]
 }
 
-// At returns the first n bytes of the live block at an address, for reading.
-func (m *Mem) At(address uint64, n int) []byte {
+// From returns the live block at an address, for a holder who learns its size from its
+// contents. The slice runs on past the block's end.
+func (m *Mem) From(address uint64) []byte {
 	r := Ref(address)
-	return unsafe.Slice((*byte)(unsafe.Add(m.arena.bases[r.base()], r.offset())), n)
+	size := chunkSize - r.offset()
+	if r.base() >= maxChunks {
+		size = m.arena.mappedSize(r)
+	}
+	return unsafe.Slice((*byte)(unsafe.Add(m.arena.bases[r.base()], r.offset())), size)
 }
 
 // Splice replaces del bytes at off, among the first used bytes of a block, with a

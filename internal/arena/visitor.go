@@ -50,3 +50,8 @@ func Copying(m *Mem) *Visitor { return &Visitor{enter: m.Clone} }
 
 // Compacting returns a visitor that moves blocks out of sparse slabs.
 func Compacting(m *Mem, tired func() bool) *Visitor { return &Visitor{enter: m.Compact, tired: tired} }
+
+// Probing returns a visitor that sets found if there is any block, and tires at once.
+func Probing(found *bool) *Visitor {
+	return &Visitor{leave: func(Ref) { *found = true }, tired: func() bool { return *found }}
+}

@@ -20,15 +20,17 @@ type Call struct {
 	// Scratch is a buffer that the handler may use and grow as it likes.
 	Scratch []byte
 
-	engine  *Engine
-	mem     *arena.Mem
-	freeing *arena.Visitor
-	rng     *rand.Rand
-	session *Session // nil in background work
-	db      int
-	now     int64 // Unix milliseconds
-	clockAt int64 // the ticks at which now was read
-	ticks   int64 // when the last command ended
+	engine   *Engine
+	mem      *arena.Mem
+	freeing  *arena.Visitor
+	probing  *arena.Visitor // sets sawBlock
+	sawBlock bool
+	rng      *rand.Rand
+	session  *Session // nil in background work
+	db       int
+	now      int64 // Unix milliseconds
+	clockAt  int64 // the ticks at which now was read
+	ticks    int64 // when the last command ended
 
 	request request // the innermost running command
 	depth   int     // how many commands are running, one inside the other
@@ -37,6 +39,11 @@ type Call struct {
 	keys    []*Key // handles, of which the first inUse are taken
 	inUse   int
 	writing bool // a key has been opened for writing since the locks were taken
+
+	// dependsOn is the journal position that must be safe before the output leaves.
+	dependsOn int64
+	written   int64
+	saving    *Snapshot // to which the step has given records or blocks
 
 	locks     locks
 	effects   effects

@@ -52,7 +52,7 @@ func (c *Call) Flush(index int, wait bool) {
 	c.writing = true
 	c.alertExisting(index, index)
 	if db := c.engine.keyspace.Replace(index, nil); db != nil {
-		c.effects.garbage = append(c.effects.garbage, garbage{db: db, wait: wait})
+		c.effects.garbage = append(c.effects.garbage, garbage{db: db, heldBy: c.engine.snapshot, wait: wait})
 	}
 	c.Changed()
 }

@@ -41,7 +41,12 @@ func (c *Call) admit(r *request) error {
 	case r.cmd.Flags&NoMulti != 0 && s.tx != nil:
 		return errNotInMulti
 	case r.cmd.Permit != nil:
-		return r.cmd.Permit(c)
+		if err := r.cmd.Permit(c); err != nil {
+			return err
+		}
+	}
+	if refusal := c.engine.refusal.Load(); refusal != nil {
+		return refusal.check(c, r)
 	}
 	return nil
 }
@@ -141,8 +146,10 @@ func (c *Call) invoke(r *request) (blocked bool) {
 	for c.inUse > handles {
 		c.closeLast()
 	}
-	if done := c.effects.command; done.changed && !done.journaled && c.Journaling() {
-		c.effects.verbatim(c.db, r.args)
+	if done := c.effects.command; (done.changed || done.journaled) && c.Journaling() {
+		if c.effects.commanded = true; !done.journaled {
+			c.effects.verbatim(c.db, r.args)
+		}
 	}
 	c.ticks = cpu.Ticks()
 	stats := c.stats.command(r.cmd)

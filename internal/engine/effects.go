@@ -89,11 +89,14 @@ func (c *Call) finish() {
 	if len(c.effects.ready) > 0 {
 		later = c.serveBlocked()
 	}
-	if c.effects.entries > 0 {
-		c.effects.commit(c.engine.opts.Journal)
+	if j := c.engine.journal.Load(); j != nil {
+		c.commit(*j)
 	}
 	c.writing = false
 	c.unlock()
+	if c.saving != nil {
+		c.leaveSnapshot()
+	}
 	if len(c.effects.garbage) > 0 {
 		c.handOverGarbage()
 	}

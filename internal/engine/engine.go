@@ -38,7 +38,7 @@ type Options struct {
 	// Seed makes the source of randomness for each worker.
 	Seed func() uint64
 	Log  *slog.Logger
-	// Journal, if not nil, receives every change.
+	// Journal, if not nil, receives every change; see [Engine.SetJournal].
 	Journal Journal
 }
 
@@ -51,6 +51,10 @@ type Engine struct {
 	commands     table
 	types        keyspace.Types
 	expireParts  [record.MaxKinds]func(k *Key, limit int)
+	journal      atomic.Pointer[Journal] // changed under all shards, as are the next two
+	snapshot     *Snapshot
+	phase        bool // of the records that no snapshot has yet to save
+	refusal      atomic.Pointer[Refusal]
 	listener     EventListener
 	keyspace     *keyspace.Keyspace
 	arena        *arena.Arena
@@ -93,6 +97,7 @@ func New(opts Options) (*Engine, error) {
 		e.spins = spinsBeforeSleep
 	}
 	e.keyspace = keyspace.New(opts.Config.Current().Databases, &e.types)
+	e.SetJournal(opts.Journal)
 	e.turn.init()
 	for i := range e.shards {
 		e.shards[i].init()

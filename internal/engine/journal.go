@@ -10,8 +10,11 @@ import (
 type Journal interface {
 	// Append takes the changes of one atomic step. It is called with the step's shards
 	// held, so the order of the calls is a valid order of the changes. It copies what
-	// it keeps.
-	Append(step Step)
+	// it keeps, and returns the position after the step.
+	Append(step Step) int64
+	// Await returns once all up to a position, or to the end if that is earlier, is as
+	// safe as the settings promise. It fails if that can never be, or cancel is closed.
+	Await(position int64, cancel <-chan struct{}) error
 }
 
 // Step is the changes of one atomic step.
@@ -29,6 +32,8 @@ type journalBuffer struct {
 	firstDB int
 	lastDB  int
 	current Entry
+	// commanded is set if a command has made one of the entries.
+	commanded bool
 }
 
 // Entry is a command that is being written to the journal. A nil Entry discards what
@@ -41,7 +46,7 @@ type Entry struct {
 
 // Journaling reports whether there is a journal, for a handler that can otherwise
 // spare itself the gathering of an entry.
-func (c *Call) Journaling() bool { return c.engine.opts.Journal != nil && !c.replaying() }
+func (c *Call) Journaling() bool { return c.engine.journal.Load() != nil && !c.replaying() }
 
 // Journal begins a journal entry with a command's name. A command that changes
 // something is journaled as the client sent it, unless its handler calls Journal,
@@ -89,11 +94,53 @@ func (j *journalBuffer) endEntry() {
 	}
 }
 
-func (j *journalBuffer) commit(to Journal) {
-	j.endEntry()
-	to.Append(Step{Commands: j.out.Buf, Count: j.entries, FirstDB: j.firstDB, LastDB: j.lastDB})
-	j.out.Truncate(0)
-	j.entries = 0
+// SetJournal starts sending changes to a journal, or for nil stops. It is called from
+// [Engine.Exclusively], from a snapshot's mark, or before there are clients.
+func (e *Engine) SetJournal(j Journal) {
+	for i := range e.shards {
+		e.shards[i].written = 0
+	}
+	if j == nil {
+		e.journal.Store(nil)
+	} else {
+		e.journal.Store(&j)
+	}
+}
+
+// commit appends the step's entries to the journal, and makes the client's output wait
+// for everything that the step may have seen or written. So nobody is shown a value that
+// a crash could take back.
+func (c *Call) commit(to Journal) {
+	j, written := &c.effects.journalBuffer, int64(0)
+	if j.entries > 0 {
+		j.endEntry()
+		position := to.Append(Step{Commands: j.out.Buf, Count: j.entries, FirstDB: j.firstDB, LastDB: j.lastDB})
+		// Nothing waits for an expiry alone, which would happen again after a crash.
+		if j.commanded {
+			written, c.written = position, position
+		}
+		j.out.Truncate(0)
+		j.entries, j.commanded = 0, false
+	}
+	c.dependsOn = max(c.dependsOn, written)
+	for _, i := range c.locks.held {
+		s := &c.engine.shards[i]
+		s.written = max(s.written, written)
+		c.dependsOn = max(c.dependsOn, s.written)
+	}
+}
+
+// Written returns the journal's position after the client's last write.
+func (c *Call) Written() int64 { return c.written }
+
+// awaitSafety holds the client's output back until what it depends on is safe. If that
+// fails the client is dropped, as it can be told neither that its write stands nor not.
+func (c *Call) awaitSafety() {
+	if j := c.engine.journal.Load(); j != nil && (*j).Await(c.dependsOn, c.session.killed) != nil {
+		c.Reply.Truncate(0)
+		c.session.Kill()
+	}
+	c.dependsOn = 0
 }
 
 // Bytes adds arguments.

@@ -85,6 +85,7 @@ func (c *Call) open(db int, name []byte, hash uint64, mode Mode) *Key {
 	}
 	if mode&mayChange != 0 {
 		c.writing = true
+		k.beforeChange()
 	}
 	switch {
 	case k.Exists():
@@ -143,6 +144,7 @@ func (k *Key) Call() *Call { return k.call }
 func (k *Key) expire(limit int) {
 	c := k.call
 	if deadline := k.Deadline(); deadline != 0 && deadline < c.now && !c.replaying() {
+		k.beforeChange()
 		k.Delete()
 		c.stats.Expired++
 		k.announce(config.EventExpired, "expired")
@@ -152,6 +154,7 @@ func (k *Key) expire(limit int) {
 			// This is no part of what the running command changes or journals.
 			outer, db := c.effects.command, c.db
 			c.db = k.db
+			k.beforeChange()
 			expireParts(k, limit)
 			c.effects.command, c.db = outer, db
 		}
@@ -192,6 +195,9 @@ func (k *Key) Take(from *Key) {
 	k.vacate(from.Kind())
 	if from.shard != nil {
 		from.Unlink()
+		if s := k.call.engine.snapshot; s != nil {
+			s.moved(from.Hash(), k.Hash())
+		}
 	}
 	home := k.Home
 	k.Record = from.Record
@@ -228,6 +234,7 @@ func (k *Key) replacing(kind record.Kind) {
 
 func (k *Key) link() {
 	k.SetAccess(k.call.accessClock())
+	k.SetPhase(k.call.engine.phase)
 	k.Link()
 }
 

@@ -13,7 +13,9 @@ type shard struct {
 	waiters  map[keyName]*waitQueue
 	// interest counts the watches and wait queues.
 	interest int
-	_        [16]byte
+	// written is the journal's position after the last write here.
+	written int64
+	_       [8]byte
 }
 
 // keyName identifies a key outside the keyspace.

@@ -80,7 +80,7 @@ func (j *janitor) work(db, shard int, step func(t *keyspace.Table) (done bool)) 
 
 func (j *janitor) sweep() {
 	j.sweptAt = time.Now()
-	if j.engine.sweepPaused.Load() {
+	if j.engine.sweepPaused.Load() || j.engine.refusal.Load() != nil {
 		return
 	}
 	for db := range j.engine.keyspace.Used() {
@@ -117,11 +117,18 @@ func (j *janitor) compactIfSparse() {
 	if stats.Slack-j.leastSlack < max(compactionSlackBytes, stats.Used/compactionSlackShare) || e.PendingFrees() > 0 {
 		return
 	}
-	v := arena.Compacting(j.mem, j.slicer.Tired)
+	v, interrupted := arena.Compacting(j.mem, j.slicer.Tired), false
 	for db := range e.keyspace.Used() {
 		for shard := range keyspace.Shards {
 			var walk keyspace.Walk
-			j.work(db, shard, func(t *keyspace.Table) bool { return walk.Step(j.mem, t, v) })
+			j.work(db, shard, func(t *keyspace.Table) bool {
+				// A snapshot finds blocks where they were at its mark.
+				interrupted = interrupted || e.snapshot != nil
+				return interrupted || walk.Step(j.mem, t, v)
+			})
+			if interrupted {
+				return
+			}
 			if time.Since(j.sweptAt) > maintenanceInterval {
 				j.sweep()
 			}

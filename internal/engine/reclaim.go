@@ -20,6 +20,7 @@ const (
 type garbage struct {
 	address uint64
 	db      *keyspace.DB
+	heldBy  *Snapshot     // which may still read it
 	wait    bool          // the client's reply waits until it is freed
 	freed   chan struct{} // closed then
 }
@@ -34,7 +35,11 @@ type reclaimer struct {
 func (c *Call) discard(r *record.Record) {
 	switch typ := c.engine.types[r.Kind()]; {
 	case len(r.Value()) > quickFreeBytes || typ.Walk != nil && typ.Len(r) > quickFreeElements:
-		c.effects.garbage = append(c.effects.garbage, garbage{address: r.Ref().Address()})
+		g := garbage{address: r.Ref().Address()}
+		if c.saving != nil && c.mem.Watcher != nil {
+			g.heldBy = c.saving
+		}
+		c.effects.garbage = append(c.effects.garbage, g)
 		r.Clear()
 	case typ.Walk != nil:
 		typ.Walk(r.Mem, r.Value(), 0, c.freeing)
@@ -47,24 +52,28 @@ func (c *Call) discard(r *record.Record) {
 func (c *Call) handOverGarbage() {
 	all := c.effects.garbage
 	c.effects.garbage = nil
+	all = slices.DeleteFunc(all, func(g garbage) bool { return g.heldBy != nil && g.heldBy.hold(g) })
 	var freed chan struct{}
 	if slices.ContainsFunc(all, func(g garbage) bool { return g.wait }) {
 		freed = make(chan struct{})
 		all[len(all)-1].freed = freed
 	}
-	r := &c.engine.reclaimer
+	c.engine.reclaimer.add(all)
+	if freed != nil && c.session != nil {
+		select {
+		case <-freed:
+		case <-c.session.killed:
+		}
+	}
+}
+
+func (r *reclaimer) add(all []garbage) {
 	r.mu.Lock()
 	r.queue = append(r.queue, all...)
 	r.mu.Unlock()
 	select {
 	case r.ready <- struct{}{}:
 	default:
-	}
-	if freed != nil {
-		select {
-		case <-freed:
-		case <-c.session.killed:
-		}
 	}
 }
 

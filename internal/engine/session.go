@@ -39,6 +39,7 @@ type Session struct {
 	resp3         bool
 	authenticated bool
 	closing       bool
+	written       int64 // the journal's position after its last write
 	lastCommand   *Command
 	tx            *transaction
 	watched       []watchedKey

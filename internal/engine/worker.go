@@ -40,7 +40,7 @@ func (e *Engine) newWorker() *Worker {
 	w := &Worker{batch: make([]request, 0, batchRequests)}
 	c := &w.call
 	c.engine, c.mem = e, e.arena.NewMem()
-	c.freeing = arena.Visiting(c.mem.Free)
+	c.freeing, c.probing = arena.Visiting(c.mem.Free), arena.Probing(&c.sawBlock)
 	c.rng = rand.New(rand.NewPCG(e.opts.Seed(), e.opts.Seed()))
 	c.stats.commands = make([]CommandStats, len(e.commands.all))
 	return w
@@ -64,6 +64,7 @@ func (w *Worker) Release() {
 func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bool) {
 	c := &w.call
 	c.session, c.db, c.Reply = s, s.db, resp.Writer{Buf: c.Reply.Buf[:0], RESP3: s.resp3}
+	c.written, c.dependsOn = s.written, 0
 	c.readClock()
 	started := c.clockAt
 	c.ticks = started
@@ -71,7 +72,10 @@ func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bo
 		if cause := recover(); cause != nil {
 			c.survive(cause)
 		}
-		s.db, output = c.db, c.Reply.Buf
+		if c.dependsOn > 0 && c.Reply.Len() > 0 {
+			c.awaitSafety()
+		}
+		s.db, s.written, output = c.db, c.written, c.Reply.Buf
 		s.publish(c.now, len(input)-used)
 		c.stats.BytesIn += int64(used)
 		c.stats.BytesOut += int64(len(output))
@@ -147,20 +151,21 @@ func (w *Worker) runBatch() int {
 // prefetch overlaps the cache misses that the batch is about to have.
 func (w *Worker) prefetch() {
 	c := &w.call
-	e, db := c.engine, c.engine.keyspace.DB(c.db)
-	hashes := w.hashes[:min(len(w.hashes), 8*batchKeys)]
-	w.lockLines = w.lockLines[:0]
-	for _, hash := range hashes {
-		w.lockLines = append(w.lockLines, cpu.AddressOf(&e.shards[keyspace.ShardOf(hash)]))
-	}
-	cpu.PrefetchForWrite(w.lockLines)
-	w.prefetcher.Load(c.mem, db, hashes)
-
+	w.prefetchKeys(c.engine.keyspace.DB(c.db), w.hashes[:min(len(w.hashes), 8*batchKeys)])
 	for i := range w.batch {
 		if r := &w.batch[i]; len(r.hashes) > 0 && r.cmd.Element > 0 && r.cmd.Element < len(r.args) {
 			c.prefetchElement(r)
 		}
 	}
+}
+
+func (w *Worker) prefetchKeys(db *keyspace.DB, hashes []uint64) {
+	w.lockLines = w.lockLines[:0]
+	for _, hash := range hashes {
+		w.lockLines = append(w.lockLines, cpu.AddressOf(&w.call.engine.shards[keyspace.ShardOf(hash)]))
+	}
+	cpu.PrefetchForWrite(w.lockLines)
+	w.prefetcher.Load(w.call.mem, db, hashes)
 }
 
 func (c *Call) prefetchElement(r *request) {

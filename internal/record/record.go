@@ -20,7 +20,8 @@ import (
 const (
 	keyLenMask   = 1<<8 - 1 // all ones: the length follows the deadline
 	valueShift   = 8
-	valueLenMask = 1<<12 - 1 // all ones: the value is in its own block
+	valueLenMask = 1<<11 - 1 // all ones: the value is in its own block
+	phaseFlag    = 1 << 19
 	deadlineFlag = 1 << 20
 	kindShift    = 21
 	kindMask     = 1<<5 - 1
@@ -59,16 +60,30 @@ type Record struct {
 
 // Open points the handle at the record at an address.
 func (r *Record) Open(address uint64) {
-	r.header = binary.LittleEndian.Uint64(r.Mem.At(address, 8))
+	r.parse(r.Mem.From(address))
+	r.ref = arena.RefAt(address, len(r.block))
+}
+
+// Image returns the record's own bytes.
+func (r *Record) Image() []byte { return r.block }
+
+// OpenImage points the handle, for reading only, at a copy of a record's Image.
+func (r *Record) OpenImage(image []byte) {
+	r.parse(image)
+	r.ref = ^arena.Ref(0)
+}
+
+func (r *Record) parse(b []byte) {
+	r.header = uint64(binary.LittleEndian.Uint16(b[4:]))<<32 | uint64(binary.LittleEndian.Uint32(b))
 	r.keyOff = headerSize + int(r.header&deadlineFlag/(deadlineFlag/deadlineSize))
 	keyLen := int(r.header & keyLenMask)
 	if keyLen == keyLenMask {
-		keyLen = int(binary.LittleEndian.Uint32(r.Mem.At(address, r.keyOff+4)[r.keyOff:]))
+		keyLen = int(binary.LittleEndian.Uint32(b[r.keyOff:]))
 		r.keyOff += 4
 	}
 	r.valOff = r.keyOff + keyLen
 	size := r.valOff + storedLen(r.inlineLen())
-	r.ref, r.block = arena.RefAt(address, size), r.Mem.At(address, size)
+	r.block = b[:size:size]
 }
 
 // Clear makes the handle name no record.
@@ -105,9 +120,23 @@ func (r *Record) SetAccess(clock uint32) {
 	}
 }
 
+// Phase returns the bit by which a snapshot tells the records that it has yet to save.
+func (r *Record) Phase() bool { return r.header&phaseFlag != 0 }
+
+// SetPhase sets that bit. It is not data, so it is not announced.
+func (r *Record) SetPhase(phase bool) {
+	if phase != r.Phase() {
+		r.header ^= phaseFlag
+		r.putHeader()
+	}
+}
+
+// External reports whether the value has a block of its own.
+func (r *Record) External() bool { return r.inlineLen() > maxInline }
+
 // Value returns the value for reading.
 func (r *Record) Value() []byte {
-	if r.inlineLen() <= maxInline {
+	if !r.External() {
 		return r.block[r.valOff:]
 	}
 	ref, n := r.external()
@@ -130,7 +159,7 @@ func (r *Record) Create(key []byte, kind Kind, deadline int64, n int) []byte {
 // are the caller's to free.
 func (r *Record) Reset(kind Kind, deadline int64, n int) []byte {
 	r.header = r.header&^(kindMask<<kindShift) | uint64(kind)<<kindShift
-	if r.inlineLen() > maxInline {
+	if r.External() {
 		ref, _ := r.external()
 		r.Mem.Free(ref)
 	}
@@ -175,7 +204,7 @@ func (r *Record) Splice(off, del, ins int) []byte {
 func (r *Record) spliceExternal(off, del, ins int) []byte {
 	old := r.Value()
 	size := len(old) - del + ins
-	if r.inlineLen() <= maxInline {
+	if !r.External() {
 		ref, b := r.Mem.Alloc(size)
 		copy(b, old[:off])
 		copy(b[off+ins:], old[off+del:])
@@ -216,7 +245,7 @@ func (r *Record) Walk(v *arena.Visitor) {
 			r.Home.Moved(r, from)
 		}
 	}
-	if r.inlineLen() > maxInline {
+	if r.External() {
 		ref, n := r.external()
 		if moved := v.Leaf(ref); moved != ref {
 			r.setExternal(moved, n)
@@ -227,7 +256,7 @@ func (r *Record) Walk(v *arena.Visitor) {
 
 // Free frees the record's own blocks. It must be in no table.
 func (r *Record) Free() {
-	if r.inlineLen() > maxInline {
+	if r.External() {
 		ref, _ := r.external()
 		r.Mem.Free(ref)
 	}

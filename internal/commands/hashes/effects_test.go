@@ -24,16 +24,19 @@ type rig struct {
 
 func (r *rig) Wake() {}
 
-func (r *rig) Append(step engine.Step) {
+func (r *rig) Await(int64, <-chan struct{}) error { return nil }
+
+func (r *rig) Append(step engine.Step) int64 {
 	var parser resp.Parser
 	for rest := step.Commands; len(rest) > 0; {
 		args, n, err := parser.Next(rest, nil)
 		if err != nil || n == 0 {
 			r.journal = append(r.journal, fmt.Sprintf("malformed %q", rest))
-			return
+			break
 		}
 		r.journal, rest = append(r.journal, string(bytes.Join(args, []byte(" ")))), rest[n:]
 	}
+	return int64(len(r.journal))
 }
 
 func newRig(t *testing.T, args ...string) *rig {

@@ -1,0 +1,274 @@
+package engine
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/pace"
+	"github.com/sorrel-db/sorrel/internal/preserve"
+	"github.com/sorrel-db/sorrel/internal/record"
+)
+
+// A snapshot reads the data as of one instant while clients go on changing it.
+//
+// At the mark, under all shards, the engine's phase flips, so that every record is out of
+// phase. Whoever then first meets a record, the snapshot's walk or a writer, captures it:
+// copies its own few bytes and brings it into phase. New records are born in phase. Each
+// record of the mark is thus captured exactly once, before any change.
+//
+// The blocks that hang from a captured record are not copied. Its key is watched until
+// the snapshot has read them, and a step that writes to a watched key announces blocks
+// to the snapshot, which keeps the old bytes of those that really change.
+
+// ErrSnapshotRunning is BeginSnapshot's error while another snapshot has not ended.
+var ErrSnapshotRunning = errors.New("a snapshot is being taken")
+
+// Snapshot is the data as of one instant.
+type Snapshot struct {
+	// Sizes describes the databases as of the mark.
+	Sizes []DBSize
+
+	engine   *Engine
+	dbs      []snapshotDB
+	dbOf     map[*keyspace.DB]int // the numbers that they had
+	captured *preserve.Spool      // the records that writers have captured
+	blocks   *preserve.Blocks
+	// watched counts the keys whose blocks are yet to be read, by hash. A collision only
+	// keeps some blocks needlessly.
+	watched [1 << 14]atomic.Int32
+
+	mu    sync.Mutex
+	held  []garbage
+	ended bool
+}
+
+type snapshotDB struct {
+	index int
+	*keyspace.DB
+}
+
+// Exclusively runs f, which may use the methods for commands with the Turn flag, as one
+// atomic step under all shards. The caller holds no locks.
+func (e *Engine) Exclusively(f func(c *Call)) {
+	w := e.Worker()
+	defer w.Release()
+	c := &w.call
+	c.readClock()
+	_ = c.lock(nil, true, nil) // cannot fail without a way to cancel it
+	c.LockAll()
+	f(c)
+	c.finish()
+	c.flushStats()
+}
+
+// BeginSnapshot marks the present instant, at which it also calls atMark. The caller
+// holds no locks, and must go on to call Each. temp creates the files for what changes
+// meanwhile.
+func (e *Engine) BeginSnapshot(temp func() (preserve.File, error), atMark func()) (*Snapshot, error) {
+	s := &Snapshot{
+		engine: e, dbOf: map[*keyspace.DB]int{},
+		captured: preserve.NewSpool(temp), blocks: preserve.NewBlocks(e.arena, preserve.NewSpool(temp)),
+	}
+	err := ErrSnapshotRunning
+	e.Exclusively(func(c *Call) {
+		if e.snapshot != nil {
+			return
+		}
+		for index, db := range e.keyspace.Used() {
+			s.dbs, s.dbOf[db] = append(s.dbs, snapshotDB{index, db}), index
+		}
+		s.Sizes, e.snapshot, e.phase, err = c.Sizes(), s, !e.phase, nil
+		atMark()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Snapshot) watch(hash uint64) *atomic.Int32 { return &s.watched[hash%uint64(len(s.watched))] }
+
+// capture brings a record into phase, and watches it if it has blocks. It returns the
+// header with which its image is kept.
+func (s *Snapshot) capture(c *Call, db int, r *record.Record) (header imageHeader) {
+	r.SetPhase(s.engine.phase)
+	c.sawBlock = r.External()
+	if walk := s.engine.types[r.Kind()].Walk; walk != nil && !c.sawBlock {
+		walk(r.Mem, r.Value(), 0, c.probing)
+	}
+	binary.LittleEndian.PutUint32(header[:], uint32(db))
+	binary.LittleEndian.PutUint32(header[4:], uint32(len(r.Image())))
+	if c.sawBlock {
+		header[8] = 1
+		s.watch(keyspace.Hash(r.Key())).Add(1)
+	}
+	return header
+}
+
+// imageHeader precedes the image of a captured record.
+type imageHeader [9]byte
+
+func (h *imageHeader) db() int       { return int(binary.LittleEndian.Uint32(h[:])) }
+func (h *imageHeader) length() int   { return int(binary.LittleEndian.Uint32(h[4:])) }
+func (h *imageHeader) watched() bool { return h[8] != 0 }
+
+// beforeChange lets a running snapshot keep what it needs of a key.
+func (k *Key) beforeChange() {
+	if s := k.call.engine.snapshot; s != nil && k.Exists() {
+		s.beforeChange(k)
+	}
+}
+
+func (s *Snapshot) beforeChange(k *Key) {
+	c := k.call
+	if k.Phase() != s.engine.phase {
+		header := s.capture(c, s.dbOf[s.engine.keyspace.DB(k.db)], &k.Record)
+		s.captured.Append(header[:], k.Image())
+		c.saving = s
+	}
+	if s.watch(k.Hash()).Load() > 0 {
+		c.saving, c.mem.Watcher = s, s.blocks
+	}
+}
+
+// moved follows a value from one key to another. The second stays watched to the end.
+func (s *Snapshot) moved(from, to uint64) {
+	if s.watch(from).Load() > 0 {
+		s.watch(to).Store(math.MaxInt32 / 2)
+	}
+}
+
+// leaveSnapshot ends a step's dealings with the snapshot, outside the locks.
+func (c *Call) leaveSnapshot() {
+	if c.mem.Watcher != nil {
+		c.saving.blocks.Throttle()
+	}
+	c.saving.captured.Throttle()
+	c.saving, c.mem.Watcher = nil, nil
+}
+
+// hold keeps garbage from being freed until the snapshot ends, unless it has.
+func (s *Snapshot) hold(g garbage) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.ended {
+		s.held = append(s.held, g)
+	}
+	return !s.ended
+}
+
+// A RecordVisitor is shown one key of a snapshot, for reading and only during the call.
+type RecordVisitor func(db int, r *record.Record, typ *record.Type) error
+
+// snapshotReader is the state of Each.
+type snapshotReader struct {
+	*Snapshot
+	visit  RecordVisitor
+	view   *preserve.View
+	record record.Record
+	image  []byte
+	slicer *pace.Slicer
+	err    error
+}
+
+// Each shows every key of the snapshot once, in no particular order and with no lock held,
+// and ends the snapshot. After an error it shows no more. It rests on the slicer between
+// keys, as visit should within a large value.
+func (s *Snapshot) Each(slicer *pace.Slicer, visit RecordVisitor) error {
+	r := &snapshotReader{Snapshot: s, visit: visit, view: s.blocks.View(), slicer: slicer}
+	r.record.Mem = s.engine.arena.NewMem()
+	r.record.Mem.View = r.view
+	w := s.engine.Worker()
+	// The walk goes on after an error, since the next snapshot needs all records in phase.
+	for _, db := range s.dbs {
+		r.walk(&w.call, db)
+	}
+	w.Release()
+	size, err := s.captured.Size()
+	r.fail(err)
+	r.show(bufio.NewReaderSize(io.NewSectionReader(s.captured, 0, size), 64<<10))
+	s.end()
+	return r.err
+}
+
+func (r *snapshotReader) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+// walk captures and shows the records that no writer has captured, a segment at a time.
+func (r *snapshotReader) walk(c *Call, db snapshotDB) {
+	var images bytes.Buffer
+	live := record.Record{Mem: c.mem}
+	for cursor := keyspace.Cursor(0); ; {
+		shard := &r.engine.shards[cursor.Shard()]
+		shard.lock(r.engine.spins, nil)
+		c.addresses, cursor = db.DB[cursor.Shard()].Scan(c.mem, cursor, math.MaxInt, c.addresses[:0])
+		for _, address := range c.addresses {
+			if live.Open(address); live.Phase() != r.engine.phase {
+				header := r.capture(c, db.index, &live)
+				images.Write(header[:])
+				images.Write(live.Image())
+			}
+		}
+		shard.unlock()
+		r.show(&images)
+		r.slicer.Rest()
+		if images.Reset(); cursor == 0 {
+			return
+		}
+	}
+}
+
+// show visits a sequence of captured records.
+func (r *snapshotReader) show(images io.Reader) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case preserve.Lost:
+			r.fail(cause.Err)
+		default:
+			panic(cause)
+		}
+	}()
+	header := new(imageHeader)
+	for n := 1; r.err == nil; n++ {
+		if _, err := io.ReadFull(images, header[:]); err != nil {
+			if !errors.Is(err, io.EOF) {
+				r.fail(err)
+			}
+			return
+		}
+		r.image = slices.Grow(r.image[:0], header.length())[:header.length()]
+		if _, r.err = io.ReadFull(images, r.image); r.err == nil {
+			r.record.OpenImage(r.image)
+			r.err = r.visit(header.db(), &r.record, r.engine.types[r.record.Kind()])
+		}
+		if header.watched() && r.err == nil {
+			r.watch(keyspace.Hash(r.record.Key())).Add(-1)
+			r.view.Forget()
+		}
+		if header.watched() || n%64 == 0 {
+			r.slicer.Rest()
+		}
+	}
+}
+
+func (s *Snapshot) end() {
+	s.engine.Exclusively(func(*Call) { s.engine.snapshot = nil })
+	s.captured.Close()
+	s.blocks.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ended = true
+	s.engine.reclaimer.add(s.held)
+}
