@@ -41,18 +41,14 @@ func httl(unit ttl.Unit) func(*engine.Call) error {
 		roundUp = 499
 	}
 	return func(c *engine.Call) error {
-		h, err := read(c)
-		if err != nil {
-			return err
-		}
-		names, err := parseFieldList(c)
+		k, names, err := openWithFields(c, c.Read)
 		if err != nil {
 			return err
 		}
 		var s hash.Slot
 		c.Reply.Array(len(names))
 		for _, name := range names {
-			switch h.Find(name, &s); {
+			switch hash.Of(&k.Record).Find(name, &s); {
 			case !s.Found:
 				c.Reply.Int(noField)
 			case s.Deadline == 0:
@@ -82,11 +78,7 @@ func hexpire(unit ttl.Unit) func(*engine.Call) error {
 }
 
 func hpersist(c *engine.Call) error {
-	k, _, err := write(c)
-	if err != nil {
-		return err
-	}
-	names, err := parseFieldList(c)
+	k, names, err := openWithFields(c, c.Write)
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (r *rig) Append(step engine.Step) int64 {
 	return int64(len(r.journal))
 }
 
-func newRig(t *testing.T, args ...string) *rig {
+func newRig(t testing.TB, args ...string) *rig {
 	store, err := config.Load(args, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -48,8 +48,13 @@ func newRig(t *testing.T, args ...string) *rig {
 	store.Current().NotifyKeyspaceEvents = config.EventAll | config.EventSubkeyspace
 	r := &rig{}
 	r.now.Store(1000_000)
-	r.engine, err = engine.New(engine.Options{Config: store, Journal: r, Clock: func() time.Time { return time.UnixMilli(r.now.Load()) }})
-	if err != nil {
+	r.start(t, engine.Options{Config: store, Journal: r, Clock: func() time.Time { return time.UnixMilli(r.now.Load()) }})
+	return r
+}
+
+func (r *rig) start(t testing.TB, opts engine.Options) {
+	var err error
+	if r.engine, err = engine.New(opts); err != nil {
 		t.Fatal(err)
 	}
 	r.engine.Listen(func(k *engine.Key, _ config.EventClass, event string) {
@@ -60,7 +65,60 @@ func newRig(t *testing.T, args ...string) *rig {
 	t.Cleanup(r.engine.Close)
 	r.session = r.engine.NewSession(r)
 	t.Cleanup(r.session.Close)
-	return r
+}
+
+// encode returns the request for a command whose arguments are separated by spaces.
+func encode(command string) []byte {
+	var request resp.Writer
+	args := strings.Split(command, " ")
+	request.Array(len(args))
+	for _, arg := range args {
+		request.BulkString(arg)
+	}
+	return request.Buf
+}
+
+func (r *rig) run(command string) string {
+	r.journal, r.events = nil, nil
+	w := r.engine.Worker()
+	defer w.Release()
+	_, reply, _ := w.Run(r.session, encode(command))
+	return string(reply)
+}
+
+func FuzzOptions(f *testing.F) {
+	for _, seed := range []string{"10 NX FIELDS 2 a b", "FIELDS 1 a 1 PX 5 FXX", "PERSIST FIELDS 1 a", "FIELDS 1 b"} {
+		f.Add(seed)
+	}
+	r := newRig(f)
+	f.Fuzz(func(t *testing.T, options string) {
+		for _, name := range []string{"HEXPIRE", "HPEXPIREAT", "HGETEX", "HSETEX", "HTTL", "HPERSIST", "HGETDEL"} {
+			r.run("HSET h a 1 b 2")
+			if reply := r.run(name + " h " + options); reply == "" || reply[0] == '-' && len(r.journal)+len(r.events) > 0 {
+				t.Fatalf("%s answers %q, journals %q and raises %q", name, reply, r.journal, r.events)
+			}
+		}
+	})
+}
+
+func BenchmarkCommands(b *testing.B) {
+	for _, command := range []string{
+		"HGET h a", "HSET h a 2", "HINCRBY h b 1", "HGETALL h", "HRANDFIELD h 2", "HEXPIRE h 99 FIELDS 1 a", "HSETEX h EX 9 FIELDS 1 a 1",
+	} {
+		b.Run(command, func(b *testing.B) {
+			store, err := config.Load(nil, nil)
+			if err != nil {
+				b.Fatal(err)
+			}
+			r := &rig{}
+			r.start(b, engine.Options{Config: store})
+			r.run("HSET h a 1 b 2 c 3 d 4 e 5")
+			w, request := r.engine.Worker(), encode(command)
+			for b.Loop() {
+				w.Run(r.session, request)
+			}
+		})
+	}
 }
 
 func TestJournalAndEvents(t *testing.T) {
@@ -91,10 +149,7 @@ func TestJournalAndEvents(t *testing.T) {
 			{2, "HSET h c 3", "HDEL h a b; HSET h c 3", "hexpired a b; del; hset c"},
 		} {
 			r.now.Add(step.waitMillis)
-			r.journal, r.events = nil, nil
-			w := r.engine.Worker()
-			w.Run(r.session, []byte(step.command+"\r\n"))
-			w.Release()
+			r.run(step.command)
 			if journal, events := strings.Join(r.journal, "; "), strings.Join(r.events, "; "); journal != step.journal || events != step.events {
 				t.Errorf("with %s entries, %s journals %q and raises %q; want %q and %q",
 					entries, step.command, journal, events, step.journal, step.events)

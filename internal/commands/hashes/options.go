@@ -5,6 +5,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/commands/ttl"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/types/hash"
 )
@@ -37,13 +38,16 @@ func takeDeadline(c *engine.Call, p *engine.Parser, unit ttl.Unit) int64 {
 	return max(deadline, 1)
 }
 
-// parseFieldList parses a command that has only a list of fields after its key.
-func parseFieldList(c *engine.Call) ([][]byte, error) {
+// openWithFields opens the key of a command that has only a list of fields after it,
+// and returns their names.
+func openWithFields(c *engine.Call, open func(int, *record.Type) (*engine.Key, error)) (*engine.Key, [][]byte, error) {
+	k, err := open(1, hash.Type)
 	p := c.Parse(2)
+	p.Require(err == nil, err)
 	p.Require(p.Word("FIELDS"), errFieldsMisplaced)
 	n := p.IntOr(1, math.MaxInt64, errListCount)
 	p.Require(n == int64(p.Left()), errCountMismatch)
-	return c.Args[4:], p.Err()
+	return k, c.Args[4:], p.Err()
 }
 
 // takeFields takes a number of fields and then width arguments for each.

@@ -162,11 +162,7 @@ func hdel(c *engine.Call) error {
 }
 
 func hgetdel(c *engine.Call) error {
-	k, _, err := write(c)
-	if err != nil {
-		return err
-	}
-	names, err := parseFieldList(c)
+	k, names, err := openWithFields(c, c.Write)
 	if err != nil {
 		return err
 	}

@@ -90,21 +90,19 @@ func (h Hash) expireSmall(now int64, limit int, removing func(name []byte)) (n i
 }
 
 func (r *root) expire(m *arena.Mem, now int64, limit int, removing func(name []byte)) (n int, due int64) {
-	var s Slot
-	var first btree.Iter
-	for ; r.deadlines.Len() > 0; n++ {
-		first.Open(m, r.deadlines)
-		first.SeekRank(0)
-		deadline, name := int64(first.Number()), first.Key()
-		if deadline >= now || n == limit {
-			return n, deadline
+	var it btree.Iter
+	it.Open(m, r.deadlines)
+	for it.SeekRank(0); it.Valid(); it.Next() {
+		if deadline := int64(it.Number()); deadline >= now || n == limit {
+			due = deadline
+			break
 		}
-		removing(name)
-		r.fields.Find(m, name, &s)
-		r.unindex(m, s.Key, deadline)
-		r.fields.Remove(m, &s)
+		removing(it.Key())
+		r.fields.Delete(m, it.Key())
+		n++
 	}
-	return n, 0
+	r.deadlines.DeleteRange(m, 0, n)
+	return n, due
 }
 
 func (r *root) index(m *arena.Mem, name []byte, deadline int64) {

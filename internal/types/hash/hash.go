@@ -168,7 +168,9 @@ func (h Hash) enlarge() {
 }
 
 // All yields the fields: those of a small hash in the order of insertion.
-func (h Hash) All() iter.Seq[Field] { return h.each }
+func (h Hash) All() iter.Seq[Field] {
+	return func(yield func(Field) bool) { h.each(yield) }
+}
 
 func (h Hash) each(yield func(Field) bool) {
 	if v := h.value(); v.form() == large {
