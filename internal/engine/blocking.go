@@ -10,6 +10,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/record"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 // A command blocks by joining a queue on each of its keys, under the locks that found
@@ -31,6 +32,8 @@ type Wait struct {
 	OnLoss bool
 	// TimeoutMs is how long to wait before replying with a null array; 0 is for ever.
 	TimeoutMs int64
+	// OnTimeout, if not nil, writes another reply than the null array.
+	OnTimeout func(w *resp.Writer)
 }
 
 // CanBlock reports whether the command may block, which it may not inside a
@@ -48,7 +51,7 @@ func (c *Call) Block(w Wait) error {
 // Resumed reports whether the command has blocked and is being tried again.
 func (c *Call) Resumed() bool { return c.serving != nil }
 
-// BlockedClients returns the number of clients that wait for a key.
+// BlockedClients returns the number of clients that wait for a key or for a pause to end.
 func (e *Engine) BlockedClients() int64 { return e.blockedCount.Load() }
 
 type waiter struct {
@@ -57,6 +60,7 @@ type waiter struct {
 	session *Session
 	db      int
 	resp3   bool
+	muted   bool // the client wants no reply
 	timer   *time.Timer
 	seats   []seat // guarded by the waiter's shards; empty once it has left its queues
 
@@ -91,7 +95,7 @@ func (w *waiter) isWide() bool { return len(w.hashes) > 1 }
 // suspend puts the client's request in the queues of the keys that it waits for.
 func (c *Call) suspend(r *request) {
 	s := c.session
-	w := &waiter{Wait: c.wait, session: s, db: c.db, resp3: s.resp3}
+	w := &waiter{Wait: c.wait, session: s, db: c.db, resp3: s.resp3, muted: s.muted}
 	w.cmd, w.args = r.cmd, make([][]byte, len(r.args))
 	for i, arg := range r.args {
 		w.args[i] = bytes.Clone(arg)
@@ -185,17 +189,26 @@ func (c *Call) resume() {
 	s.waiter = nil
 	s.mu.Unlock()
 	if w.served {
+		c.stats.ran++
 		return
 	}
 	_ = c.lock(w.hashes, false, nil) // cannot fail without a way to cancel it
 	w.leaveQueues()
 	c.unlock()
 	stats := c.stats.command(w.cmd)
-	if stats.Calls++; w.err == nil {
-		c.Reply.NullArray()
-	} else {
+	stats.Calls++
+	start := c.Reply.Len()
+	switch {
+	case w.err != nil:
 		stats.Failed++
 		c.ReplyError(w.err)
+	case w.OnTimeout != nil:
+		w.OnTimeout(&c.Reply)
+	default:
+		c.Reply.NullArray()
+	}
+	if w.muted {
+		c.Reply.Truncate(start)
 	}
 }
 
@@ -259,7 +272,9 @@ func (c *Call) serve(w *waiter) {
 	if blocked := c.invoke(&w.request); !blocked {
 		w.leaveQueues()
 		w.served = true
-		w.session.Deliver(c.Reply.Buf[start:])
+		if c.stats.ran--; !w.muted {
+			w.session.Deliver(c.Reply.Buf[start:])
+		}
 		w.markEnded()
 		c.Reply.Truncate(start)
 	}

@@ -32,6 +32,8 @@ type Call struct {
 	clockAt  int64 // the ticks at which now was read
 	ticks    int64 // when the last command ended
 
+	input int // how many bytes the client has waiting, those of this batch included
+
 	request request // the innermost running command
 	depth   int     // how many commands are running, one inside the other
 	nextKey int     // the key of the request that is likely to be opened next

@@ -20,6 +20,8 @@ type Command struct {
 	TurnIf func(args [][]byte) bool
 	// Permit, for a command that a setting guards, returns the error that refuses it.
 	Permit func(c *Call) error
+	// Secret reports whether the argument at an index must stay out of every log.
+	Secret func(c *Call, index int) bool
 	// Element is the argument, if any, that is looked up in the first key's value.
 	// The engine prefetches it.
 	Element int

@@ -132,15 +132,21 @@ func (c *Call) Scan(cursor uint64, count int, visit func(r *record.Record, typ *
 }
 
 // RandomKey opens a random key of the selected database, or returns nil if it has none.
+// During a pause, which keeps expired keys, it may give up and open one of those.
 func (c *Call) RandomKey() *Key {
-	for {
+	const patience = 100
+	for tries := 0; ; tries++ {
 		table := c.randomTable()
 		if table == nil {
 			return nil
 		}
 		r := record.Record{Mem: c.mem}
 		r.Open(table.Random(c.mem, c.rng))
-		k := c.OpenIn(c.db, append([]byte(nil), r.Key()...), Quietly)
+		name := append([]byte(nil), r.Key()...)
+		if tries >= patience && c.keepsExpired() {
+			return c.find(c.db, name, keyspace.Hash(name))
+		}
+		k := c.OpenIn(c.db, name, Quietly)
 		if k.Exists() {
 			return k
 		}
@@ -167,6 +173,20 @@ func (c *Call) randomTable() *keyspace.Table {
 			return &db[i]
 		}
 	}
+}
+
+// Interest counts the keys that clients watch, those that they wait for, and among these
+// the ones whose loss would end a wait.
+func (c *Call) Interest() (watched, awaited, onLoss int) {
+	c.LockAll()
+	for i := range c.engine.shards {
+		s := &c.engine.shards[i]
+		watched, awaited = watched+len(s.watchers), awaited+len(s.waiters)
+		for _, q := range s.waiters {
+			onLoss += min(q.onLoss, 1)
+		}
+	}
+	return watched, awaited, onLoss
 }
 
 // Check walks all data and reports the first broken invariant.

@@ -20,7 +20,11 @@ func (c *Call) dispatch(r *request) {
 	if c.lockFor(r.hashes, r.needsTurn(), r.cmd.Flags&Write != 0, r) != nil {
 		return
 	}
-	if c.invoke(r) {
+	if c.engine.Paused() != NoPause && c.postpone(r.mayWrite()) {
+		c.unlock()
+		return
+	}
+	if c.invoke(r) && !s.postponed {
 		c.suspend(r)
 	}
 	c.finish()
@@ -154,14 +158,17 @@ func (c *Call) invoke(r *request) (blocked bool) {
 	c.ticks = cpu.Ticks()
 	stats := c.stats.command(r.cmd)
 	stats.ticks += c.ticks - started
-	if err != nil {
+	if stats.Calls++; err != nil {
 		c.Reply.Truncate(replyStart)
-		if err == errBlocked { //nolint:errorlint // never wrapped
-			return true
+		if blocked = err == errBlocked; blocked { //nolint:errorlint // never wrapped
+			stats.Calls--
+		} else {
+			stats.Failed++
+			c.ReplyError(err)
 		}
-		stats.Failed++
-		c.ReplyError(err)
 	}
-	stats.Calls++
-	return false
+	if ticks := c.ticks - started; ticks >= c.engine.observation.noticeTicks.Load() {
+		c.notice(ticks, blocked)
+	}
+	return blocked
 }

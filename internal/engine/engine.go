@@ -7,7 +7,7 @@
 //
 //  1. The turn. Its holder alone may wait for a shard while holding another.
 //  2. Shards. Anyone else takes all that a command needs at once, or lets go.
-//  3. A blocked command's lock.
+//  3. A blocked command's lock, or that of the pause.
 //  4. Leaves, under which nothing else is taken: a session's mailbox, the session
 //     list, the statistics, the reclaimer's queue, the journal, the arena.
 //
@@ -66,6 +66,8 @@ type Engine struct {
 	stop         chan struct{}
 	background   sync.WaitGroup
 	sweepPaused  atomic.Bool
+	observation  observation
+	pause        pauseState
 	_            [cpu.CacheLine]byte
 	turn         latch
 	_            [cpu.CacheLine]byte
@@ -98,6 +100,7 @@ func New(opts Options) (*Engine, error) {
 	}
 	e.keyspace = keyspace.New(opts.Config.Current().Databases, &e.types)
 	e.SetJournal(opts.Journal)
+	e.ObserveFrom(Forever, false)
 	e.turn.init()
 	for i := range e.shards {
 		e.shards[i].init()
@@ -141,6 +144,7 @@ func (e *Engine) Start(families ...Family) {
 // been closed.
 func (e *Engine) Close() {
 	close(e.stop)
+	e.Unpause()
 	e.gate.Close()
 	e.background.Wait()
 	e.arena.Close()

@@ -89,7 +89,7 @@ func (c *Call) open(db int, name []byte, hash uint64, mode Mode) *Key {
 	}
 	switch {
 	case k.Exists():
-		if mode&countsUse != 0 {
+		if mode&countsUse != 0 && c.touches() {
 			k.SetAccess(c.accessClock())
 		}
 		c.stats.Hits += int64(mode & countsHit)
@@ -145,6 +145,10 @@ func (k *Key) expire(limit int) {
 	c := k.call
 	if deadline := k.Deadline(); deadline != 0 && deadline < c.now && !c.replaying() {
 		k.beforeChange()
+		if c.keepsExpired() {
+			k.Clear()
+			return
+		}
 		k.Delete()
 		c.stats.Expired++
 		k.announce(config.EventExpired, "expired")

@@ -42,7 +42,7 @@ func (c *Call) lock(hashes []uint64, turn bool, cancel <-chan struct{}) error {
 	for losses := 0; ; losses++ {
 		if turn || losses == lossesBeforeTurn {
 			c.unlock()
-			if !e.turn.lock(e.spins, cancel) {
+			if !c.await(&e.turn, cancel) {
 				return errKilled
 			}
 			c.locks.turn = true
@@ -58,13 +58,24 @@ func (c *Call) lock(hashes []uint64, turn bool, cancel <-chan struct{}) error {
 			break
 		}
 		c.unlock()
-		if !e.shards[busy].lock(e.spins, cancel) {
+		if !c.await(&e.shards[busy].latch, cancel) {
 			return errKilled
 		}
 		c.took(busy)
 	}
 	c.agreeOnTime()
 	return nil
+}
+
+// await takes the first lock of a step. Time spent waiting for it is not the command's own.
+func (c *Call) await(l *latch, cancel <-chan struct{}) bool {
+	if l.tryLock() {
+		return true
+	}
+	locked := l.lock(c.engine.spins, cancel)
+	c.readClock()
+	c.ticks = c.clockAt
+	return locked
 }
 
 // tryShards takes shards until it meets one that is busy.

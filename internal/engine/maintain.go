@@ -89,11 +89,12 @@ func (j *janitor) sweep() {
 			j.work(db, shard, j.sweepStep)
 		}
 	}
+	j.stats.Swept, j.stats.SweptParts = j.stats.Expired, j.stats.ExpiredParts
 	j.flushStats()
 }
 
 func (j *janitor) sweepStep(t *keyspace.Table) (done bool) {
-	if !t.SweepDue(j.now) {
+	if !t.SweepDue(j.now) || j.engine.Paused() != NoPause {
 		return true
 	}
 	j.addresses = t.Sweep(j.mem, j.now, j.addresses[:0])

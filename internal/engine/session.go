@@ -23,6 +23,31 @@ type Conn interface {
 	Unsent() int64
 }
 
+// Socket describes the connection of a client that has one. Its sizes are in bytes.
+type Socket struct {
+	Descriptor   int // -1 if it has none
+	Unix         bool
+	InputBuffer  int64
+	OutputChunks int
+}
+
+// Socket describes the session's connection. Any goroutine may call it.
+func (s *Session) Socket() Socket {
+	if conn, ok := s.conn.(interface{ Socket() Socket }); ok {
+		return conn.Socket()
+	}
+	return Socket{Descriptor: -1}
+}
+
+// BufferBytes returns the memory of the client's input, transaction and output. Any
+// goroutine may call it.
+func (s *Session) BufferBytes() int64 {
+	s.mu.Lock()
+	held := s.status.QueuedBytes + int64(cap(s.mail))
+	s.mu.Unlock()
+	return held + s.Socket().InputBuffer + s.conn.Unsent()
+}
+
 // Session is the state of one client. Unless noted, only the connection's own
 // goroutine may use it.
 type Session struct {
@@ -39,6 +64,10 @@ type Session struct {
 	resp3         bool
 	authenticated bool
 	closing       bool
+	muted         bool // the running command's reply is to be dropped
+	postponed     bool // the next command waits for a pause to end
+	modes         atomic.Uint32
+	requests      int64
 	written       int64 // the journal's position after its last write
 	lastCommand   *Command
 	tx            *transaction
@@ -68,6 +97,13 @@ type Status struct {
 	Watched     int
 	Blocked     bool
 	Unparsed    int // bytes of input
+	QueuedBytes int64
+	WatchBroken bool
+	Timed       bool // it is blocked, with a timeout
+
+	// Totals since it connected. Calls includes the commands that its scripts ran.
+	BytesIn, BytesOut, Calls   int64
+	Reads, Requests, Pipelines int64
 }
 
 type sessionList struct {
@@ -106,13 +142,10 @@ func (s *Session) Close() {
 		s.waiter.end(nil)
 		c.resume()
 	}
+	s.engine.pause.forget(s)
 	c.Discard()
+	c.flushStats()
 	c.session = nil
-
-	list := &s.engine.sessions
-	list.mu.Lock()
-	defer list.mu.Unlock()
-	delete(list.byID, s.ID)
 }
 
 // Sessions returns the open sessions, oldest first.
@@ -157,6 +190,7 @@ func (c *Call) Reset() {
 	c.Discard()
 	c.Select(0)
 	c.SetRESP3(false)
+	c.session.SetModes(^Modes(0), false)
 	c.session.authenticated = c.Config().RequirePass == ""
 	c.session.Describe(func(status *Status) { status.Name = "" })
 }
@@ -183,6 +217,10 @@ func (s *Session) Kill() {
 	s.dead, s.mail = true, nil
 	s.mu.Unlock()
 	if first {
+		list := &s.engine.sessions
+		list.mu.Lock()
+		delete(list.byID, s.ID)
+		list.mu.Unlock()
 		close(s.killed)
 		s.alert()
 	}
@@ -233,7 +271,8 @@ func (c *Call) attendSlowly() bool {
 	if unblocked {
 		c.resume()
 	}
-	if dead || s.closing || s.waiter != nil {
+	s.postponed = s.postponed && c.engine.pause.holds(s)
+	if dead || s.closing || s.waiter != nil || s.postponed {
 		s.attention.Store(true)
 		return false
 	}
@@ -248,7 +287,9 @@ func (s *Session) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	status := s.status
-	status.Blocked = s.waiter != nil && !s.waiter.ended.Load()
+	if status.WatchBroken = s.watchBroken.Load(); s.waiter != nil && !s.waiter.ended.Load() {
+		status.Blocked, status.Timed = true, s.waiter.TimeoutMs > 0
+	}
 	return status
 }
 
@@ -261,18 +302,31 @@ func (s *Session) Describe(change func(*Status)) {
 
 // Publish brings the client's own status up to date, for a command that shows it.
 func (c *Call) Publish() {
-	c.session.db = c.db
-	c.session.publish(c.now, 0)
 	c.flushStats()
+	c.publish(0, 0)
 }
 
-func (s *Session) publish(now int64, unparsed int) {
+// publish updates the status, given the bytes of input used and of output made.
+func (c *Call) publish(used, output int) {
+	s := c.session
 	s.mu.Lock()
 	status := &s.status
-	status.DB, status.RESP3, status.LastActive, status.LastCommand = s.db, s.resp3, now, s.lastCommand
-	status.Queued, status.Watched, status.Unparsed = -1, len(s.watched), unparsed
+	arrived := c.input - status.Unparsed
+	if arrived > 0 {
+		status.Reads++
+	}
+	if arrived > 0 || used > 0 || output > 0 {
+		status.LastActive = c.now
+	}
+	if s.requests > status.Requests {
+		status.Requests, status.Pipelines = s.requests, status.Pipelines+1
+	}
+	status.BytesIn, status.BytesOut = status.BytesIn+int64(arrived), status.BytesOut+int64(output)
+	status.Calls, c.stats.ran = status.Calls+c.stats.ran, 0
+	status.DB, status.RESP3, status.LastCommand, status.Blocked = c.db, s.resp3, s.lastCommand, s.postponed
+	status.Queued, status.QueuedBytes, status.Watched, status.Unparsed = -1, 0, len(s.watched), c.input-used
 	if s.tx != nil {
-		status.Queued = len(s.tx.requests)
+		status.Queued, status.QueuedBytes = len(s.tx.requests), s.tx.size
 	}
 	s.mu.Unlock()
 }

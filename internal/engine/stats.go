@@ -21,10 +21,12 @@ type Counters struct {
 	Changes           int64
 	Expired           int64 // keys
 	ExpiredParts      int64 // such as the fields of a hash
+	Swept, SweptParts int64 // those of them that expired in the background
 	BytesIn, BytesOut int64
 
 	Connections         int64
 	RejectedConnections int64
+	WrongPasswords      int64
 	QueryLimitKills     int64
 	OutputLimitKills    int64
 }
@@ -37,10 +39,13 @@ func (c *Counters) add(d *Counters) {
 	c.Changes += d.Changes
 	c.Expired += d.Expired
 	c.ExpiredParts += d.ExpiredParts
+	c.Swept += d.Swept
+	c.SweptParts += d.SweptParts
 	c.BytesIn += d.BytesIn
 	c.BytesOut += d.BytesOut
 	c.Connections += d.Connections
 	c.RejectedConnections += d.RejectedConnections
+	c.WrongPasswords += d.WrongPasswords
 	c.QueryLimitKills += d.QueryLimitKills
 	c.OutputLimitKills += d.OutputLimitKills
 }
@@ -67,6 +72,8 @@ type pendingStats struct {
 	commands   []CommandStats // by id
 	touched    []int
 	errorCodes []string
+	samples    []sample
+	ran        int64 // flushed calls of the client's own that its status lacks
 	stripe     int
 }
 
@@ -74,6 +81,7 @@ type statsStripe struct {
 	mu sync.Mutex
 	Counters
 	commands   []CommandStats
+	histograms []*Histogram
 	errorCodes map[string]int64
 	_          [cpu.CacheLine]byte
 }
@@ -113,6 +121,10 @@ func (c *Call) flushStats() {
 	s := &stripes[p.stripe]
 	if s.commands == nil {
 		s.commands, s.errorCodes = make([]CommandStats, len(p.commands)), map[string]int64{}
+		s.histograms = make([]*Histogram, len(p.commands))
+	}
+	if c.engine.observation.histograms.Load() {
+		s.addSamples(p)
 	}
 	for _, id := range p.touched {
 		p.Commands += p.commands[id].Calls
@@ -126,7 +138,19 @@ func (c *Call) flushStats() {
 	}
 	s.add(&p.Counters)
 	s.mu.Unlock()
-	p.Counters, p.touched, p.errorCodes = Counters{}, p.touched[:0], p.errorCodes[:0]
+	p.ran += p.Commands
+	p.Counters, p.touched, p.errorCodes, p.samples = Counters{}, p.touched[:0], p.errorCodes[:0], p.samples[:0]
+}
+
+// Totals returns the counters alone, which is cheaper than Stats.
+func (e *Engine) Totals() (total Counters) {
+	for i := range e.stats {
+		s := &e.stats[i]
+		s.mu.Lock()
+		total.add(&s.Counters)
+		s.mu.Unlock()
+	}
+	return total
 }
 
 // Stats is a reading of all statistics.
@@ -148,7 +172,7 @@ func (e *Engine) Stats() Stats {
 			if s.commands[id] != (CommandStats{}) {
 				sum := total.ByCommand[e.commands.all[id]]
 				sum.add(&s.commands[id])
-				sum.Time = time.Duration(float64(sum.ticks) / float64(e.ticksPerMs) * float64(time.Millisecond))
+				sum.Time = e.duration(sum.ticks)
 				total.ByCommand[e.commands.all[id]] = sum
 			}
 		}
@@ -168,6 +192,7 @@ func (c *Call) ResetStats() {
 		s.mu.Lock()
 		s.Counters = Counters{Changes: s.Changes}
 		clear(s.commands)
+		clear(s.histograms)
 		clear(s.errorCodes)
 		s.mu.Unlock()
 	}

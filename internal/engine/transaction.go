@@ -27,6 +27,7 @@ type transaction struct {
 	size     int64
 	turn     bool
 	writes   bool
+	pausable bool // a pause of writes holds it up
 	failed   bool
 }
 
@@ -80,6 +81,7 @@ func (tx *transaction) add(r *request) {
 	// After a SELECT the keys are in another database than feedsWideWaiter looks at.
 	tx.turn = tx.turn || r.needsTurn() || r.cmd.Name == "select"
 	tx.writes = tx.writes || r.cmd.Flags&Write != 0
+	tx.pausable = tx.pausable || r.mayWrite()
 }
 
 func (tx *transaction) eachKey(visit func(name []byte, hash uint64)) {
@@ -116,6 +118,10 @@ func (c *Call) Exec() error {
 	}
 	if err := c.lockFor(tx.hashes, tx.turn, tx.writes, tx); err != nil {
 		return err
+	}
+	if c.postpone(tx.pausable) {
+		tx.hashes = tx.hashes[:len(tx.hashes)-len(s.watched)]
+		return errBlocked
 	}
 	for _, w := range s.watched {
 		c.open(w.db, []byte(w.name), w.hash, Quietly).Close() // a key that has expired has changed

@@ -67,7 +67,7 @@ func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bo
 	c.written, c.dependsOn = s.written, 0
 	c.readClock()
 	started := c.clockAt
-	c.ticks = started
+	c.ticks, c.input, c.stats.ran = started, len(input), 0
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.survive(cause)
@@ -76,10 +76,10 @@ func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bo
 			c.awaitSafety()
 		}
 		s.db, s.written, output = c.db, c.written, c.Reply.Buf
-		s.publish(c.now, len(input)-used)
 		c.stats.BytesIn += int64(used)
 		c.stats.BytesOut += int64(len(output))
 		c.flushStats()
+		c.publish(used, len(output))
 		c.session = nil
 	}()
 
@@ -135,17 +135,32 @@ func (w *Worker) parse(input []byte) (int, error) {
 
 // runBatch runs the batch until it ends or has to stop, and returns the input used.
 func (w *Worker) runBatch() int {
-	c := &w.call
+	c, s := &w.call, w.call.session
 	if len(w.hashes) > 1 {
 		w.prefetch()
 	}
 	for i := range w.batch {
-		c.dispatch(&w.batch[i])
+		if s.Modes() == 0 {
+			c.dispatch(&w.batch[i])
+		} else {
+			c.dispatchInMode(&w.batch[i])
+		}
+		if s.postponed {
+			return w.taken(i)
+		}
 		if !c.attend() || c.Reply.Len() >= flushBytes {
-			return w.ends[i]
+			return w.taken(i + 1)
 		}
 	}
-	return w.ends[len(w.ends)-1]
+	return w.taken(len(w.batch))
+}
+
+// taken counts the first n requests of the batch as done, and returns their length.
+func (w *Worker) taken(n int) int {
+	if w.call.session.requests += int64(n); n == 0 {
+		return 0
+	}
+	return w.ends[n-1]
 }
 
 // prefetch overlaps the cache misses that the batch is about to have.

@@ -3,6 +3,7 @@ package server
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -45,6 +46,7 @@ type input struct {
 	pool  *bufferPool
 	buf   *buffer
 	start int
+	held  atomic.Int64 // the buffer's size, for other goroutines
 }
 
 func (in *input) unread() []byte {
@@ -71,6 +73,7 @@ func (in *input) resize(n int) {
 		in.pool.put(in.buf)
 	}
 	in.buf, in.start = buf, 0
+	in.held.Store(int64(cap(buf.b)))
 }
 
 func (in *input) received(n int) { in.buf.b = in.buf.b[:len(in.buf.b)+n] }
@@ -80,6 +83,7 @@ func (in *input) consume(n int) {
 	if in.start += n; in.buf != nil && in.start == len(in.buf.b) {
 		in.pool.put(in.buf)
 		in.buf, in.start = nil, 0
+		in.held.Store(0)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -21,6 +22,7 @@ const pauseBytes = 256 << 20
 type conn struct {
 	server  *Server
 	nc      net.Conn
+	fd      int
 	socket  socket
 	session *engine.Session
 	in      input
@@ -40,7 +42,12 @@ type socket interface {
 
 func (s *Server) newConn(nc net.Conn) *conn {
 	c := &conn{server: s, nc: nc, socket: newSocket(nc), in: input{pool: &s.buffers}}
-	c.out.conn = c
+	c.out.conn, c.fd = c, -1
+	if sc, ok := nc.(syscall.Conn); ok {
+		if raw, err := sc.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) { c.fd = int(fd) })
+		}
+	}
 	c.session = s.engine.NewSession(c)
 	return c
 }
@@ -160,6 +167,15 @@ func (c *conn) describe(address net.Addr) string {
 
 // Local implements engine.Conn.
 func (c *conn) Local() bool { return isLocal(c.nc) }
+
+// Socket describes the connection for engine.Session.
+func (c *conn) Socket() engine.Socket {
+	_, unix := c.nc.(*net.UnixConn)
+	return engine.Socket{
+		Descriptor: c.fd, Unix: unix, InputBuffer: c.in.held.Load(),
+		OutputChunks: int((c.Unsent() + chunkBytes - 1) / chunkBytes),
+	}
+}
 
 // Unsent implements engine.Conn.
 func (c *conn) Unsent() int64 { return c.out.unsent.Load() }

@@ -18,9 +18,10 @@ const (
 // outbox is the output that the socket has not taken at once. A second goroutine, which
 // exists only while there is any, waits to write it, so the first can go on reading.
 type outbox struct {
-	conn     *conn
-	unsent   atomic.Int64
-	caughtUp atomic.Bool // unsent has reached zero since this was cleared
+	conn       *conn
+	unsent     atomic.Int64
+	progressed atomic.Bool // something has been written since this was cleared
+	caughtUp   atomic.Bool // unsent has reached zero since this was cleared
 
 	mu        sync.Mutex // guards the rest
 	chunks    []*buffer
@@ -74,6 +75,7 @@ func (o *outbox) write() {
 		for _, chunk := range chunks {
 			o.conn.server.buffers.put(chunk)
 		}
+		o.progressed.Store(true)
 		if left := o.unsent.Add(-n); left == 0 {
 			o.caughtUp.Store(true)
 		} else if left < pauseBytes && left+n >= pauseBytes {

@@ -58,7 +58,7 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 		s.Close()
 		return nil, err
 	}
-	s.goroutines.Go(s.watchClients)
+	s.Every(time.Second, s.watchClients)
 	return s, nil
 }
 
@@ -108,27 +108,40 @@ func (s *Server) Close() {
 	})
 }
 
-// watchClients closes the clients that are idle, or stay behind with reading, for too long.
-func (s *Server) watchClients() {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-s.shutdown:
-			return
-		case <-ticker.C:
-		}
-		timeoutMs, now := int64(s.settings.Current().Timeout)*1000, s.engine.Clock().UnixMilli()
-		s.mu.Lock()
-		for c := range s.conns {
-			if c.Unsent() > 0 {
-				c.Wake()
-			} else if timeoutMs > 0 {
-				if status := c.session.Status(); !status.Blocked && now-status.LastActive > timeoutMs {
-					c.session.Kill()
-				}
+// Every calls work at an interval until the server stops.
+func (s *Server) Every(interval time.Duration, work func()) {
+	s.goroutines.Go(func() {
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-s.shutdown:
+				return
+			case <-ticker.C:
+				work()
 			}
 		}
-		s.mu.Unlock()
+	})
+}
+
+// watchClients closes the clients that are idle, or stay behind with reading, for too long.
+func (s *Server) watchClients() {
+	timeoutMs, now := int64(s.settings.Current().Timeout)*1000, s.engine.Clock().UnixMilli()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for c := range s.conns {
+		if c.Unsent() > 0 {
+			c.Wake()
+		}
+		if timeoutMs == 0 {
+			continue
+		}
+		if c.out.progressed.Swap(false) {
+			c.session.Describe(func(status *engine.Status) { status.LastActive = now })
+		}
+		status := c.session.Status()
+		if !status.Blocked && c.session.Modes()&engine.Monitoring == 0 && now-status.LastActive > timeoutMs {
+			c.abort()
+		}
 	}
 }

@@ -24,6 +24,22 @@ func clientRow() engine.Command {
 			Since: "7.2.0", Syntax: "<LIB-NAME libname | LIB-VER libver>", Summary: "Records which library this connection is from."},
 		{Name: "unblock", Arity: -3, Flags: own | engine.Admin, Run: clientUnblock,
 			Since: "5.0.0", Syntax: "client-id [TIMEOUT | ERROR]", Summary: "Ends another connection's wait for a key."},
+		{Name: "info", Arity: 2, Flags: own, Run: clientInfo, Tips: "nondeterministic_output",
+			Since: "6.2.0", Summary: "Describes this connection."},
+		{Name: "list", Arity: -2, Flags: own | engine.Admin, Run: clientList, Tips: "nondeterministic_output",
+			Since: "2.4.0", Syntax: "[TYPE <NORMAL | MASTER | REPLICA | PUBSUB>] [ID client-id [client-id ...]]", Summary: "Describes connections, one a line."},
+		{Name: "kill", Arity: -3, Flags: own | engine.Admin, Run: clientKill, Since: "2.4.0", Summary: "Closes the connections that fit all the filters.",
+			Syntax: "<ip:port | [ID client-id] [TYPE <NORMAL | MASTER | REPLICA | PUBSUB>] [USER username] [ADDR ip:port] [LADDR ip:port] [SKIPME <YES | NO>] [MAXAGE seconds]>"},
+		{Name: "reply", Arity: 3, Flags: own, Run: clientReply,
+			Since: "3.2.0", Syntax: "<ON | OFF | SKIP>", Summary: "Says whether this connection wants replies."},
+		{Name: "no-touch", Arity: 3, Flags: own, Run: switchMode(engine.NoTouch),
+			Since: "7.2.0", Syntax: "<ON | OFF>", Summary: "Keeps this connection's commands from counting as uses of keys."},
+		{Name: "no-evict", Arity: 3, Flags: own | engine.Admin, Run: switchMode(engine.NoEvict),
+			Since: "7.0.0", Syntax: "<ON | OFF>", Summary: "Keeps this connection from being closed to free memory."},
+		{Name: "pause", Arity: -3, Flags: own | engine.Admin | engine.Turn, Run: clientPause,
+			Since: "3.0.0", Syntax: "timeout [WRITE | ALL]", Summary: "Holds up all commands, or the writes, for some milliseconds."},
+		{Name: "unpause", Arity: 2, Flags: own | engine.Admin, Run: clientUnpause,
+			Since: "6.2.0", Summary: "Ends a pause."},
 		engine.HelpRow("5.0.0"),
 	}}
 }
@@ -79,8 +95,10 @@ func clientUnblock(c *engine.Call) error {
 	} else {
 		p.Require(!p.More() || p.Word("TIMEOUT"), errUnblockReason)
 	}
-	if err := p.End(); err != nil {
-		return err
+	if len(c.Args) > 4 {
+		return subcommandSyntax(c)
+	} else if p.Err() != nil {
+		return p.Err()
 	}
 	p = c.Parse(2)
 	s := c.Engine().Session(p.Int())

@@ -37,9 +37,9 @@ func Family() engine.Family {
 			Since: "1.0.0", Syntax: "message", Summary: "Sends its argument back."},
 		{Name: "select", Arity: 2, Flags: anyTime, Run: selectDB,
 			Since: "1.0.0", Syntax: "index", Summary: "Changes to another database."},
-		{Name: "auth", Arity: -2, Flags: greeting, Run: auth,
+		{Name: "auth", Arity: -2, Flags: greeting, Run: auth, Secret: func(_ *engine.Call, index int) bool { return index > 0 },
 			Since: "1.0.0", Syntax: "[username] password", Summary: "Signs in."},
-		{Name: "hello", Arity: -1, Flags: greeting, Run: hello,
+		{Name: "hello", Arity: -1, Flags: greeting, Run: hello, Secret: followsAuth,
 			Since: "6.0.0", Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Summary: "Picks a protocol version and describes the server."},
 		{Name: "reset", Arity: 1, Flags: escape, Run: reset,
 			Since: "6.2.0", Summary: "Returns the connection to the state of a new one."},
@@ -96,6 +96,7 @@ func signIn(c *engine.Call, user, password []byte) error {
 	required := c.Config().RequirePass
 	want, got := sha256.Sum256([]byte(required)), sha256.Sum256(password)
 	if string(user) != "default" || required != "" && subtle.ConstantTimeCompare(want[:], got[:]) != 1 {
+		c.Counters().WrongPasswords++
 		return errWrongPassword
 	}
 	c.Session().SetAuthenticated(true)
@@ -110,6 +111,10 @@ func printable(text []byte) bool {
 		}
 	}
 	return true
+}
+
+func followsAuth(c *engine.Call, index int) bool {
+	return index > 0 && engine.Is(c.Args[index-1], "AUTH") || index > 1 && engine.Is(c.Args[index-2], "AUTH")
 }
 
 func hello(c *engine.Call) error {

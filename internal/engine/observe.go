@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"math"
+	"math/bits"
+	"sync/atomic"
+	"time"
+)
+
+// One comparison per command decides whether anybody cares how long it took. Most take
+// less than a microsecond, and the histograms count those by subtraction.
+
+// An Observer hears of a command that has just run, with its locks still held. blocked
+// says that it has not ended, but waits for a key.
+type Observer func(c *Call, elapsed time.Duration, blocked bool)
+
+type observation struct {
+	observer    Observer
+	noticeTicks atomic.Int64 // the least duration that matters to the observer or a histogram
+	from        atomic.Int64 // the least time.Duration that matters to the observer
+	histograms  atomic.Bool
+}
+
+// Forever is a duration that no command reaches.
+const Forever = time.Duration(math.MaxInt64)
+
+// Observe sets the observer. It is called before Start.
+func (e *Engine) Observe(observer Observer) { e.observation.observer = observer }
+
+// ObserveFrom says how long a command must take for the observer to hear of it, and whether
+// to keep histograms. Calls must not overlap.
+func (e *Engine) ObserveFrom(from time.Duration, histograms bool) {
+	o := &e.observation
+	o.from.Store(int64(from))
+	if o.histograms.Store(histograms); histograms {
+		from = min(from, firstBucketNanos)
+	}
+	if from == 0 {
+		o.noticeTicks.Store(math.MinInt64) // the counters of two cores may differ a little
+	} else {
+		o.noticeTicks.Store(int64(min(float64(from)/float64(time.Millisecond)*float64(e.ticksPerMs), 1<<62)))
+	}
+}
+
+func (e *Engine) duration(ticks int64) time.Duration {
+	return time.Duration(float64(max(ticks, 0)) * float64(time.Millisecond) / float64(e.ticksPerMs))
+}
+
+// maxPendingSamples bounds the samples that a long transaction or script piles up.
+const maxPendingSamples = 1 << 10
+
+type sample struct{ id, bucket int32 }
+
+func (c *Call) notice(ticks int64, blocked bool) {
+	o, elapsed := &c.engine.observation, c.engine.duration(ticks)
+	if elapsed > firstBucketNanos && !blocked && o.histograms.Load() {
+		if c.stats.samples = append(c.stats.samples, sample{int32(c.request.cmd.id), bucketOf(elapsed)}); len(c.stats.samples) == maxPendingSamples {
+			c.flushStats()
+		}
+	}
+	if int64(elapsed) >= o.from.Load() && o.observer != nil && !c.session.Replaying && (c.serving != nil || !c.session.postponed) {
+		o.observer(c, elapsed, blocked)
+	}
+}
+
+const (
+	firstBucketShift = 10
+	firstBucketNanos = 1 << firstBucketShift
+	stepShift        = 4 // each doubling has 16 buckets
+	doublings        = 30
+)
+
+// Histogram counts a command's calls by their duration. Bucket 0 has those of up to a
+// microsecond; each later one is at most a sixteenth wider than the durations before it.
+type Histogram [1 + doublings<<stepShift]int64
+
+func bucketOf(d time.Duration) int32 {
+	n := uint64(d - 1)
+	doubling := bits.Len64(n) - 1 - firstBucketShift
+	step := int(n>>(doubling+firstBucketShift-stepShift)) - 1<<stepShift
+	return int32(min(1+doubling<<stepShift+step, len(Histogram{})-1))
+}
+
+// BucketLimit returns the longest duration in a bucket of a Histogram.
+func BucketLimit(bucket int) time.Duration {
+	doubling, step := bucket>>stepShift, bucket&(1<<stepShift-1)
+	return time.Duration(1<<stepShift+step) << (doubling + firstBucketShift - stepShift)
+}
+
+// Calls returns the number of calls in all buckets.
+func (h *Histogram) Calls() (calls int64) {
+	for _, n := range h {
+		calls += n
+	}
+	return calls
+}
+
+// Percentile returns a duration that a percentage of the calls did not exceed.
+func (h *Histogram) Percentile(percent float64) time.Duration {
+	left := max(int64(math.Ceil(float64(h.Calls())*percent/100)), 1)
+	for bucket, n := range h {
+		if left -= n; left <= 0 {
+			return BucketLimit(bucket)
+		}
+	}
+	return 0
+}
+
+// Histograms returns the histogram of each command that has run while they were kept.
+// A handler calls Publish first, to have its own batch counted.
+func (e *Engine) Histograms() map[*Command]*Histogram {
+	all := map[*Command]*Histogram{}
+	for i := range e.stats {
+		s := &e.stats[i]
+		s.mu.Lock()
+		for id, timed := range s.histograms {
+			if timed == nil {
+				continue
+			}
+			cmd := e.commands.all[id]
+			if all[cmd] == nil {
+				all[cmd] = new(Histogram)
+			}
+			for bucket, n := range timed {
+				all[cmd][bucket] += max(n, 0) // a batch may straddle a change of the setting
+			}
+		}
+		s.mu.Unlock()
+	}
+	return all
+}
+
+// addSamples counts all of a batch's calls as fast, and then moves those that were not.
+func (s *statsStripe) addSamples(p *pendingStats) {
+	for _, id := range p.touched {
+		if calls := p.commands[id].Calls; calls > 0 {
+			if s.histograms[id] == nil {
+				s.histograms[id] = new(Histogram)
+			}
+			s.histograms[id][0] += calls
+		}
+	}
+	for _, slow := range p.samples {
+		s.histograms[slow.id][0]--
+		s.histograms[slow.id][slow.bucket]++
+	}
+}

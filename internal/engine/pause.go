@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A pause begins under every shard, and a command looks for one after it has taken its
+// own, so nothing that a pause forbids runs once Pause's caller has let go. A command that
+// has to wait is postponed: it stays in the client's input, to be parsed again later.
+
+// Pause says which commands have to wait.
+type Pause int32
+
+// The pauses, from the mildest. During any of them, expired keys look absent but stay.
+const (
+	NoPause Pause = iota
+	PauseWrites
+	PauseAll
+)
+
+type pauseState struct {
+	level atomic.Int32
+
+	mu      sync.Mutex // guards the rest, and changes of level
+	until   time.Time
+	timer   *time.Timer
+	waiting map[*Session]struct{}
+}
+
+// Pause holds up other commands from the end of this atomic step on. A pause that is
+// already in force can only get stricter or longer. The command has the Turn flag.
+func (c *Call) Pause(level Pause, d time.Duration) {
+	c.LockAll()
+	p := &c.engine.pause
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.level.Store(max(p.level.Load(), int32(level)))
+	if until := time.Now().Add(d); until.After(p.until) {
+		if p.timer != nil {
+			p.timer.Stop()
+		}
+		p.until, p.timer = until, time.AfterFunc(d, func() { p.lift(true) })
+	}
+}
+
+// Unpause ends any pause.
+func (e *Engine) Unpause() { e.pause.lift(false) }
+
+// Paused returns the pause in force.
+func (e *Engine) Paused() Pause { return Pause(e.pause.level.Load()) }
+
+func (p *pauseState) lift(onlyIfDue bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.timer == nil || onlyIfDue && time.Now().Before(p.until) {
+		return
+	}
+	p.timer.Stop()
+	p.level.Store(int32(NoPause))
+	for s := range p.waiting {
+		s.engine.blockedCount.Add(-1)
+		s.alert()
+	}
+	p.until, p.timer, p.waiting = time.Time{}, nil, nil
+}
+
+// postpone reports whether a pause holds up the client's next atomic step, and if so
+// stops its commands until the pause is over.
+func (c *Call) postpone(writes bool) bool {
+	e, s := c.engine, c.session
+	p := &e.pause
+	if e.Paused() == NoPause || e.Paused() == PauseWrites && !writes || s.Replaying {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if e.Paused() == NoPause {
+		return false
+	}
+	if p.waiting == nil {
+		p.waiting = map[*Session]struct{}{}
+	}
+	p.waiting[s], s.postponed = struct{}{}, true
+	e.blockedCount.Add(1)
+	s.attention.Store(true)
+	return true
+}
+
+// holds reports whether a postponed client still has to wait.
+func (p *pauseState) holds(s *Session) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, waits := p.waiting[s]
+	return waits
+}
+
+func (p *pauseState) forget(s *Session) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, waits := p.waiting[s]; waits {
+		delete(p.waiting, s)
+		s.engine.blockedCount.Add(-1)
+	}
+}
+
+// mayWrite reports whether the request can change data or reach the journal.
+func (r *request) mayWrite() bool { return r.cmd.Flags&(Write|MayReplicate) != 0 }
+
+// keepsExpired reports whether an expired key has to stay. The only writes that run during
+// a pause are those of the step that began it, and they need the key gone.
+func (c *Call) keepsExpired() bool {
+	return c.engine.Paused() != NoPause && (c.depth == 0 || c.request.cmd.Flags&Write == 0)
+}
