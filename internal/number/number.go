@@ -43,21 +43,57 @@ func AddInt(a, b int64) (int64, bool) {
 // ParseFloat reads a double as C's strtod does, infinities and hexadecimal included.
 // It refuses NaN, surrounding spaces, and numbers too large or small for a double.
 func ParseFloat(b []byte) (float64, bool) {
-	if n, ok := ParseInt(b); ok {
-		return float64(n), true
-	}
 	f, inRange, ok := parseFloat(b)
 	return f, ok && inRange
 }
 
 // ParseBound is ParseFloat for the end of a range, where a number beyond a double's
-// reach stands for infinity or zero.
+// reach stands for infinity or zero. Redis reads it as a C string and lets strtod be
+// lenient: it ends at a zero byte, may start with spaces, and is 0 if it is empty.
 func ParseBound(b []byte) (float64, bool) {
+	if b, _, _ = bytes.Cut(b, []byte{0}); len(b) == 0 {
+		return 0, true
+	}
+	for len(b) > 0 && (b[0] == ' ' || '\t' <= b[0] && b[0] <= '\r') {
+		b = b[1:]
+	}
 	f, _, ok := parseFloat(b)
 	return f, ok
 }
 
+// exactDigits is how many decimal digits every double holds exactly.
+const exactDigits = 15
+
+// parseShort reads a plain decimal of few digits. Both they and the power of ten are
+// exact as doubles, so their quotient is rounded correctly.
+func parseShort(b []byte) (float64, bool) {
+	sign := 1.0
+	if len(b) > 0 && b[0] == '-' {
+		sign, b = -1, b[1:]
+	}
+	if len(b) == 0 || len(b) > exactDigits {
+		return 0, false
+	}
+	var digits, scale int64
+	for _, c := range b {
+		if c-'0' <= 9 {
+			digits, scale = digits*10+int64(c-'0'), scale*10
+		} else if c == '.' && scale == 0 && len(b) > 1 {
+			scale = 1
+		} else {
+			return 0, false
+		}
+	}
+	if scale > 1 {
+		return sign * float64(digits) / float64(scale), true
+	}
+	return sign * float64(digits), true
+}
+
 func parseFloat(b []byte) (f float64, inRange, ok bool) {
+	if f, ok := parseShort(b); ok {
+		return f, true, true
+	}
 	if bytes.IndexByte(b, '_') >= 0 {
 		return 0, false, false
 	}
@@ -91,36 +127,4 @@ func mantissaOf(b []byte) []byte {
 		}
 	}
 	return b
-}
-
-// AppendFloat appends the shortest text that reads back as f, laid out as Redis
-// lays out scores: whole numbers in full, and an exponent only at the extremes.
-func AppendFloat(dst []byte, f float64) []byte {
-	switch {
-	case f == 0 && math.Signbit(f):
-		return append(dst, "-0"...)
-	case math.Abs(f) <= 1<<62 && f == float64(int64(f)):
-		return strconv.AppendInt(dst, int64(f), 10)
-	case math.Abs(f) >= 1e-3 && math.Abs(f) < 1e4:
-		return strconv.AppendFloat(dst, f, 'f', -1, 64)
-	case math.IsNaN(f):
-		return append(dst, "nan"...)
-	case math.IsInf(f, 1):
-		return append(dst, "inf"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-inf"...)
-	}
-	var buf [32]byte
-	mantissa, power, _ := bytes.Cut(strconv.AppendFloat(buf[:0], f, 'e', -1, 64), []byte("e"))
-	exponent, _ := strconv.Atoi(string(power))
-	decimals := 0
-	if dot := bytes.IndexByte(mantissa, '.'); dot >= 0 {
-		decimals = len(mantissa) - dot - 1
-	}
-	// The last digit of the number is worth ten to this power.
-	if last := exponent - decimals; last > -7 && last < 8 {
-		return strconv.AppendFloat(dst, f, 'f', -1, 64)
-	}
-	dst = append(append(dst, mantissa...), 'e', power[0])
-	return strconv.AppendInt(dst, int64(max(exponent, -exponent)), 10)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/keys"
 	"github.com/sorrel-db/sorrel/internal/commands/strs"
 	"github.com/sorrel-db/sorrel/internal/commands/transactions"
+	"github.com/sorrel-db/sorrel/internal/commands/zsets"
 	"github.com/sorrel-db/sorrel/internal/engine"
 )
 
@@ -18,5 +19,6 @@ func DataFamilies() []engine.Family {
 		keys.DatabaseFamily(),
 		strs.Family(),
 		transactions.Family(),
+		zsets.Family(),
 	}
 }

@@ -111,10 +111,11 @@ func (t *Tree) deleteRange(m *arena.Mem, from, to int) {
 		return
 	}
 	// Merges move items between children, so each round looks the rank up again.
+	var child Tree // Declared in the loop, it would go to the heap.
 	for left := to - from; left > 0; {
 		n := read(m, t.root)
 		i, rank := n.childAt(from)
-		child := n.children()[i]
+		child = n.children()[i]
 		take := min(left, child.Len()-rank)
 		child.deleteRange(m, rank, rank+take)
 		t.storeShrunk(m, i, child)

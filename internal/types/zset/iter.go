@@ -42,9 +42,6 @@ func (it *Iter) Valid() bool { return it.tree.Valid() }
 // Next goes to the next member.
 func (it *Iter) Next() { it.tree.Next() }
 
-// Prev goes to the previous member.
-func (it *Iter) Prev() { it.tree.Prev() }
-
 // Member returns the member.
 func (it *Iter) Member() []byte { return it.tree.Key() }
 
@@ -64,6 +61,30 @@ func All(r *record.Record) iter.Seq2[[]byte, float64] {
 		it.Open(r)
 		for it.SeekRank(0); it.Valid() && yield(it.Member(), it.Score()); {
 			it.Next()
+		}
+	}
+}
+
+// Each visits the members of a span in order or, if reverse is set, from its end.
+func Each(r *record.Record, span Span, reverse bool, visit func(member []byte, score float64)) {
+	if span.Len() == 0 {
+		return
+	}
+	var it Iter
+	if it.Open(r); reverse {
+		it.SeekRank(span.To - 1)
+	} else {
+		it.SeekRank(span.From)
+	}
+	for left := span.Len(); ; {
+		visit(it.Member(), it.Score())
+		if left--; left == 0 {
+			return
+		}
+		if reverse {
+			it.tree.Prev()
+		} else {
+			it.tree.Next()
 		}
 	}
 }

@@ -50,12 +50,21 @@ func Load(r *record.Record, pairs []Pair, limits Limits) {
 	b.finish(r)
 }
 
-// Expect gives a set the large form at once if it is about to get too many members
-// for the small one.
-func Expect(r *record.Record, members int, limits Limits) {
-	if !limits.allow(members, 0) && rootOf(r.Value()) == nil {
+// AddAll is Add for each of one or more pairs. It counts the outcomes and returns the
+// last resulting score. More pairs than fit the small form end it, even if they repeat.
+func AddAll(r *record.Record, pairs []Pair, rules Rules, limits Limits, outcomes *[Updated + 1]int) (score float64) {
+	if !limits.allow(len(pairs), 0) && !IsLarge(r) {
 		enlarge(r)
 	}
+	for i, p := range pairs {
+		if i+lookahead < len(pairs) && IsLarge(r) {
+			prefetch(r, pairs[i+lookahead].Member)
+		}
+		var outcome Outcome
+		score, outcome = Add(r, p.Member, p.Score, rules, limits)
+		outcomes[outcome]++
+	}
+	return score
 }
 
 func enlarge(r *record.Record) {
