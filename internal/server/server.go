@@ -15,6 +15,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/admin"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/scripting"
 )
 
 // Options are a server's surroundings. All may be left out.
@@ -31,6 +32,7 @@ type Options struct {
 type Server struct {
 	settings *config.Store
 	engine   *engine.Engine
+	scripts  *scripting.Host
 	log      *slog.Logger
 	buffers  bufferPool
 	profiler *http.Server
@@ -53,7 +55,8 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{settings: settings, engine: e, log: e.Log(), shutdown: make(chan struct{}), conns: map[*conn]struct{}{}}
-	e.Start(append(DataFamilies(), admin.Family(e, s))...)
+	s.scripts = scripting.New(e)
+	e.Start(append(DataFamilies(), s.scripts.Family(), admin.Family(e, s))...)
 	if err := errors.Join(s.listen(opts.Listener), s.startProfiler()); err != nil {
 		s.Close()
 		return nil, err
