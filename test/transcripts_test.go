@@ -8,12 +8,12 @@ import (
 	"github.com/sorrel-db/sorrel/test/transcript"
 )
 
-var record = flag.Bool("record", false, "rewrite the transcripts' replies with those of real Redis")
+var recording = flag.Bool("record", false, "rewrite the transcripts' replies with those of real Redis")
 
 func TestTranscripts(t *testing.T) {
 	transcript.Each(t, "testdata/transcripts", func(t *testing.T, path string) {
 		var err error
-		if *record {
+		if *recording {
 			err = transcript.Record(t, path)
 		} else {
 			err = transcript.Replay(t, path, sorreltest.Start)
