@@ -1,6 +1,10 @@
 package engine
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/record"
+)
 
 // Command is one row of the command table. Dispatch, locking and the COMMAND
 // command all derive from it.
@@ -25,6 +29,9 @@ type Command struct {
 	// Element is the argument, if any, that is looked up in the first key's value.
 	// The engine prefetches it.
 	Element int
+	// Prefetch, if not nil, prefetches the Element in place of the type's own function.
+	// The record may be of any type.
+	Prefetch func(r *record.Record, element []byte)
 	// Run handles the command. It writes one reply or returns an error, which
 	// replaces whatever it wrote. It changes nothing unless it is going to succeed.
 	Run         func(c *Call) error

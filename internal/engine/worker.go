@@ -186,7 +186,9 @@ func (w *Worker) prefetchKeys(db *keyspace.DB, hashes []uint64) {
 func (c *Call) prefetchElement(r *request) {
 	if _, ok := c.tryShards(r.hashes[:1]); ok {
 		k := c.find(c.db, r.args[r.places[0].Index], r.hashes[0])
-		if k.Exists() && k.Type().Prefetch != nil {
+		if k.Exists() && r.cmd.Prefetch != nil {
+			r.cmd.Prefetch(&k.Record, r.args[r.cmd.Element])
+		} else if k.Exists() && k.Type().Prefetch != nil {
 			k.Type().Prefetch(&k.Record, r.args[r.cmd.Element])
 		}
 		c.inUse--

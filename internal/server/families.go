@@ -1,8 +1,10 @@
 package server
 
 import (
+	"github.com/sorrel-db/sorrel/internal/commands/bitmaps"
 	"github.com/sorrel-db/sorrel/internal/commands/connection"
 	"github.com/sorrel-db/sorrel/internal/commands/hashes"
+	"github.com/sorrel-db/sorrel/internal/commands/hyperloglogs"
 	"github.com/sorrel-db/sorrel/internal/commands/keys"
 	"github.com/sorrel-db/sorrel/internal/commands/strs"
 	"github.com/sorrel-db/sorrel/internal/commands/transactions"
@@ -13,7 +15,9 @@ import (
 // DataFamilies returns the commands that need nothing but an engine.
 func DataFamilies() []engine.Family {
 	return []engine.Family{
+		bitmaps.Family(),
 		connection.Family(),
+		hyperloglogs.Family(),
 		hashes.Family(),
 		keys.Family(),
 		keys.DatabaseFamily(),

@@ -1,0 +1,105 @@
+// Package hll keeps HyperLogLog sketches in strings, in the format that Redis uses, so
+// that they can be copied between servers. The HyperLogLog commands call it.
+//
+//	"HYLL"     4 bytes
+//	encoding   1 byte, and 3 unused
+//	estimate   8 bytes, little-endian; stale if its top bit is set
+//	registers  see dense.go and sparse.go
+//
+// Clients can write any bytes into a string. Callers pass one through Valid first, and
+// the rest of the package reports whatever damage it meets and then changes nothing.
+package hll
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+
+	"github.com/sorrel-db/sorrel/internal/cpu"
+	"github.com/sorrel-db/sorrel/internal/record"
+)
+
+const (
+	indexBits    = 14
+	numRegisters = 1 << indexBits
+	// maxRank is the rank of a hash with only zeros above its index.
+	maxRank = 64 - indexBits + 1
+
+	magic      = "HYLL"
+	encodingAt = 4
+	estimateAt = 8
+	staleAt    = 15
+	staleFlag  = 0x80
+	headerSize = 16
+
+	denseEncoding  = 0
+	sparseEncoding = 1
+
+	// Empty is a sketch that has seen nothing.
+	Empty = magic + "\x01\x00\x00\x00" + "\x00\x00\x00\x00\x00\x00\x00\x80" + "\x7f\xff"
+)
+
+// ErrCorrupt reports a sparse sketch whose runs do not add up to its registers.
+var ErrCorrupt = errors.New("corrupt HyperLogLog")
+
+// Valid reports whether a string has the header of a sketch and, if dense, its length.
+func Valid(s []byte) bool {
+	return len(s) >= headerSize && string(s[:len(magic)]) == magic &&
+		(s[encodingAt] == sparseEncoding || IsDense(s) && len(s) == denseSize)
+}
+
+// IsDense reports whether a sketch has the dense encoding.
+func IsDense(s []byte) bool { return s[encodingAt] == denseEncoding }
+
+// Cached returns the estimate in a sketch's header, and false if that is stale.
+func Cached(s []byte) (int64, bool) {
+	n := int64(binary.LittleEndian.Uint64(s[estimateAt:]))
+	return n, n >= 0
+}
+
+// Refresh estimates the cardinality of a sketch, and stores that in its header.
+func Refresh(r *record.Record) (int64, error) {
+	h, err := histogramOf(r.Value())
+	if err != nil {
+		return 0, err
+	}
+	n := h.estimate()
+	binary.LittleEndian.PutUint64(r.Splice(estimateAt, 8, 8)[estimateAt:], uint64(n))
+	return n, nil
+}
+
+// Prefetch starts loading what adding an element to a string would read, without
+// reading the string.
+func Prefetch(s, element []byte) {
+	if len(s) != denseSize {
+		cpu.PrefetchBytes(s[:min(len(s), 1024)])
+		return
+	}
+	index, _ := place(element)
+	cpu.PrefetchBytes(s[:1])
+	cpu.PrefetchBytes(s[pairAt(index):][:2])
+}
+
+// place returns the register that an element belongs to, and the rank that it gives it.
+func place(element []byte) (index int, rank uint8) {
+	h := murmur64A(element)
+	return int(h % numRegisters), uint8(bits.TrailingZeros64(h>>indexBits|1<<(maxRank-1)) + 1)
+}
+
+// murmur64A is Austin Appleby's MurmurHash64A, with the format's seed.
+func murmur64A(b []byte) uint64 {
+	const seed, multiplier, shift = 0xadc83b19, 0xc6a4a7935bd1e995, 47
+	h := seed ^ uint64(len(b))*multiplier
+	for ; len(b) >= 8; b = b[8:] {
+		k := binary.LittleEndian.Uint64(b) * multiplier
+		h = (h ^ (k^k>>shift)*multiplier) * multiplier
+	}
+	if len(b) > 0 {
+		for i, c := range b {
+			h ^= uint64(c) << (8 * i & 63)
+		}
+		h *= multiplier
+	}
+	h = (h ^ h>>shift) * multiplier
+	return h ^ h>>shift
+}
