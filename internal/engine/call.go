@@ -36,7 +36,9 @@ type Call struct {
 
 	request request // the innermost running command
 	depth   int     // how many commands are running, one inside the other
-	nextKey int     // the key of the request that is likely to be opened next
+	// replyStart is where the reply to the client's own request begins.
+	replyStart int
+	nextKey    int // the key of the request that is likely to be opened next
 
 	keys    []*Key // handles, of which the first inUse are taken
 	inUse   int

@@ -51,6 +51,7 @@ func (c *Call) Flush(index int, wait bool) {
 	c.LockAll()
 	c.writing = true
 	c.alertExisting(index, index)
+	c.effects.outgoing.caches.Flushed()
 	if db := c.engine.keyspace.Replace(index, nil); db != nil {
 		c.effects.garbage = append(c.effects.garbage, garbage{db: db, heldBy: c.engine.snapshot, wait: wait})
 	}
@@ -63,6 +64,7 @@ func (c *Call) FlushAll(wait bool) {
 	for index := range c.engine.keyspace.Used() {
 		c.Flush(index, wait)
 	}
+	c.effects.outgoing.caches.Flushed()
 	c.Changed()
 }
 
@@ -72,6 +74,7 @@ func (c *Call) Swap(a, b int) {
 	if c.Changed(); a != b {
 		c.writing = true
 		c.alertExisting(a, b)
+		c.effects.outgoing.caches.Flushed()
 		ks := c.engine.keyspace
 		ks.Replace(a, ks.Replace(b, ks.DB(a)))
 	}

@@ -8,7 +8,12 @@ import (
 // dispatch takes one request from a client through admission, locking and its handler.
 func (c *Call) dispatch(r *request) {
 	s := c.session
-	if err := c.admit(r); err != nil {
+	c.replyStart = c.Reply.Len()
+	err := c.admit(r)
+	if s.listening != nil {
+		err = c.admitListener(r, err)
+	}
+	if err != nil {
 		c.reject(r, err)
 		return
 	}
@@ -21,6 +26,9 @@ func (c *Call) dispatch(r *request) {
 		return
 	}
 	if c.engine.Paused() != NoPause && c.postpone(r.mayWrite()) {
+		if s.listening != nil {
+			s.listening.markSpent = false // the command has yet to run
+		}
 		c.unlock()
 		return
 	}
@@ -149,6 +157,9 @@ func (c *Call) invoke(r *request) (blocked bool) {
 
 	for c.inUse > handles {
 		c.closeLast()
+	}
+	if c.engine.tracking.Active() {
+		c.trackReads(r)
 	}
 	if done := c.effects.command; (done.changed || done.journaled) && c.Journaling() {
 		if c.effects.commanded = true; !done.journaled {

@@ -9,15 +9,17 @@ import (
 type effects struct {
 	command commandEffects
 	journalBuffer
-	ready   []readyKey // keys on which blocked commands may now succeed
-	garbage []garbage  // too large to free under the locks
-	subkeys []string   // for the next change's event
+	outgoing outgoing
+	ready    []readyKey // keys on which blocked commands may now succeed
+	garbage  []garbage  // too large to free under the locks
+	subkeys  []string   // for the next change's event
 }
 
 // commandEffects is what the innermost running command has done.
 type commandEffects struct {
 	changed   bool
 	journaled bool // the handler has written its own journal entries
+	unasked   bool // this is the expiry of parts of a value, and no client's doing
 }
 
 // Changed says that the handler has changed the key, once for each event that Redis
@@ -51,6 +53,9 @@ func (c *Call) Changed() {
 func (k *Key) announce(class config.EventClass, event string) {
 	if k.shard.interest > 0 {
 		k.call.alert(k.shard, keyName{k.db, string(k.Name)})
+	}
+	if k.call.engine.tracking.Active() {
+		k.trackChange(class)
 	}
 	k.Notify(class, event)
 }
@@ -92,8 +97,15 @@ func (c *Call) finish() {
 	if j := c.engine.journal.Load(); j != nil {
 		c.commit(*j)
 	}
+	told := !c.effects.outgoing.empty()
+	if told {
+		c.deliver()
+	}
 	c.writing = false
 	c.unlock()
+	if told && c.engine.tracking.Active() {
+		c.trimTracking()
+	}
 	if c.saving != nil {
 		c.leaveSnapshot()
 	}

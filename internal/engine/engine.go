@@ -8,8 +8,9 @@
 //  1. The turn. Its holder alone may wait for a shard while holding another.
 //  2. Shards. Anyone else takes all that a command needs at once, or lets go.
 //  3. A blocked command's lock, or that of the pause.
-//  4. Leaves, under which nothing else is taken: a session's mailbox, the session
-//     list, the statistics, the reclaimer's queue, the journal, the arena.
+//  4. Those of package pubsub, and tracking's list of clients.
+//  5. Leaves, under which nothing else is taken: a session's mailbox and status, the
+//     session list, the statistics, the reclaimer's queue, the journal, the arena.
 //
 // No shard is held during I/O.
 package engine
@@ -28,6 +29,8 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/pace"
+	"github.com/sorrel-db/sorrel/internal/pubsub"
+	"github.com/sorrel-db/sorrel/internal/pubsub/tracking"
 	"github.com/sorrel-db/sorrel/internal/record"
 )
 
@@ -56,6 +59,9 @@ type Engine struct {
 	phase        bool // of the records that no snapshot has yet to save
 	refusal      atomic.Pointer[Refusal]
 	listener     EventListener
+	hub          *pubsub.Hub
+	stationery   pubsub.Stationery
+	tracking     tracking.Table
 	keyspace     *keyspace.Keyspace
 	arena        *arena.Arena
 	gate         *pace.Gate
@@ -92,7 +98,7 @@ func New(opts Options) (*Engine, error) {
 		return nil, fmt.Errorf("starting the engine: %w", err)
 	}
 	e := &Engine{
-		opts: opts, gate: gate, arena: arena.New(), stop: make(chan struct{}),
+		opts: opts, gate: gate, arena: arena.New(), hub: pubsub.NewHub(), stop: make(chan struct{}),
 		ticksPerMs: cpu.TicksPerMillisecond(), stats: make([]statsStripe, runtime.GOMAXPROCS(0)),
 	}
 	if runtime.GOMAXPROCS(0) > 1 {

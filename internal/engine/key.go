@@ -35,6 +35,8 @@ const (
 	ForWriting = countsUse | mayChange
 	// Quietly counts as nothing.
 	Quietly Mode = 0
+	// NoMissEvent, added to a mode, leaves out the keymiss event: OBJECT.
+	NoMissEvent Mode = 8
 
 	countsHit Mode = 1
 	countsUse Mode = 2
@@ -95,7 +97,9 @@ func (c *Call) open(db int, name []byte, hash uint64, mode Mode) *Key {
 		c.stats.Hits += int64(mode & countsHit)
 	case mode&countsHit != 0:
 		c.stats.Misses++
-		k.Notify(config.EventKeyMiss, "keymiss")
+		if mode&NoMissEvent == 0 {
+			k.Notify(config.EventKeyMiss, "keymiss")
+		}
 	}
 	return k
 }
@@ -157,7 +161,7 @@ func (k *Key) expire(limit int) {
 		if due := k.Type().Due(k.Mem, k.Value()); due != 0 && due < c.now && !c.replaying() {
 			// This is no part of what the running command changes or journals.
 			outer, db := c.effects.command, c.db
-			c.db = k.db
+			c.db, c.effects.command.unasked = k.db, true
 			k.beforeChange()
 			expireParts(k, limit)
 			c.effects.command, c.db = outer, db
@@ -184,7 +188,7 @@ func (k *Key) Ensure(typ *record.Type) {
 // the value's n bytes for the caller to fill.
 func (k *Key) Put(typ *record.Type, deadline int64, n int) []byte {
 	if k.Exists() && k.Type().Walk == nil && len(k.Value()) <= quickFreeBytes {
-		k.replacing(typ.Kind)
+		k.replacing(k.Kind(), typ.Kind)
 		return k.Reset(typ.Kind, deadline, n)
 	}
 	k.vacate(typ.Kind)
@@ -222,16 +226,30 @@ func (k *Key) Copy(from *Key) {
 // vacate makes room for a new record of a kind.
 func (k *Key) vacate(kind record.Kind) {
 	if k.Exists() {
-		k.replacing(kind)
+		k.replacing(k.Kind(), kind)
 		k.Delete()
 	} else {
 		k.Notify(config.EventNew, "new")
 	}
 }
 
-func (k *Key) replacing(kind record.Kind) {
+// Supplant runs fill, which gives the key a value and says what changed, as RENAME, COPY
+// and RESTORE do: the key is deleted first and so counts as new, and the events for its
+// old value come last.
+func (k *Key) Supplant(fill func()) {
+	if !k.Exists() {
+		fill()
+		return
+	}
+	old := k.Kind()
+	k.Delete()
+	fill()
+	k.replacing(old, k.Kind())
+}
+
+func (k *Key) replacing(old, kind record.Kind) {
 	k.Notify(config.EventOverwritten, "overwritten")
-	if kind != k.Kind() {
+	if kind != old {
 		k.Notify(config.EventTypeChanged, "type_changed")
 	}
 }

@@ -42,6 +42,7 @@ func (e *Engine) maintain() {
 		}
 		j.slicer = e.gate.Slicer()
 		j.sweep()
+		j.trimTracking()
 		j.compactIfSparse()
 		if round%roundsPerTrim == 0 {
 			j.trim()

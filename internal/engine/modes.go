@@ -38,7 +38,8 @@ func (s *Session) SetModes(modes Modes, on bool) {
 // dispatchInMode is dispatch for a client that has some mode.
 func (c *Call) dispatchInMode(r *request) {
 	const subscribes = PubSub | WhileSubscribed // such a command's replies are pushes
-	s, start := c.session, c.Reply.Len()
+	s := c.session
+	c.replyStart = c.Reply.Len()
 	modes, flags := s.Modes(), Flags(0)
 	if r.cmd != nil {
 		flags = r.cmd.Flags
@@ -51,7 +52,7 @@ func (c *Call) dispatchInMode(r *request) {
 		c.dispatch(r)
 	}
 	if s.muted {
-		c.Reply.Truncate(start)
+		c.Reply.Truncate(c.replyStart)
 	}
 	if s.muted = false; s.postponed {
 		s.SetModes(modes&SkipReply, true)

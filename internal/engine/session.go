@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sorrel-db/sorrel/internal/pubsub"
+	"github.com/sorrel-db/sorrel/internal/pubsub/tracking"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -43,9 +45,9 @@ func (s *Session) Socket() Socket {
 // goroutine may call it.
 func (s *Session) BufferBytes() int64 {
 	s.mu.Lock()
-	held := s.status.QueuedBytes + int64(cap(s.mail))
+	held := s.status.QueuedBytes
 	s.mu.Unlock()
-	return held + s.Socket().InputBuffer + s.conn.Unsent()
+	return held + int64(s.mailbox.Size()) + s.Socket().InputBuffer + s.conn.Unsent()
 }
 
 // Session is the state of one client. Unless noted, only the connection's own
@@ -73,15 +75,16 @@ type Session struct {
 	tx            *transaction
 	watched       []watchedKey
 	watchBroken   atomic.Bool
+	listening     *listening
 
 	// attention is set while there is more to do between commands than take the next.
 	attention atomic.Bool
-	killed    chan struct{}
+	dead      atomic.Bool
+	killed    chan struct{} // closed once dead is set
+	mailbox   pubsub.Mailbox
 
 	mu     sync.Mutex // guards the rest
-	mail   []byte
-	waiter *waiter // set by the owner, which reads it without the lock
-	dead   bool
+	waiter *waiter    // set by the owner, which reads it without the lock
 	status Status
 }
 
@@ -104,7 +107,13 @@ type Status struct {
 	// Totals since it connected. Calls includes the commands that its scripts ran.
 	BytesIn, BytesOut, Calls   int64
 	Reads, Requests, Pipelines int64
+
+	Channels, Patterns, ShardChannels int
+	Tracking                          tracking.State
 }
+
+// Subscribed reports whether the client has any subscription.
+func (s *Status) Subscribed() bool { return s.Channels+s.Patterns+s.ShardChannels > 0 }
 
 type sessionList struct {
 	mu     sync.Mutex
@@ -120,6 +129,7 @@ func (e *Engine) NewSession(conn Conn) *Session {
 		authenticated: e.opts.Config.Current().RequirePass == "",
 		status:        Status{LastActive: now, Queued: -1},
 	}
+	s.mailbox.Open((*mailOwner)(s), &e.stationery)
 	list := &e.sessions
 	list.mu.Lock()
 	defer list.mu.Unlock()
@@ -144,6 +154,7 @@ func (s *Session) Close() {
 	}
 	s.engine.pause.forget(s)
 	c.Discard()
+	c.stopListening()
 	c.flushStats()
 	c.session = nil
 }
@@ -183,11 +194,16 @@ func (s *Session) NeedsAuth() bool {
 func (s *Session) SetAuthenticated(yes bool) { s.authenticated = yes }
 
 // SetRESP3 changes the client's protocol version, from the running command's reply on.
-func (c *Call) SetRESP3(resp3 bool) { c.session.resp3, c.Reply.RESP3 = resp3, resp3 }
+func (c *Call) SetRESP3(resp3 bool) {
+	c.session.resp3, c.Reply.RESP3 = resp3, resp3
+	c.session.mailbox.SetRESP3(resp3)
+	c.MailFirst()
+}
 
 // Reset returns the client to the state of a new connection.
 func (c *Call) Reset() {
 	c.Discard()
+	c.stopListening()
 	c.Select(0)
 	c.SetRESP3(false)
 	c.session.SetModes(^Modes(0), false)
@@ -204,6 +220,7 @@ func (s *Session) Blocked() bool { return s.waiter != nil }
 // CloseAfterReply ends the connection once the output so far has been sent.
 func (s *Session) CloseAfterReply() {
 	s.closing = true
+	s.mailbox.Close()
 	s.attention.Store(true)
 }
 
@@ -211,12 +228,11 @@ func (s *Session) CloseAfterReply() {
 func (s *Session) Closing() bool { return s.closing }
 
 // Kill ends the connection without sending what is left. Any goroutine may call it.
-func (s *Session) Kill() {
-	s.mu.Lock()
-	first := !s.dead
-	s.dead, s.mail = true, nil
-	s.mu.Unlock()
-	if first {
+func (s *Session) Kill() { s.kill() }
+
+func (s *Session) kill() (first bool) {
+	if first = !s.dead.Swap(true); first {
+		s.mailbox.Close()
 		list := &s.engine.sessions
 		list.mu.Lock()
 		delete(list.byID, s.ID)
@@ -224,28 +240,15 @@ func (s *Session) Kill() {
 		close(s.killed)
 		s.alert()
 	}
+	return first
 }
 
 // Killed reports whether Kill has been called. Any goroutine may call it.
-func (s *Session) Killed() bool {
-	select {
-	case <-s.killed:
-		return true
-	default:
-		return false
-	}
-}
+func (s *Session) Killed() bool { return s.dead.Load() }
 
 // Deliver sends encoded bytes to the client, between two replies. Any goroutine may
 // call it, and it never waits for the client.
-func (s *Session) Deliver(message []byte) {
-	s.mu.Lock()
-	if !s.dead {
-		s.mail = append(s.mail, message...)
-	}
-	s.mu.Unlock()
-	s.alert()
-}
+func (s *Session) Deliver(message []byte) { s.mailbox.Put(message) }
 
 // alert has the session's goroutine look at its mail and state.
 func (s *Session) alert() {
@@ -261,26 +264,17 @@ func (c *Call) attendSlowly() bool {
 	s.attention.Store(false)
 	// A blocked command's reply is in the mail before the command counts as ended.
 	unblocked := s.waiter != nil && s.waiter.ended.Load()
-	s.mu.Lock()
-	c.Reply.Raw(s.mail)
-	if s.mail = s.mail[:0]; cap(s.mail) > keptMailBytes {
-		s.mail = nil
-	}
-	dead := s.dead
-	s.mu.Unlock()
+	c.Reply.Buf = s.mailbox.Collect(c.Reply.Buf)
 	if unblocked {
 		c.resume()
 	}
 	s.postponed = s.postponed && c.engine.pause.holds(s)
-	if dead || s.closing || s.waiter != nil || s.postponed {
+	if s.Killed() || s.closing || s.waiter != nil || s.postponed {
 		s.attention.Store(true)
 		return false
 	}
 	return true
 }
-
-// keptMailBytes bounds the buffer that an empty mailbox keeps.
-const keptMailBytes = 4 << 10
 
 // Status returns the session's status. Any goroutine may call it.
 func (s *Session) Status() Status {
@@ -327,6 +321,9 @@ func (c *Call) publish(used, output int) {
 	status.Queued, status.QueuedBytes, status.Watched, status.Unparsed = -1, 0, len(s.watched), c.input-used
 	if s.tx != nil {
 		status.Queued, status.QueuedBytes = len(s.tx.requests), s.tx.size
+	}
+	if s.listening != nil {
+		s.listening.describe(status)
 	}
 	s.mu.Unlock()
 }

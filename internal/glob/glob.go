@@ -126,3 +126,28 @@ func lower(b byte, fold bool) byte {
 	}
 	return b
 }
+
+// Literals returns the runs of literal bytes between a pattern's wildcards and classes.
+// Every text accepted by Match starts with the first and ends with the last, either of
+// which may be empty, and holds all the others.
+func Literals(pattern []byte) (runs [][]byte) {
+	var run []byte
+	for p := 0; p < len(pattern); {
+		b := pattern[p]
+		switch p++; {
+		case b == '*' || b == '?' || b == '[':
+			if b == '[' {
+				p, _ = matchClass(pattern, p, 0, false)
+			}
+			if len(run) > 0 || runs == nil {
+				runs, run = append(runs, run), nil
+			}
+			continue
+		case b == '\\' && p < len(pattern):
+			b = pattern[p]
+			p++
+		}
+		run = append(run, b)
+	}
+	return append(runs, run)
+}

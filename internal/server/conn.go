@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -62,6 +63,9 @@ func (c *conn) serve() {
 				continue
 			}
 			return
+		}
+		if c.session.Subscribed() {
+			runtime.Gosched() // publishers that are ready add to the same write
 		}
 		_ = c.nc.SetReadDeadline(time.Time{})
 		c.woken.Store(false)
@@ -127,7 +131,11 @@ func (c *conn) process() bool {
 }
 
 func (c *conn) checkOutputLimit() {
-	limit, unsent := c.server.settings.Current().OutputLimits[config.ClassNormal], c.Unsent()
+	class := config.ClassNormal
+	if c.session.Subscribed() {
+		class = config.ClassPubSub
+	}
+	limit, unsent := c.server.settings.Current().OutputLimits[class], c.Unsent()
 	now := c.server.engine.Clock()
 	if limit.Soft == 0 || unsent < limit.Soft || c.behind.IsZero() || c.out.caughtUp.Swap(false) {
 		c.behind = now

@@ -6,6 +6,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/hashes"
 	"github.com/sorrel-db/sorrel/internal/commands/hyperloglogs"
 	"github.com/sorrel-db/sorrel/internal/commands/keys"
+	"github.com/sorrel-db/sorrel/internal/commands/messaging"
 	"github.com/sorrel-db/sorrel/internal/commands/strs"
 	"github.com/sorrel-db/sorrel/internal/commands/transactions"
 	"github.com/sorrel-db/sorrel/internal/commands/zsets"
@@ -21,6 +22,8 @@ func DataFamilies() []engine.Family {
 		hashes.Family(),
 		keys.Family(),
 		keys.DatabaseFamily(),
+		messaging.Family(),
+		messaging.TrackingFamily(),
 		strs.Family(),
 		transactions.Family(),
 		zsets.Family(),

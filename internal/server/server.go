@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/commands/admin"
+	"github.com/sorrel-db/sorrel/internal/commands/messaging"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/scripting"
@@ -55,6 +56,7 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{settings: settings, engine: e, log: e.Log(), shutdown: make(chan struct{}), conns: map[*conn]struct{}{}}
+	e.Listen(messaging.Notify)
 	s.scripts = scripting.New(e)
 	e.Start(append(DataFamilies(), s.scripts.Family(), admin.Family(e, s))...)
 	if err := errors.Join(s.listen(opts.Listener), s.startProfiler()); err != nil {
@@ -143,7 +145,7 @@ func (s *Server) watchClients() {
 			c.session.Describe(func(status *engine.Status) { status.LastActive = now })
 		}
 		status := c.session.Status()
-		if !status.Blocked && c.session.Modes()&engine.Monitoring == 0 && now-status.LastActive > timeoutMs {
+		if !status.Blocked && !status.Subscribed() && c.session.Modes()&engine.Monitoring == 0 && now-status.LastActive > timeoutMs {
 			c.abort()
 		}
 	}

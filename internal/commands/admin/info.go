@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
@@ -111,6 +112,8 @@ func (r *report) clients() {
 	r.int("connected_clients", int64(e.SessionCount()))
 	r.int("maxclients", int64(r.c.Config().MaxClients))
 	r.int("blocked_clients", e.BlockedClients())
+	r.int("tracking_clients", e.TrackingStats().Clients)
+	r.int("pubsub_clients", e.Hub().Clients())
 }
 
 func (r *report) memory() {
@@ -140,6 +143,13 @@ func (r *report) counters() {
 	r.int("expired_keys", s.Expired)
 	r.int("keyspace_hits", s.Hits)
 	r.int("keyspace_misses", s.Misses)
+	hub, tracked := r.c.Engine().Hub(), r.c.Engine().TrackingStats()
+	r.int("pubsub_channels", hub.Topics(pubsub.Channel))
+	r.int("pubsub_patterns", hub.Topics(pubsub.Pattern))
+	r.int("pubsubshard_channels", hub.Topics(pubsub.ShardChannel))
+	r.int("tracking_total_keys", tracked.Keys)
+	r.int("tracking_total_items", tracked.Items)
+	r.int("tracking_total_prefixes", tracked.Prefixes)
 	r.int("total_error_replies", s.Errors)
 	r.int("client_query_buffer_limit_disconnections", s.QueryLimitKills)
 	r.int("client_output_buffer_limit_disconnections", s.OutputLimitKills)

@@ -3,6 +3,7 @@
 package connection
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
 	"math"
@@ -50,13 +51,17 @@ func Family() engine.Family {
 }
 
 func ping(c *engine.Call) error {
-	switch len(c.Args) {
-	case 1:
-		c.Reply.Status("PONG")
-	case 2:
+	switch {
+	case len(c.Args) > 2:
+		return engine.WrongArity(c.Command())
+	case !c.Reply.RESP3 && c.Session().Subscribed():
+		c.Reply.Array(2)
+		c.Reply.BulkString("pong")
+		c.Reply.Bulk(bytes.Join(c.Args[1:], nil))
+	case len(c.Args) == 2:
 		c.Reply.Bulk(c.Args[1])
 	default:
-		return engine.WrongArity(c.Command())
+		c.Reply.Status("PONG")
 	}
 	return nil
 }

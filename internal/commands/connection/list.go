@@ -27,7 +27,12 @@ func pick(c *engine.Call, filters ...filter) []*engine.Session {
 	})
 }
 
-func typeOf(*engine.Session) string { return "normal" }
+func typeOf(s *engine.Session) string {
+	if status := s.Status(); status.Subscribed() {
+		return "pubsub"
+	}
+	return "normal"
+}
 
 func parseType(p *engine.Parser) filter {
 	word := p.Bytes()
@@ -93,10 +98,11 @@ func appendClient(b []byte, c *engine.Call, s *engine.Session) []byte {
 	}
 	b = fmt.Appendf(b, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d ", s.ID, conn.RemoteAddr(), conn.LocalAddr(),
 		socket.Descriptor, status.Name, secondsSince(c, s.Created), secondsSince(c, status.LastActive), flags(s, &status), status.DB)
-	b = fmt.Appendf(b, "sub=0 psub=0 ssub=0 multi=%d watch=%d ", status.Queued, status.Watched)
+	b = fmt.Appendf(b, "sub=%d psub=%d ssub=%d multi=%d watch=%d ", status.Channels, status.Patterns, status.ShardChannels, status.Queued, status.Watched)
 	b = fmt.Appendf(b, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d ", status.Unparsed, max(socket.InputBuffer-int64(status.Unparsed), 0), status.QueuedBytes)
 	b = fmt.Appendf(b, "rbs=0 rbp=0 obl=0 oll=%d omem=%d omem-shared=0 omem-unshared=%[2]d tot-mem=%d ", socket.OutputChunks, unsent, s.BufferBytes())
-	b = fmt.Appendf(b, "events=%s cmd=%s user=default redir=-1 resp=%d lib-name=%s lib-ver=%s ", events, command, protocol, status.LibName, status.LibVersion)
+	b = fmt.Appendf(b, "events=%s cmd=%s user=default redir=%d resp=%d lib-name=%s lib-ver=%s ",
+		events, command, status.Tracking.RedirectID(), protocol, status.LibName, status.LibVersion)
 	return fmt.Appendf(b, "io-thread=0 tot-net-in=%d tot-net-out=%d tot-cmds=%d read-events=%d avg-pipeline-len-sum=%d avg-pipeline-len-cnt=%d\n",
 		status.BytesIn, status.BytesOut, status.Calls, status.Reads, status.Requests, status.Pipelines)
 }
@@ -112,8 +118,12 @@ func flags(s *engine.Session, status *engine.Status) []byte {
 	}
 	modes := s.Modes()
 	add('O', modes&engine.Monitoring != 0)
+	add('P', status.Subscribed())
 	add('x', status.Queued >= 0)
 	add('b', status.Blocked)
+	add('t', status.Tracking.On)
+	add('R', status.Tracking.Broken)
+	add('B', status.Tracking.Broadcast)
 	add('d', status.WatchBroken)
 	add('U', s.Socket().Unix)
 	add('e', modes&engine.NoEvict != 0)

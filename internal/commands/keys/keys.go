@@ -74,9 +74,11 @@ func renameKey(c *engine.Call, replace bool) (renamed bool, err error) {
 	if bytes.Equal(from.Name, to.Name) || to.Exists() && !replace {
 		return false, nil
 	}
-	to.Take(from)
-	from.Changed(config.EventGeneric, "rename_from")
-	to.Changed(config.EventGeneric, "rename_to")
+	to.Supplant(func() {
+		to.Take(from)
+		from.Changed(config.EventGeneric, "rename_from")
+		to.Changed(config.EventGeneric, "rename_to")
+	})
 	return true, nil
 }
 
@@ -99,8 +101,10 @@ func copyKey(c *engine.Call) error {
 	from, to := c.Open(1, engine.ForReading), c.OpenIn(db, c.Args[2], engine.ForWriting)
 	copied := from.Exists() && (replace || !to.Exists())
 	if copied {
-		to.Copy(from)
-		to.Changed(config.EventGeneric, "copy_to")
+		to.Supplant(func() {
+			to.Copy(from)
+			to.Changed(config.EventGeneric, "copy_to")
+		})
 	}
 	c.Reply.Flag(copied)
 	return nil
@@ -129,7 +133,7 @@ func objectRow(name, since string, describe func(*engine.Call, *engine.Key) erro
 		Name: name, Arity: 3, Flags: engine.ReadOnly, Keys: engine.OneKey(2, engine.RO),
 		Since: since, Syntax: "key", Summary: summary, Tips: varying,
 		Run: func(c *engine.Call) error {
-			if k := c.Open(2, engine.ForInspecting); k.Exists() {
+			if k := c.Open(2, engine.ForInspecting|engine.NoMissEvent); k.Exists() {
 				return describe(c, k)
 			}
 			c.Reply.Null()
