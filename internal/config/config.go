@@ -60,6 +60,14 @@ type Config struct {
 	LogFile     string
 	PidFile     string
 	ProfilePort int
+
+	SlowlogMicros      int64 // -1 for no slow log
+	SlowlogMaxLen      int
+	SlowlogMaxArgs     int
+	SlowlogMaxArgBytes int
+	LatencyThresholdMs int64 // 0 for no latency events
+	LatencyTracking    bool
+	LatencyPercentiles []float64
 }
 
 // Default returns the settings of a server started with no arguments.

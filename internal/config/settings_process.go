@@ -34,13 +34,13 @@ func processSettings(c *Config) []*setting {
 func monitoringSettings(c *Config) []*setting {
 	return []*setting{
 		works("profile-port", "0", integer(&c.ProfilePort, 0, maxPort), "A loopback port that serves Go's pprof profiles; 0 for none. Redis has no such setting.").with(immutable),
-		dormant("slowlog-log-slower-than", "10000", integer(new(int64), -1, maxInt64), "Microseconds from which a command enters the slow log; -1 turns the log off."),
-		dormant("slowlog-max-len", "128", integer(new(int), 0, maxInt), "How many commands the slow log keeps."),
-		dormant("slowlog-entry-max-argc", "32", integer(new(int), 2, maxInt32), "How many arguments the slow log keeps of a command."),
-		dormant("slowlog-entry-max-string-len", "128", integer(new(int), 1, maxInt), "How many bytes the slow log keeps of an argument."),
-		notBuilt("latency-monitor-threshold", "0", integer(new(int64), 0, maxInt64), "Milliseconds from which `LATENCY` records an event; 0 records none."),
-		dormant("latency-tracking", "yes", boolean(new(bool)), "Keeps a latency histogram for each command."),
-		dormant("latency-tracking-info-percentiles", "50 99 99.9", percentiles(new([]float64)), "The percentiles that `INFO latencystats` shows."),
+		works("slowlog-log-slower-than", "10000", integer(&c.SlowlogMicros, -1, maxInt64), "Microseconds from which a command enters the slow log; -1 turns the log off."),
+		works("slowlog-max-len", "128", integer(&c.SlowlogMaxLen, 0, maxInt), "How many commands the slow log keeps."),
+		works("slowlog-entry-max-argc", "32", integer(&c.SlowlogMaxArgs, 2, maxInt32), "How many arguments the slow log keeps of a command."),
+		works("slowlog-entry-max-string-len", "128", integer(&c.SlowlogMaxArgBytes, 1, maxInt), "How many bytes the slow log keeps of an argument."),
+		works("latency-monitor-threshold", "0", integer(&c.LatencyThresholdMs, 0, maxInt64), "Milliseconds from which `LATENCY` records an event; 0 records none."),
+		works("latency-tracking", "yes", boolean(&c.LatencyTracking), "Keeps a latency histogram for each command."),
+		works("latency-tracking-info-percentiles", "50 99 99.9", percentiles(&c.LatencyPercentiles), "The percentiles that `INFO latencystats` shows."),
 		notBuilt("key-memory-histograms", "no", boolean(new(bool)), "Keeps histograms of the memory that keys take, by type."),
 	}
 }

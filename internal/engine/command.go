@@ -20,6 +20,8 @@ type Command struct {
 	Keys []KeySpec
 	// FindKeys, for a command whose keys no KeySpec can locate, appends their places.
 	FindKeys func(args [][]byte, places []KeyPlace) []KeyPlace
+	// KeyUse, for a command whose first key has VariableFlags, says what these arguments do with it.
+	KeyUse func(args [][]byte) KeyFlags
 	// TurnIf reports whether these arguments need the Turn flag.
 	TurnIf func(args [][]byte) bool
 	// Permit, for a command that a setting guards, returns the error that refuses it.

@@ -36,6 +36,11 @@ func WrongArity(cmd *Command) error {
 	return resp.Errorf("wrong number of arguments for '%s' command", cmd.fullName)
 }
 
+// SubcommandSyntax returns the error for arguments that fit no form of a subcommand.
+func (c *Call) SubcommandSyntax() error {
+	return resp.Errorf("unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", Excerpt(c.Args[1]), bytes.ToUpper(c.Args[0]))
+}
+
 // Excerpt returns as much of a client's argument as an error quotes.
 func Excerpt(arg []byte) []byte { return excerpt(arg, 128) }
 

@@ -1,6 +1,9 @@
 package engine
 
-import "encoding/binary"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // table finds commands by name in any letter case.
 type table struct {
@@ -119,6 +122,19 @@ func (cmd *Command) derive(parent *Command, f *Family, id int) {
 
 // Commands returns the commands in the order of their registration.
 func (e *Engine) Commands() []*Command { return e.commands.list }
+
+// Named returns the command or subcommand with a full name, in any letter case, or nil.
+func (e *Engine) Named(fullName []byte) *Command {
+	parent, child, nested := bytes.Cut(fullName, []byte("|"))
+	cmd := e.commands.find(parent)
+	switch {
+	case !nested:
+		return cmd
+	case cmd == nil || cmd.children == nil:
+		return nil
+	}
+	return cmd.children.find(child)
+}
 
 // Lookup returns the command or subcommand that args ask for, or nil. args is not empty.
 func (e *Engine) Lookup(args [][]byte) *Command {

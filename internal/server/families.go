@@ -1,7 +1,9 @@
 package server
 
 import (
+	"github.com/sorrel-db/sorrel/internal/commands/admin"
 	"github.com/sorrel-db/sorrel/internal/commands/bitmaps"
+	"github.com/sorrel-db/sorrel/internal/commands/catalog"
 	"github.com/sorrel-db/sorrel/internal/commands/connection"
 	"github.com/sorrel-db/sorrel/internal/commands/hashes"
 	"github.com/sorrel-db/sorrel/internal/commands/hyperloglogs"
@@ -17,6 +19,9 @@ import (
 func DataFamilies() []engine.Family {
 	return []engine.Family{
 		bitmaps.Family(),
+		admin.ClusterFamily(),
+		admin.WaitFamily(),
+		catalog.Family(),
 		connection.Family(),
 		hyperloglogs.Family(),
 		hashes.Family(),

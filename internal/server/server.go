@@ -69,15 +69,26 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 
 // Port returns the TCP port on which the server listens, or 0.
 func (s *Server) Port() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, l := range slices.Concat(s.tcp, s.listeners) {
-		if address, ok := l.Addr().(*net.TCPAddr); ok {
-			return address.Port
+	for _, address := range s.Addresses() {
+		if tcp, ok := address.(*net.TCPAddr); ok {
+			return tcp.Port
 		}
 	}
 	return 0
 }
+
+// Addresses returns all that the server listens on.
+func (s *Server) Addresses() (all []net.Addr) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range slices.Concat(s.tcp, s.listeners) {
+		all = append(all, l.Addr())
+	}
+	return all
+}
+
+// Commands returns the command table.
+func (s *Server) Commands() []*engine.Command { return s.engine.Commands() }
 
 // RequestShutdown closes the channel that ShutdownRequested returns.
 func (s *Server) RequestShutdown() { s.shutdownOnce.Do(func() { close(s.shutdown) }) }

@@ -7,13 +7,13 @@ import (
 	"github.com/sorrel-db/sorrel/internal/engine"
 )
 
-func configRow() engine.Command {
+func (a *admin) configRow() engine.Command {
 	return engine.Command{Name: "config", Arity: -2, Since: "2.0.0", Summary: "Reads and changes settings.", Subcommands: []engine.Command{
 		{Name: "get", Arity: -3, Flags: restricted, Run: configGet,
 			Since: "2.0.0", Syntax: "parameter [parameter ...]", Summary: "Lists the settings whose names fit the patterns."},
-		{Name: "set", Arity: -4, Flags: restricted, Run: configSet, Tips: allNodes,
+		{Name: "set", Arity: -4, Flags: restricted, Run: configSet, Secret: followsSensitiveName, Tips: allNodes,
 			Since: "2.0.0", Syntax: "parameter value [parameter value ...]", Summary: "Changes settings, all or none."},
-		{Name: "resetstat", Arity: 2, Flags: restricted, Run: configResetStat, Tips: allNodes,
+		{Name: "resetstat", Arity: 2, Flags: restricted, Run: a.configResetStat, Tips: allNodes,
 			Since: "2.0.0", Summary: "Zeroes the statistics."},
 		{Name: "rewrite", Arity: 2, Flags: restricted, Run: configRewrite, Tips: allNodes,
 			Since: "2.8.0", Summary: "Writes the settings in force to the configuration file."},
@@ -31,6 +31,10 @@ func configGet(c *engine.Call) error {
 	return nil
 }
 
+func followsSensitiveName(c *engine.Call, index int) bool {
+	return index > 2 && c.Engine().Settings().Sensitive(string(c.Args[index-1]))
+}
+
 func configSet(c *engine.Call) error {
 	if len(c.Args)%2 != 0 {
 		return engine.ErrSyntax
@@ -46,8 +50,9 @@ func configSet(c *engine.Call) error {
 	return c.Engine().Settings().Set(pairs)
 }
 
-func configResetStat(c *engine.Call) error {
-	c.ResetStats()
+func (a *admin) configResetStat(c *engine.Call) error {
+	a.gauges.restart(c.ResetStats)
+	a.watch.slowlog.resetTotals()
 	c.Reply.OK()
 	return nil
 }

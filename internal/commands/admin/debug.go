@@ -47,7 +47,7 @@ func debug(c *engine.Call) error {
 		all = append(all, action)
 	}
 	if len(c.Args) > 2 || !engine.Is(c.Args[1], "HELP") {
-		return resp.Errorf("unknown subcommand or wrong number of arguments for '%s'. Try DEBUG HELP.", engine.Excerpt(c.Args[1]))
+		return c.SubcommandSyntax()
 	}
 	c.ReplyHelp("debug", all)
 	return nil

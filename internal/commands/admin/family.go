@@ -3,6 +3,7 @@
 package admin
 
 import (
+	"net"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
@@ -15,6 +16,10 @@ const errNoShutdown = resp.Error("ERR No shutdown in progress.")
 type Host interface {
 	// Port returns the TCP port on which the server listens.
 	Port() int
+	// Addresses returns all that it listens on.
+	Addresses() []net.Addr
+	// Every calls work at an interval until the server stops.
+	Every(interval time.Duration, work func())
 	RequestShutdown()
 }
 
@@ -22,6 +27,8 @@ type admin struct {
 	host    Host
 	started time.Time
 	runID   string
+	watch   *watch
+	gauges  *gauges
 }
 
 const (
@@ -32,7 +39,8 @@ const (
 
 // Family returns the commands of a server that has just started.
 func Family(e *engine.Engine, host Host) engine.Family {
-	a := &admin{host: host, started: e.Clock(), runID: newRunID()}
+	a := &admin{host: host, started: e.Clock(), runID: newRunID(), watch: newWatch(e), gauges: &gauges{engine: e}}
+	host.Every(sampleInterval, a.gauges.sample)
 	return engine.Family{Group: "server", Commands: []engine.Command{
 		{Name: "info", Arity: -1, Flags: anyTime | engine.Turn, ACL: engine.CatDangerous, Run: a.info,
 			Tips:  "nondeterministic_output request_policy:all_shards response_policy:special",
@@ -41,7 +49,16 @@ func Family(e *engine.Engine, host Host) engine.Family {
 			Since: "2.6.0", Summary: "Gives the server's time in Unix seconds and microseconds."},
 		{Name: "shutdown", Arity: -1, Flags: restricted | engine.NoMulti | engine.AllowBusy, Run: a.shutdown,
 			Since: "1.0.0", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server."},
-		configRow(),
+		{Name: "monitor", Arity: 1, Flags: restricted, Run: a.watch.monitor,
+			Since: "1.0.0", Summary: "Shows every command that the server runs from now on."},
+		{Name: "role", Arity: 1, Flags: anyTime | engine.NoScript | engine.Fast, ACL: engine.CatAdmin | engine.CatDangerous, Run: role,
+			Since: "2.8.12", Summary: "Says that this server is a primary, and lists its replicas."},
+		{Name: "lolwut", Arity: -1, Flags: engine.ReadOnly | engine.Fast, Run: lolwut,
+			Since: "5.0.0", Syntax: "[VERSION version]", Summary: "Draws a leaf and gives the server's version."},
+		a.configRow(),
+		a.watch.slowlog.row(),
+		a.watch.events.row(),
+		moduleRow(),
 		debugRow(),
 		memoryRow(),
 	}}

@@ -5,23 +5,22 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
-	"os"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
-	"github.com/sorrel-db/sorrel/internal/version"
 )
 
 // report is the text of INFO as it is written.
 type report struct {
 	*admin
-	c     *engine.Call
-	stats engine.Stats
-	text  []byte
+	c      *engine.Call
+	stats  engine.Stats
+	census func() census
+	text   []byte
 }
 
 type section struct {
@@ -37,8 +36,11 @@ var sections = []section{
 	{"Persistence", true, (*report).persistence},
 	{"Stats", true, (*report).counters},
 	{"Replication", true, (*report).replication},
+	{"CPU", true, (*report).cpu},
+	{"Modules", true, func(*report) {}},
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},
+	{"Latencystats", false, (*report).latencies},
 	{"Cluster", true, func(r *report) { r.int("cluster_enabled", 0) }},
 	{"Keyspace", true, (*report).keyspace},
 }
@@ -46,6 +48,7 @@ var sections = []section{
 func (a *admin) info(c *engine.Call) error {
 	c.Publish()
 	r := report{admin: a, c: c, stats: c.Engine().Stats()}
+	r.census = sync.OnceValue(func() census { return takeCensus(c.Engine()) })
 	asked := func(word string) bool {
 		return slices.ContainsFunc(c.Args[1:], func(arg []byte) bool { return engine.Is(arg, word) })
 	}
@@ -71,6 +74,10 @@ func (r *report) field(name, value string) {
 
 func (r *report) int(name string, n int64) { r.field(name, strconv.FormatInt(n, 10)) }
 
+func (r *report) float(name string, f float64, decimals int) {
+	r.field(name, strconv.FormatFloat(f, 'f', decimals, 64))
+}
+
 // bytes writes a size twice, exactly and for people.
 func (r *report) bytes(name string, n int64) {
 	r.int(name, n)
@@ -87,38 +94,28 @@ func newRunID() string {
 	return hex.EncodeToString(id[:])
 }
 
-func (r *report) server() {
-	now := r.c.Engine().Clock()
-	uptime := int64(now.Sub(r.started).Seconds())
-	executable, _ := os.Executable()
-	r.field("redis_version", version.Redis)
-	r.field("sorrel_version", version.Sorrel)
-	r.field("redis_mode", "standalone")
-	r.field("os", runtime.GOOS+" "+runtime.GOARCH)
-	r.int("arch_bits", strconv.IntSize)
-	r.field("go_version", runtime.Version())
-	r.int("process_id", int64(os.Getpid()))
-	r.field("run_id", r.runID)
-	r.int("tcp_port", int64(r.host.Port()))
-	r.int("server_time_usec", now.UnixMicro())
-	r.int("uptime_in_seconds", uptime)
-	r.int("uptime_in_days", uptime/(24*60*60))
-	r.field("executable", executable)
-	r.field("config_file", r.c.Engine().Settings().File())
-}
-
 func (r *report) clients() {
 	e := r.c.Engine()
 	r.int("connected_clients", int64(e.SessionCount()))
 	r.int("maxclients", int64(r.c.Config().MaxClients))
+	r.int("cluster_connections", 0)
+	input, output := r.gauges.largestBuffers(r.census())
+	r.int("client_recent_max_input_buffer", input)
+	r.int("client_recent_max_output_buffer", output)
 	r.int("blocked_clients", e.BlockedClients())
+	r.int("watching_clients", r.census().watching)
+	r.int("clients_in_timeout_table", r.census().timed)
+	watched, awaited, onLoss := r.c.Interest()
+	r.int("total_watched_keys", int64(watched))
+	r.int("total_blocking_keys", int64(awaited))
+	r.int("total_blocking_keys_on_nokey", int64(onLoss))
 	r.int("tracking_clients", e.TrackingStats().Clients)
 	r.int("pubsub_clients", e.Hub().Clients())
 }
 
 func (r *report) memory() {
 	e := r.c.Engine()
-	r.bytes("used_memory", e.Memory().Used)
+	r.memoryInUse()
 	r.bytes("maxmemory", 0)
 	r.field("maxmemory_policy", "noeviction")
 	r.int("lazyfree_pending_objects", int64(e.PendingFrees()))
@@ -138,9 +135,19 @@ func (r *report) counters() {
 	r.int("total_commands_processed", s.Commands)
 	r.int("total_net_input_bytes", s.BytesIn)
 	r.int("total_net_output_bytes", s.BytesOut)
+	commands, in, out := r.gauges.rates()
+	r.int("instantaneous_ops_per_sec", int64(commands))
+	r.float("instantaneous_input_kbps", in/1024, 2)
+	r.float("instantaneous_output_kbps", out/1024, 2)
 	r.int("rejected_connections", s.RejectedConnections)
 	r.int("expired_subkeys", s.ExpiredParts)
+	r.int("expired_subkeys_active", s.SweptParts)
 	r.int("expired_keys", s.Expired)
+	r.int("expired_keys_active", s.Swept)
+	r.int("evicted_keys", 0)
+	r.int("evicted_clients", 0)
+	r.int("latest_fork_usec", 0)
+	r.int("total_forks", 0)
 	r.int("keyspace_hits", s.Hits)
 	r.int("keyspace_misses", s.Misses)
 	hub, tracked := r.c.Engine().Hub(), r.c.Engine().TrackingStats()
@@ -153,20 +160,16 @@ func (r *report) counters() {
 	r.int("total_error_replies", s.Errors)
 	r.int("client_query_buffer_limit_disconnections", s.QueryLimitKills)
 	r.int("client_output_buffer_limit_disconnections", s.OutputLimitKills)
+	r.int("acl_access_denied_auth", s.WrongPasswords)
+	r.slowCommands()
 }
 
 func (r *report) replication() {
 	r.field("role", "master")
 	r.int("connected_slaves", 0)
-}
-
-func (r *report) commands() {
-	byName := func(a, b *engine.Command) int { return strings.Compare(a.FullName(), b.FullName()) }
-	for _, cmd := range slices.SortedFunc(maps.Keys(r.stats.ByCommand), byName) {
-		s := r.stats.ByCommand[cmd]
-		r.field("cmdstat_"+cmd.FullName(), fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
-			s.Calls, s.Time.Microseconds(), s.Time.Seconds()*1e6/float64(max(s.Calls, 1)), s.Rejected, s.Failed))
-	}
+	r.field("master_failover_state", "no-failover")
+	r.int("master_repl_offset", 0)
+	r.int("repl_backlog_active", 0)
 }
 
 var fieldName = strings.NewReplacer("\r", "_", "\n", "_", ":", "_", "#", "_")

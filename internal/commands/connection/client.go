@@ -96,7 +96,7 @@ func clientUnblock(c *engine.Call) error {
 		p.Require(!p.More() || p.Word("TIMEOUT"), errUnblockReason)
 	}
 	if len(c.Args) > 4 {
-		return subcommandSyntax(c)
+		return c.SubcommandSyntax()
 	} else if p.Err() != nil {
 		return p.Err()
 	}

@@ -9,10 +9,6 @@ import (
 
 const errPauseMode = resp.Error("ERR CLIENT PAUSE mode must be WRITE or ALL")
 
-func subcommandSyntax(c *engine.Call) error {
-	return resp.Errorf("unknown subcommand or wrong number of arguments for '%s'. Try CLIENT HELP.", c.Args[1])
-}
-
 func clientReply(c *engine.Call) error {
 	s, word := c.Session(), c.Args[2]
 	switch {
@@ -48,7 +44,7 @@ func clientPause(c *engine.Call) error {
 	level := engine.PauseAll
 	switch p := c.Parse(3); {
 	case p.Left() > 1:
-		return subcommandSyntax(c)
+		return c.SubcommandSyntax()
 	case p.Word("WRITE"):
 		level = engine.PauseWrites
 	case p.More() && !p.Word("ALL"):

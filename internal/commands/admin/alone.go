@@ -1,0 +1,75 @@
+package admin
+
+import (
+	"math"
+
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/version"
+)
+
+// This file answers for a server that has no replicas, no cluster and no modules.
+
+const errNoCluster = resp.Error("ERR This instance has cluster support disabled")
+
+func moduleRow() engine.Command {
+	return engine.Command{Name: "module", Arity: -2, Since: "4.0.0", Summary: "Reports on modules.", Subcommands: []engine.Command{
+		{Name: "list", Arity: 2, Flags: engine.Admin | engine.NoScript, Run: moduleList, Tips: "nondeterministic_output_order",
+			Since: "4.0.0", Summary: "Lists the modules, of which there are none."},
+		engine.HelpRow("5.0.0"),
+	}}
+}
+
+func moduleList(c *engine.Call) error {
+	c.Reply.Array(0)
+	return nil
+}
+
+func role(c *engine.Call) error {
+	c.Reply.Array(3)
+	c.Reply.BulkString("master")
+	c.Reply.Int(0)
+	c.Reply.Array(0)
+	return nil
+}
+
+func lolwut(c *engine.Call) error {
+	p := c.Parse(1)
+	if p.Option("VERSION") {
+		p.Int()
+	}
+	c.Reply.Text([]byte("  (\\ /)\n (  Y  )\n  (/|\\)\n    |\nSorrel " + version.Sorrel + ", in place of Redis ver. " + version.Redis + "\n"))
+	return p.Err()
+}
+
+// WaitFamily returns WAIT.
+func WaitFamily() engine.Family {
+	return engine.Family{Group: "generic", ACL: engine.CatConnection, Commands: []engine.Command{
+		{Name: "wait", Arity: 3, Flags: engine.Blocking, Run: wait, Tips: "request_policy:all_shards response_policy:agg_min",
+			Since: "3.0.0", Syntax: "numreplicas timeout", Summary: "Waits until some replicas have this connection's writes, and counts those that do."},
+	}}
+}
+
+func wait(c *engine.Call) error {
+	p := c.Parse(1)
+	replicas, timeoutMs := p.IntOr(math.MinInt64, math.MaxInt64, engine.ErrNotInteger), p.TimeoutMillis(c.Now())
+	none := func(r *resp.Writer) { r.Int(0) }
+	if p.Err() == nil && replicas > 0 && c.CanBlock() {
+		return c.Block(engine.Wait{TimeoutMs: timeoutMs, OnTimeout: none})
+	}
+	none(&c.Reply)
+	return p.Err()
+}
+
+// ClusterFamily returns the commands by which clients learn that there is no cluster.
+func ClusterFamily() engine.Family {
+	const summary = "Is refused, as this server is not part of a cluster."
+	refuse := func(*engine.Call) error { return errNoCluster }
+	flags, acl := anyTime|engine.Fast, engine.CatConnection
+	return engine.Family{Group: "cluster", Commands: []engine.Command{
+		{Name: "cluster", Arity: -2, Run: refuse, Since: "3.0.0", Syntax: "subcommand [argument [argument ...]]", Summary: summary},
+		{Name: "readonly", Arity: 1, Flags: flags, ACL: acl, Run: refuse, Since: "3.0.0", Summary: summary},
+		{Name: "readwrite", Arity: 1, Flags: flags, ACL: acl, Run: refuse, Since: "3.0.0", Summary: summary},
+		{Name: "asking", Arity: 1, Flags: engine.Fast, ACL: acl, Run: refuse, Since: "3.0.0", Summary: summary},
+	}}
+}

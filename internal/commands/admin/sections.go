@@ -1,0 +1,125 @@
+package admin
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/usage"
+	"github.com/sorrel-db/sorrel/internal/version"
+)
+
+func (r *report) server() {
+	now := r.c.Engine().Clock()
+	uptime := int64(now.Sub(r.started).Seconds())
+	executable, _ := os.Executable()
+	r.field("redis_version", version.Redis)
+	r.field("sorrel_version", version.Sorrel)
+	r.field("redis_mode", "standalone")
+	r.field("os", usage.System())
+	r.int("arch_bits", strconv.IntSize)
+	r.field("go_version", runtime.Version())
+	r.int("process_id", int64(os.Getpid()))
+	r.field("process_supervised", "no")
+	r.field("run_id", r.runID)
+	r.int("tcp_port", int64(r.host.Port()))
+	r.int("server_time_usec", now.UnixMicro())
+	r.int("uptime_in_seconds", uptime)
+	r.int("uptime_in_days", uptime/(24*60*60))
+	r.field("executable", executable)
+	r.field("config_file", r.c.Engine().Settings().File())
+	r.int("io_threads_active", 0)
+	for i, address := range r.host.Addresses() {
+		listener := "name=unix,bind=" + address.String()
+		if host, port, err := net.SplitHostPort(address.String()); err == nil && address.Network() == "tcp" {
+			listener = "name=tcp,bind=" + host + ",port=" + port
+		}
+		r.field("listener"+strconv.Itoa(i), listener)
+	}
+}
+
+func (r *report) cpu() {
+	if used, err := usage.ProcessCPU(); err == nil {
+		r.float("used_cpu_sys", used.System.Seconds(), 6)
+		r.float("used_cpu_user", used.User.Seconds(), 6)
+	}
+	r.float("used_cpu_sys_children", 0, 6)
+	r.float("used_cpu_user_children", 0, 6)
+}
+
+func (r *report) memoryInUse() {
+	data, buffers, system := r.c.Engine().Memory(), r.census().bufferBytes, usage.ReadMemory()
+	used := data.Used + buffers
+	peak, peakTime := r.gauges.peakWith(used)
+	percent := func(part, whole int64) string { return fmt.Sprintf("%.2f%%", 100*float64(part)/float64(max(whole, 1))) }
+	r.bytes("used_memory", used)
+	if system.Resident > 0 {
+		r.bytes("used_memory_rss", system.Resident)
+		r.float("mem_fragmentation_ratio", float64(system.Resident)/float64(max(used, 1)), 2)
+		r.int("mem_fragmentation_bytes", system.Resident-used)
+	}
+	r.bytes("used_memory_peak", peak)
+	r.int("used_memory_peak_time", peakTime.Unix())
+	r.field("used_memory_peak_perc", percent(used, peak))
+	r.int("used_memory_overhead", buffers)
+	r.int("used_memory_dataset", data.Used)
+	r.field("used_memory_dataset_perc", percent(data.Used, used))
+	if system.Machine > 0 {
+		r.bytes("total_system_memory", system.Machine)
+	}
+	active, resident := data.Used+data.Slack, data.Used+data.Slack+data.Idle
+	r.int("allocator_allocated", data.Used)
+	r.int("allocator_active", active)
+	r.int("allocator_resident", resident)
+	r.float("allocator_frag_ratio", float64(max(active, 1))/float64(max(data.Used, 1)), 2)
+	r.int("allocator_frag_bytes", data.Slack)
+	r.float("allocator_rss_ratio", float64(max(resident, 1))/float64(max(active, 1)), 2)
+	r.int("allocator_rss_bytes", data.Idle)
+	r.int("mem_clients_normal", buffers)
+	r.field("mem_allocator", "sorrel")
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func (r *report) slowCommands() {
+	var all slowTotals
+	for _, totals := range r.watch.slowlog.totalsByCommand() {
+		all = all.plus(totals)
+	}
+	r.int("slowlog_commands_count", all.count)
+	r.float("slowlog_commands_time_ms_max", milliseconds(all.longest), 2)
+	r.float("slowlog_commands_time_ms_sum", milliseconds(all.sum), 2)
+}
+
+func (r *report) commands() {
+	slow := r.watch.slowlog.totalsByCommand()
+	for _, cmd := range inNameOrder(r.stats.ByCommand) {
+		s := r.stats.ByCommand[cmd]
+		value := fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
+			s.Calls, s.Time.Microseconds(), s.Time.Seconds()*1e6/float64(max(s.Calls, 1)), s.Rejected, s.Failed)
+		if t := slow[cmd]; t.count > 0 {
+			value += fmt.Sprintf(",slowlog_count=%d,slowlog_time_ms_sum=%.2f,slowlog_time_ms_max=%.2f", t.count, milliseconds(t.sum), milliseconds(t.longest))
+		}
+		r.field("cmdstat_"+cmd.FullName(), value)
+	}
+}
+
+func (r *report) latencies() {
+	cfg := r.c.Config()
+	if !cfg.LatencyTracking {
+		return
+	}
+	histograms := r.c.Engine().Histograms()
+	for _, cmd := range inNameOrder(histograms) {
+		var values []string
+		for _, percent := range cfg.LatencyPercentiles {
+			micros := histograms[cmd].Percentile(percent).Seconds() * 1e6
+			values = append(values, fmt.Sprintf("p%s=%.3f", strconv.FormatFloat(percent, 'f', -1, 64), micros))
+		}
+		r.field("latency_percentiles_usec_"+cmd.FullName(), strings.Join(values, ","))
+	}
+}
