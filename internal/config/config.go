@@ -49,6 +49,8 @@ type Config struct {
 	StreamNodeMaxBytes     int
 	StreamIDMPDuration     int // seconds
 	StreamIDMPMaxSize      int
+	ArraySparseKMax        int
+	ArraySparseKMin        int
 	HLLSparseMaxBytes      int
 	NotifyKeyspaceEvents   EventClass
 	TrackingTableMaxKeys   int

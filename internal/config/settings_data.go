@@ -22,9 +22,9 @@ func dataSettings(c *Config) []*setting {
 		works("stream-idmp-duration", "100", integer(&c.StreamIDMPDuration, 1, 86400), "Seconds for which a stream remembers the ID of an idempotent `XADD`."),
 		works("stream-idmp-maxsize", "100", integer(&c.StreamIDMPMaxSize, 1, 10000), "How many such IDs a stream remembers for each producer."),
 		noEffect("list-compress-depth", "0", integer(new(int), 0, maxInt32), "How many nodes at each end of a list Redis leaves uncompressed."),
-		noEffect("array-slice-size", "4096", integer(new(int), 256, 65536), "How many positions one slice of a Redis array spans."),
-		noEffect("array-sparse-kmax", "10", integer(new(int), 0, 256), "The fill above which Redis makes such a slice dense."),
-		noEffect("array-sparse-kmin", "5", integer(new(int), 0, 256), "The fill below which Redis makes it sparse again."),
+		noEffect("array-slice-size", "4096", powerOfTwo("array-slice-size", new(int), 256, 65536), "How many indexes one slice of a Redis array spans. Here it is always 4096."),
+		works("array-sparse-kmax", "10", integer(&c.ArraySparseKMax, 0, 256), "The most elements that a slice of an array keeps in one block, in its sparse form."),
+		works("array-sparse-kmin", "5", integer(&c.ArraySparseKMin, 0, 256), "The number of elements below which a dense slice turns sparse again."),
 	}
 }
 

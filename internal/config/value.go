@@ -137,6 +137,17 @@ func integer[T int | int64](field *T, low, high T) value {
 	return bounded(field, low, high, "", parseInteger)
 }
 
+// powerOfTwo is integer for the powers of two. Its error names the setting, as Redis's does.
+func powerOfTwo(name string, field *int, low, high int) value {
+	return bounded(field, low, high, "a power of two, ", func(text string) (int64, error) {
+		n, err := parseInteger(text)
+		if err == nil && n >= int64(low) && n <= int64(high) && n&(n-1) != 0 {
+			err = errors.New(name + " must be a power of two")
+		}
+		return n, err
+	})
+}
+
 // size takes a number of bytes, with or without a unit.
 func size[T int | int64](field *T, low, high T) value {
 	return bounded(field, low, high, "size, ", parseSize)

@@ -3,6 +3,7 @@ package number
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"math/big"
 	"math/bits"
 	"strconv"
@@ -100,6 +101,33 @@ func parseShortDecimal(b []byte) (LongDouble, bool) {
 	high, rest := bits.Div64(n>>1, n<<63, divisor)
 	low, rest := bits.Div64(rest, 0, divisor)
 	return roundLong(negative, high, low|min(rest, 1), dShift-nShift-63), true
+}
+
+// LongDoubleOf returns n, which is exact.
+func LongDoubleOf(n int64) LongDouble { return roundLong(n < 0, uint64(max(n, -n)), 0, 0) }
+
+// Trunc returns x without its fraction, and false if x is beyond the 64-bit integers.
+func (x LongDouble) Trunc() (int64, bool) {
+	if x.Cmp(LongDoubleOf(math.MinInt64)) < 0 || x.Cmp(LongDoubleOf(math.MaxInt64)) > 0 {
+		return 0, false
+	}
+	n := int64(x.mantissa >> max(-x.exponent, 0))
+	if x.negative {
+		n = -n
+	}
+	return n, true
+}
+
+// AppendSignificant appends x with at most 17 significant digits, as C's %.17Lg does.
+func (x LongDouble) AppendSignificant(dst []byte) []byte {
+	if x.negative {
+		dst = append(dst, '-')
+	}
+	if x.IsInf() {
+		return append(dst, "inf"...)
+	}
+	f := new(big.Float).SetUint64(x.mantissa)
+	return f.SetMantExp(f, x.exponent).Append(dst, 'g', longDecimals)
 }
 
 // IsInf reports whether x is infinite.

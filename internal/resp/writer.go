@@ -57,6 +57,19 @@ func (w *Writer) line(kind byte, s string) {
 // Int writes an integer.
 func (w *Writer) Int(n int64) { w.Buf = appendHeader(w.Buf, ':', n) }
 
+// Uint writes an integer. One beyond the signed ones is a big number, which RESP2 shows
+// as a string.
+func (w *Writer) Uint(n uint64) {
+	switch {
+	case int64(n) >= 0:
+		w.Int(int64(n))
+	case w.RESP3:
+		w.Buf = append(strconv.AppendUint(append(w.Buf, '('), n, 10), '\r', '\n')
+	default:
+		w.BulkString(strconv.FormatUint(n, 10))
+	}
+}
+
 // Count writes an integer.
 func (w *Writer) Count(n int) { w.Int(int64(n)) }
 

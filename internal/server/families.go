@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/sorrel-db/sorrel/internal/commands/admin"
+	"github.com/sorrel-db/sorrel/internal/commands/arrays"
 	"github.com/sorrel-db/sorrel/internal/commands/bitmaps"
 	"github.com/sorrel-db/sorrel/internal/commands/catalog"
 	"github.com/sorrel-db/sorrel/internal/commands/connection"
@@ -18,6 +19,7 @@ import (
 // DataFamilies returns the commands that need nothing but an engine.
 func DataFamilies() []engine.Family {
 	return []engine.Family{
+		arrays.Family(),
 		bitmaps.Family(),
 		admin.ClusterFamily(),
 		admin.WaitFamily(),

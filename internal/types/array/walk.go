@@ -1,0 +1,60 @@
+package array
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
+)
+
+// walk is the type's Walk. Its cursor is the index at which to go on.
+func walk(m *arena.Mem, value []byte, cursor uint64, v *arena.Visitor) uint64 {
+	top := rootOf(value).top
+	if top == 0 {
+		return 0
+	}
+	moved, next := walkNode(m, top, cursor, v)
+	if moved != top {
+		arena.As[root](value).top = moved
+	}
+	return next
+}
+
+func walkNode(m *arena.Mem, ref arena.Ref, cursor uint64, v *arena.Visitor) (_ arena.Ref, next uint64) {
+	ref = v.Enter(ref)
+	if n := node(m.Read(ref)); n.tag().isPage() {
+		walkValues(m, ref, v)
+	} else if cursor <= n.tag().last() {
+		next = walkChildren(m, ref, cursor, v)
+	}
+	v.Leave(ref)
+	return ref, next
+}
+
+func walkChildren(m *arena.Mem, ref arena.Ref, cursor uint64, v *arena.Visitor) (next uint64) {
+	b := branch(m.Read(ref))
+	head := b.head()
+	for slots := head.between(cursor, math.MaxUint64); slots != 0 && next == 0; {
+		slot := uint(bits.TrailingZeros64(slots))
+		var child arena.Ref
+		child, next = walkNode(m, b.at(slot), cursor, v)
+		setChild(m, ref, slot, child, 0)
+		if slots &= slots - 1; slots != 0 && next == 0 && v.Tired() {
+			next = head.first() + uint64(slot+1)<<head.slotBits()
+		}
+	}
+	return next
+}
+
+func walkValues(m *arena.Mem, ref arena.Ref, v *arena.Visitor) {
+	p := page(m.Read(ref))
+	for i, e := range p.entries() {
+		if e.offset&longFlag == 0 {
+			continue
+		}
+		block := p.item(i).block()
+		if moved := v.Leaf(block); moved != block {
+			arena.PutRef(m.WritePart(ref, p.start(i), arena.RefSize), moved)
+		}
+	}
+}
