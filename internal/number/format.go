@@ -77,7 +77,7 @@ func decimalOf(f float64) (digits uint64, power int) {
 	for digits >= 10 && digits%10*unit+rest <= width {
 		digits, rest, unit, power = digits/10, digits%10*unit+rest, unit*10, power+1
 	}
-	for rest > width {
+	for more := rest > width; more; more = rest >= width {
 		rest, width, excess = rest*10, width*10, excess*10
 		digits, rest, power = digits*10+rest>>point, rest&(unit-1), power-1
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/bitmaps"
 	"github.com/sorrel-db/sorrel/internal/commands/catalog"
 	"github.com/sorrel-db/sorrel/internal/commands/connection"
+	"github.com/sorrel-db/sorrel/internal/commands/geos"
 	"github.com/sorrel-db/sorrel/internal/commands/hashes"
 	"github.com/sorrel-db/sorrel/internal/commands/hyperloglogs"
 	"github.com/sorrel-db/sorrel/internal/commands/keys"
@@ -26,6 +27,7 @@ func DataFamilies() []engine.Family {
 		catalog.Family(),
 		connection.Family(),
 		hyperloglogs.Family(),
+		geos.Family(),
 		hashes.Family(),
 		keys.Family(),
 		keys.DatabaseFamily(),
