@@ -36,11 +36,19 @@ func (k *Key) Changed(class config.EventClass, event string) {
 // Shrank is Changed for a collection that has lost elements. If it has none left, the
 // key is deleted.
 func (k *Key) Shrank(class config.EventClass, event string) {
-	k.Changed(class, event)
 	if k.Type().Len(&k.Record) == 0 {
-		k.Delete()
-		k.Notify(config.EventGeneric, "del")
+		k.Emptied(class, event)
+	} else {
+		k.Changed(class, event)
 	}
+}
+
+// Emptied is Shrank for a collection that is to lose all its elements. The handler need
+// not remove them, so a large one is freed outside the locks.
+func (k *Key) Emptied(class config.EventClass, event string) {
+	k.Changed(class, event)
+	k.Delete()
+	k.Notify(config.EventGeneric, "del")
 }
 
 // Changed says that the handler has changed something that must be journaled, but of

@@ -10,7 +10,10 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/hashes"
 	"github.com/sorrel-db/sorrel/internal/commands/hyperloglogs"
 	"github.com/sorrel-db/sorrel/internal/commands/keys"
+	"github.com/sorrel-db/sorrel/internal/commands/lists"
 	"github.com/sorrel-db/sorrel/internal/commands/messaging"
+	"github.com/sorrel-db/sorrel/internal/commands/sets"
+	"github.com/sorrel-db/sorrel/internal/commands/sorting"
 	"github.com/sorrel-db/sorrel/internal/commands/strs"
 	"github.com/sorrel-db/sorrel/internal/commands/transactions"
 	"github.com/sorrel-db/sorrel/internal/commands/zsets"
@@ -33,6 +36,9 @@ func DataFamilies() []engine.Family {
 		keys.DatabaseFamily(),
 		messaging.Family(),
 		messaging.TrackingFamily(),
+		lists.Family(),
+		sets.Family(),
+		sorting.Family(),
 		strs.Family(),
 		transactions.Family(),
 		zsets.Family(),

@@ -48,11 +48,14 @@ func (l Limits) allowPage(n, memberBytes int) bool {
 // to a change of the same set.
 type Set struct{ r *record.Record }
 
-// Of returns the set in a record.
+// Of returns the set in a record. If that names none, it reads as an empty set.
 func Of(r *record.Record) Set { return Set{r} }
 
 // open returns the form and the value, for reading. No bytes at all are an empty page.
 func (s Set) open() (form, []byte) {
+	if !s.r.Exists() {
+		return pageForm, nil
+	}
 	value := s.r.Value()
 	return formOf(value), value
 }

@@ -1,0 +1,210 @@
+package sorting
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/commands/lists"
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/number"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/types/list"
+	"github.com/sorrel-db/sorrel/internal/types/set"
+	"github.com/sorrel-db/sorrel/internal/types/zset"
+)
+
+const errScores = resp.Error("ERR One or more scores can't be converted into double")
+
+type options struct {
+	by                    pattern
+	gets                  []pattern
+	offset, count         int64
+	desc, alpha, unsorted bool
+	store                 int // the index of the destination, or 0
+}
+
+func parse(c *engine.Call) (options, error) {
+	o, p := options{by: pattern{itself: true}, count: -1}, c.Parse(2)
+	for p.More() {
+		switch {
+		case p.Word("ASC"):
+			o.desc = false
+		case p.Word("DESC"):
+			o.desc = true
+		case p.Word("ALPHA"):
+			o.alpha = true
+		case p.Left() > 2 && p.Word("LIMIT"):
+			o.offset, o.count = p.Int(), p.Int()
+		case c.Command().Flags&engine.Write != 0 && p.Option("STORE"):
+			o.store = p.Index()
+			p.Bytes()
+		case p.Option("BY"):
+			o.by = parsePattern(p.Bytes())
+			o.unsorted = o.unsorted || !o.by.namesKeys
+		case p.Option("GET"):
+			o.gets = append(o.gets, parsePattern(p.Bytes()))
+		default:
+			p.Fail(engine.ErrSyntax)
+		}
+	}
+	if o.gets == nil {
+		o.gets = []pattern{{itself: true}}
+	}
+	return o, p.Err()
+}
+
+func sort(c *engine.Call) error {
+	o, err := parse(c)
+	if err != nil {
+		return err
+	}
+	k, size := c.Open(1, engine.ForReading), 0
+	if k.Is(list.Type) || k.Is(set.Type) || k.Is(zset.Type) {
+		size = k.Type().Len(&k.Record)
+	} else if k.Exists() {
+		return engine.ErrWrongType
+	}
+	elements, err := o.choose(k, size)
+	if err != nil {
+		return err
+	}
+	if o.store > 0 {
+		return o.save(c, elements)
+	}
+	return o.reply(c, elements)
+}
+
+// choose returns the elements that the options ask for, in order.
+func (o *options) choose(k *engine.Key, size int) ([][]byte, error) {
+	c, skip := k.Call(), int(min(max(o.offset, 0), int64(size)))
+	n := size - skip
+	if o.count >= 0 {
+		n = int(min(int64(n), o.count))
+	}
+	if o.unsorted && k.Is(set.Type) && (o.store > 0 || c.Nested()) {
+		// A set's own order differs from process to process, so no write may depend on it.
+		o.unsorted, o.alpha, o.by = false, true, pattern{itself: true}
+	}
+	if o.unsorted {
+		return gather(k, skip, n, o.desc), nil
+	}
+	all := gather(k, 0, size, false)
+	items, err := o.weigh(c, all)
+	if err != nil {
+		return nil, err
+	}
+	chosen := make([][]byte, n)
+	for i, it := range firstOf(items, skip+n, o.comparison(all, k.Is(set.Type)))[skip:] {
+		chosen[i] = all[it.index]
+	}
+	return chosen, nil
+}
+
+// item is what an element is sorted by: a score, or with ALPHA a text. There the score only
+// puts a missing text first.
+type item struct {
+	score float64
+	text  []byte
+	index int
+}
+
+func (o *options) weigh(c *engine.Call, elements [][]byte) ([]item, error) {
+	items := make([]item, len(elements))
+	for i, element := range elements {
+		it := &items[i]
+		value, found := o.by.follow(c, element)
+		switch it.index = i; {
+		case !found:
+		case o.alpha:
+			it.score, it.text = 1, value
+		default:
+			var ok bool
+			if it.score, ok = number.ParseFloat(value); !ok {
+				return nil, errScores
+			}
+		}
+	}
+	return items, nil
+}
+
+// comparison returns a total order, so that a result never depends on the algorithm. Equal
+// scores are ordered by element; equal texts keep their order if the collection has one.
+func (o *options) comparison(elements [][]byte, isSet bool) func(a, b item) int {
+	sign := 1
+	if o.desc {
+		sign = -1
+	}
+	return func(a, b item) int {
+		order := cmp.Compare(a.score, b.score)
+		if order == 0 {
+			order = bytes.Compare(a.text, b.text)
+		}
+		if order == 0 && (!o.alpha || isSet) {
+			order = bytes.Compare(elements[a.index], elements[b.index])
+		}
+		if order == 0 {
+			return a.index - b.index
+		}
+		return sign * order
+	}
+}
+
+// firstOf returns the n least items in order. For a small n it sorts only a window of
+// candidates, into which an item gets by beating the nth best so far.
+func firstOf(items []item, n int, compare func(a, b item) int) []item {
+	if n == 0 {
+		return nil
+	}
+	window := items[:min(len(items), 2*n)]
+	slices.SortFunc(window, compare)
+	kept := n
+	for _, it := range items[len(window):] {
+		if compare(it, window[n-1]) > 0 {
+			continue
+		}
+		window[kept] = it
+		if kept++; kept == len(window) {
+			slices.SortFunc(window, compare)
+			kept = n
+		}
+	}
+	if kept > n {
+		slices.SortFunc(window[:kept], compare)
+	}
+	return window[:n]
+}
+
+func (o *options) reply(c *engine.Call, elements [][]byte) error {
+	start := c.Reply.Len()
+	c.Reply.Array(len(elements) * len(o.gets))
+	for _, element := range elements {
+		for i := range o.gets {
+			if value, found := o.gets[i].follow(c, element); found {
+				c.Reply.Bulk(value)
+			} else {
+				c.Reply.Null()
+			}
+			if err := c.CheckReply(start); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (o *options) save(c *engine.Call, elements [][]byte) error {
+	result, limit := c.ScratchValue(list.Type), lists.Limit(c)
+	for _, element := range elements {
+		for i := range o.gets {
+			value, found := o.gets[i].follow(c, element)
+			if !found {
+				value = nil
+			}
+			list.Of(&result.Record).Push(limit, list.Back, value)
+		}
+	}
+	c.Reply.Count(c.Open(o.store, engine.ForWriting).Store(result, config.EventList, "sortstore"))
+	return nil
+}
