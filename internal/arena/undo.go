@@ -24,6 +24,15 @@ func (u *Undo) Begin(m *Mem) {
 	m.Watcher = u
 }
 
+// Watch sets the Watcher, behind an Undo if one is recording.
+func (m *Mem) Watch(w Watcher) {
+	if u, recording := m.Watcher.(*Undo); recording {
+		u.outer = w
+	} else {
+		m.Watcher = w
+	}
+}
+
 // Allocated implements Watcher.
 func (u *Undo) Allocated(r Ref) {
 	u.whole[r] = true

@@ -31,6 +31,10 @@ type Config struct {
 	ClientQueryBufferLimit int64
 	OutputLimits           [3]OutputLimit // by ClassNormal, ClassReplica and ClassPubSub
 
+	BusyThresholdMs   int64
+	ScriptMemoryLimit int
+	LuaDeprecatedAPI  bool
+
 	RequirePass            string
 	ProtectedMode          bool
 	EnableDebugCommand     Access

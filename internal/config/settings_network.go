@@ -29,8 +29,9 @@ func clientSettings(c *Config) []*setting {
 		works("client-output-buffer-limit", "normal 0 0 0 slave 268435456 67108864 60 pubsub 33554432 8388608 60", outputLimits(&c.OutputLimits), "Disconnects a `normal`, `replica` or `pubsub` client whose unsent replies pass the hard size, or stay above the soft size for that many seconds; 0 is no limit."),
 		works("tracking-table-max-keys", "1000000", integer(&c.TrackingTableMaxKeys, 0, maxInt), "The most keys remembered for client-side caching; 0 is no limit."),
 		works("notify-keyspace-events", "", eventClasses(&c.NotifyKeyspaceEvents), "The classes of change that are published as keyspace notifications."),
-		dormant("busy-reply-threshold", "5000", integer(new(int64), 0, maxInt64), "Milliseconds that a script runs before other clients are answered `BUSY`.").alias("lua-time-limit"),
-		dormant("lua-enable-deprecated-api", "no", boolean(new(bool)), "Gives scripts the Lua functions that Redis has withdrawn.").with(immutable | hidden),
+		works("busy-reply-threshold", "5000", integer(&c.BusyThresholdMs, 0, maxInt64), "Milliseconds that a script runs before other clients are answered `BUSY` and it can be killed; 0 is never.").alias("lua-time-limit"),
+		works("script-memory-limit", "1073741824", size(&c.ScriptMemoryLimit, 1<<20, maxInt), "The most memory that the Lua values of one script or function may take. Redis has no such setting."),
+		works("lua-enable-deprecated-api", "no", boolean(&c.LuaDeprecatedAPI), "Gives scripts the Lua functions that Redis has withdrawn.").with(immutable | hidden),
 	}
 }
 

@@ -52,7 +52,9 @@ type Call struct {
 	locks     locks
 	effects   effects
 	wait      Wait
-	serving   *waiter // the blocked command that is being tried again
+	script    *Script  // that is running commands
+	undo      *undoLog // of a script that can be rolled back
+	serving   *waiter  // the blocked command that is being tried again
 	stats     pendingStats
 	spareTx   *transaction
 	addresses []uint64
@@ -118,6 +120,9 @@ func (c *Call) Sleep(d time.Duration) {
 	case <-c.session.killed:
 	}
 }
+
+// readTicks keeps the time since the last command from counting as the next one's.
+func (c *Call) readTicks() { c.ticks = cpu.Ticks() }
 
 func (c *Call) readClock() {
 	c.now, c.clockAt = c.engine.opts.Clock().UnixMilli(), cpu.Ticks()

@@ -24,6 +24,9 @@ type Command struct {
 	KeyUse func(args [][]byte) KeyFlags
 	// TurnIf reports whether these arguments need the Turn flag.
 	TurnIf func(args [][]byte) bool
+	// WritesIf, for a command with the Turn and MayReplicate flags, reports whether it can
+	// write with these arguments. It is called with the turn held.
+	WritesIf func(args [][]byte) bool
 	// Permit, for a command that a setting guards, returns the error that refuses it.
 	Permit func(c *Call) error
 	// Secret reports whether the argument at an index must stay out of every log.
@@ -104,7 +107,8 @@ const (
 
 	// MayReplicate marks a command that is not a write but can reach the journal.
 	MayReplicate
-	// Turn marks a command that opens keys which it cannot declare.
+	// Turn marks a command that opens keys which it cannot declare. With AllowBusy, it
+	// runs without the turn while a script is busy.
 	Turn
 	// Immediate marks a command that runs at once inside MULTI.
 	Immediate

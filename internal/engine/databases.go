@@ -52,7 +52,7 @@ func (c *Call) Flush(index int, wait bool) {
 	c.writing = true
 	c.alertExisting(index, index)
 	c.effects.outgoing.caches.Flushed()
-	if db := c.engine.keyspace.Replace(index, nil); db != nil {
+	if db := c.replaceDB(index, nil); db != nil {
 		c.effects.garbage = append(c.effects.garbage, garbage{db: db, heldBy: c.engine.snapshot, wait: wait})
 	}
 	c.Changed()
@@ -75,8 +75,7 @@ func (c *Call) Swap(a, b int) {
 		c.writing = true
 		c.alertExisting(a, b)
 		c.effects.outgoing.caches.Flushed()
-		ks := c.engine.keyspace
-		ks.Replace(a, ks.Replace(b, ks.DB(a)))
+		c.replaceDB(a, c.replaceDB(b, c.engine.keyspace.DB(a)))
 	}
 }
 

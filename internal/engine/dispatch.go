@@ -22,7 +22,7 @@ func (c *Call) dispatch(r *request) {
 		c.enqueue(r)
 		return
 	}
-	if c.lockFor(r.hashes, r.needsTurn(), r.cmd.Flags&Write != 0, r) != nil {
+	if err := c.lockFor(r.hashes, r.needsTurn(), r.cmd.Flags&Write != 0, r); err != nil && !c.runsWhileBusy(r, err) {
 		return
 	}
 	if c.engine.Paused() != NoPause && c.postpone(r.mayWrite()) {
@@ -53,7 +53,7 @@ func (c *Call) admit(r *request) error {
 	case r.cmd.Flags&NoMulti != 0 && s.tx != nil:
 		return errNotInMulti
 	case r.cmd.Permit != nil:
-		if err := r.cmd.Permit(c); err != nil {
+		if err := c.permit(r); err != nil {
 			return err
 		}
 	}
@@ -61,6 +61,14 @@ func (c *Call) admit(r *request) error {
 		return refusal.check(c, r)
 	}
 	return nil
+}
+
+// permit is the part of admit that depends on who the client is.
+func (c *Call) permit(r *request) error {
+	if r.cmd.Permit == nil {
+		return nil
+	}
+	return r.cmd.Permit(c)
 }
 
 func (c *Call) reject(r *request, err error) {

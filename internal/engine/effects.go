@@ -70,6 +70,10 @@ func (k *Key) announce(class config.EventClass, event string) {
 
 // alert tells those who watch or wait for a key that it has changed.
 func (c *Call) alert(s *shard, key keyName) {
+	if c.undo != nil {
+		c.undo.deferAlert(key)
+		return
+	}
 	for _, watcher := range s.watchers[key] {
 		watcher.watchBroken.Store(true)
 	}

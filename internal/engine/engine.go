@@ -76,6 +76,7 @@ type Engine struct {
 	pause        pauseState
 	_            [cpu.CacheLine]byte
 	turn         latch
+	runner       runner
 	_            [cpu.CacheLine]byte
 	sessions     sessionList
 	reclaimer    reclaimer
@@ -108,6 +109,7 @@ func New(opts Options) (*Engine, error) {
 	e.SetJournal(opts.Journal)
 	e.ObserveFrom(Forever, false)
 	e.turn.init()
+	e.runner.resetAlarm()
 	for i := range e.shards {
 		e.shards[i].init()
 	}
@@ -144,6 +146,7 @@ func (e *Engine) Start(families ...Family) {
 	}
 	e.background.Go(e.maintain)
 	e.background.Go(e.reclaim)
+	e.background.Go(e.watchScripts)
 }
 
 // Close stops the background work and frees all memory. Every session must have

@@ -22,8 +22,10 @@ func (l *latch) init() { l.wake = make(chan struct{}, 1) }
 
 func (l *latch) tryLock() bool { return l.state.CompareAndSwap(latchFree, latchHeld) }
 
-// lock takes the latch, unless cancel, which may be nil, is closed first.
-func (l *latch) lock(spins int, cancel <-chan struct{}) bool {
+func (l *latch) lock(spins int) { l.lockUnless(spins, nil, nil) }
+
+// lockUnless takes the latch, unless one of two channels, which may be nil, is closed first.
+func (l *latch) lockUnless(spins int, cancel, alarm <-chan struct{}) bool {
 	if l.tryLock() {
 		return true
 	}
@@ -39,6 +41,8 @@ func (l *latch) lock(spins int, cancel <-chan struct{}) bool {
 		select {
 		case <-l.wake:
 		case <-cancel:
+			return false
+		case <-alarm:
 			return false
 		}
 	}

@@ -42,8 +42,8 @@ func (c *Call) lock(hashes []uint64, turn bool, cancel <-chan struct{}) error {
 	for losses := 0; ; losses++ {
 		if turn || losses == lossesBeforeTurn {
 			c.unlock()
-			if !c.await(&e.turn, cancel) {
-				return errKilled
+			if err := c.await(&e.turn, cancel); err != nil {
+				return err
 			}
 			c.locks.turn = true
 		}
@@ -58,8 +58,8 @@ func (c *Call) lock(hashes []uint64, turn bool, cancel <-chan struct{}) error {
 			break
 		}
 		c.unlock()
-		if !c.await(&e.shards[busy].latch, cancel) {
-			return errKilled
+		if err := c.await(&e.shards[busy].latch, cancel); err != nil {
+			return err
 		}
 		c.took(busy)
 	}
@@ -68,14 +68,30 @@ func (c *Call) lock(hashes []uint64, turn bool, cancel <-chan struct{}) error {
 }
 
 // await takes the first lock of a step. Time spent waiting for it is not the command's own.
-func (c *Call) await(l *latch, cancel <-chan struct{}) bool {
+// A wait that can be cancelled is a client's, and also ends when a script becomes busy.
+func (c *Call) await(l *latch, cancel <-chan struct{}) error {
 	if l.tryLock() {
-		return true
+		return nil
 	}
-	locked := l.lock(c.engine.spins, cancel)
+	return c.awaitSlowly(l, cancel)
+}
+
+func (c *Call) awaitSlowly(l *latch, cancel <-chan struct{}) (err error) {
+	for err == nil {
+		var alarm <-chan struct{}
+		if cancel != nil && !c.replaying() {
+			alarm = *c.engine.runner.alarm.Load()
+		}
+		if l.lockUnless(c.engine.spins, cancel, alarm) {
+			break
+		}
+		if err = c.engine.Busy(); c.session.Killed() {
+			err = errKilled
+		}
+	}
 	c.readClock()
 	c.ticks = c.clockAt
-	return locked
+	return err
 }
 
 // tryShards takes shards until it meets one that is busy.
@@ -105,7 +121,7 @@ func (c *Call) takeUndeclared(i uint8) {
 		panic("engine: a key was opened that the command has not declared")
 	}
 	s := &c.engine.shards[i]
-	s.lock(c.engine.spins, nil)
+	s.lock(c.engine.spins)
 	c.took(i)
 	s.now = max(s.now, c.now)
 }

@@ -15,7 +15,7 @@ import (
 const evictionsPerStep = 64
 
 // outgoing is what an atomic step has to tell other clients. None of it is seen, and the
-// tracking table is unchanged, until deliver; a step that is undone resets both parts.
+// tracking table is unchanged, until deliver; a rollback rewinds both parts.
 type outgoing struct {
 	caches   tracking.Log
 	messages pubsub.Batch

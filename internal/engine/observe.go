@@ -11,7 +11,7 @@ import (
 // less than a microsecond, and the histograms count those by subtraction.
 
 // An Observer hears of a command that has just run, with its locks still held. blocked
-// says that it has not ended, but waits for a key.
+// says that it has not ended, but waits for a key or is about to start its script.
 type Observer func(c *Call, elapsed time.Duration, blocked bool)
 
 type observation struct {

@@ -106,7 +106,10 @@ func (p *pauseState) forget(s *Session) {
 }
 
 // mayWrite reports whether the request can change data or reach the journal.
-func (r *request) mayWrite() bool { return r.cmd.Flags&(Write|MayReplicate) != 0 }
+// The call holds its locks.
+func (r *request) mayWrite() bool {
+	return r.cmd.Flags&(Write|MayReplicate) != 0 && (r.cmd.WritesIf == nil || r.cmd.WritesIf(r.args))
+}
 
 // keepsExpired reports whether an expired key has to stay. The only writes that run during
 // a pause are those of the step that began it, and they need the key gone.

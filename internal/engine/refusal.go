@@ -10,13 +10,31 @@ type Refusal struct {
 	// Loading refuses all commands without the Loading flag. Otherwise it is writes that
 	// are refused.
 	Loading bool
+
+	busy bool     // it is a busy script's, and refuses commands without the AllowBusy flag
+	next *Refusal // what applies to those that it lets through
 }
 
 // Refuse starts a refusal, or for nil ends it. Commands that were admitted just before
 // still run. A session that is replaying is never refused.
-func (e *Engine) Refuse(refusal *Refusal) { e.refusal.Store(refusal) }
+// Neither is a script that has begun to write, which would be left half done.
+func (e *Engine) Refuse(refusal *Refusal) {
+	e.runner.mu.Lock()
+	defer e.runner.mu.Unlock()
+	e.runner.standing = refusal
+	e.publishRefusal()
+}
 
 func (f *Refusal) check(c *Call, r *request) error {
+	if f.busy {
+		if r.cmd.Flags&AllowBusy == 0 && !c.InScript() && !c.session.Replaying {
+			return f.Err
+		}
+		f = f.next
+	}
+	if f == nil || c.InScript() && c.script.wrote {
+		return nil
+	}
 	refuses := func(r request) bool {
 		if f.Loading {
 			return r.cmd.Flags&Loading == 0

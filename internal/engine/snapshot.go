@@ -79,7 +79,10 @@ func (e *Engine) BeginSnapshot(temp func() (preserve.File, error), atMark func()
 	}
 	err := ErrSnapshotRunning
 	e.Exclusively(func(c *Call) {
-		if e.snapshot != nil {
+		if e.runner.torn {
+			err = ErrTorn
+		}
+		if e.snapshot != nil || e.runner.torn {
 			return
 		}
 		for index, db := range e.keyspace.Used() {
@@ -120,8 +123,17 @@ func (h *imageHeader) db() int       { return int(binary.LittleEndian.Uint32(h[:
 func (h *imageHeader) length() int   { return int(binary.LittleEndian.Uint32(h[4:])) }
 func (h *imageHeader) watched() bool { return h[8] != 0 }
 
-// beforeChange lets a running snapshot keep what it needs of a key.
+// beforeChange lets a running snapshot, and an undo log, keep what they need of a key.
 func (k *Key) beforeChange() {
+	if c := k.call; c.engine.snapshot != nil || c.undo != nil {
+		k.keepOld()
+	}
+}
+
+func (k *Key) keepOld() {
+	if u := k.call.undo; u != nil {
+		u.keepTable(k.Table())
+	}
 	if s := k.call.engine.snapshot; s != nil && k.Exists() {
 		s.beforeChange(k)
 	}
@@ -135,7 +147,8 @@ func (s *Snapshot) beforeChange(k *Key) {
 		c.saving = s
 	}
 	if s.watch(k.Hash()).Load() > 0 {
-		c.saving, c.mem.Watcher = s, s.blocks
+		c.saving = s
+		c.mem.Watch(s.blocks)
 	}
 }
 
@@ -211,7 +224,7 @@ func (r *snapshotReader) walk(c *Call, db snapshotDB) {
 	live := record.Record{Mem: c.mem}
 	for cursor := keyspace.Cursor(0); ; {
 		shard := &r.engine.shards[cursor.Shard()]
-		shard.lock(r.engine.spins, nil)
+		shard.lock(r.engine.spins)
 		c.addresses, cursor = db.DB[cursor.Shard()].Scan(c.mem, cursor, math.MaxInt, c.addresses[:0])
 		for _, address := range c.addresses {
 			if live.Open(address); live.Phase() != r.engine.phase {

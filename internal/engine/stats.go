@@ -29,6 +29,7 @@ type Counters struct {
 	WrongPasswords      int64
 	QueryLimitKills     int64
 	OutputLimitKills    int64
+	EvictedScripts      int64
 }
 
 func (c *Counters) add(d *Counters) {
@@ -48,6 +49,7 @@ func (c *Counters) add(d *Counters) {
 	c.WrongPasswords += d.WrongPasswords
 	c.QueryLimitKills += d.QueryLimitKills
 	c.OutputLimitKills += d.OutputLimitKills
+	c.EvictedScripts += d.EvictedScripts
 }
 
 // CommandStats are the totals of one command.

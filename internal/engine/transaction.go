@@ -27,7 +27,6 @@ type transaction struct {
 	size     int64
 	turn     bool
 	writes   bool
-	pausable bool // a pause of writes holds it up
 	failed   bool
 }
 
@@ -81,7 +80,6 @@ func (tx *transaction) add(r *request) {
 	// After a SELECT the keys are in another database than feedsWideWaiter looks at.
 	tx.turn = tx.turn || r.needsTurn() || r.cmd.Name == "select"
 	tx.writes = tx.writes || r.cmd.Flags&Write != 0
-	tx.pausable = tx.pausable || r.mayWrite()
 }
 
 func (tx *transaction) eachKey(visit func(name []byte, hash uint64)) {
@@ -117,9 +115,9 @@ func (c *Call) Exec() error {
 		tx.hashes = append(tx.hashes, w.hash)
 	}
 	if err := c.lockFor(tx.hashes, tx.turn, tx.writes, tx); err != nil {
-		return err
+		return c.failTransaction(c.request.cmd, err)
 	}
-	if c.postpone(tx.pausable) {
+	if c.engine.Paused() != NoPause && c.postpone(slices.ContainsFunc(tx.requests, func(r request) bool { return r.mayWrite() })) {
 		tx.hashes = tx.hashes[:len(tx.hashes)-len(s.watched)]
 		return errBlocked
 	}
@@ -186,7 +184,7 @@ func (c *Call) Unwatch() {
 		i := keyspace.ShardOf(w.hash)
 		sh := &c.engine.shards[i]
 		if !c.locks.has[i] {
-			sh.lock(c.engine.spins, nil)
+			sh.lock(c.engine.spins)
 		}
 		if rest := slices.DeleteFunc(sh.watchers[w.keyName], func(other *Session) bool { return other == s }); len(rest) > 0 {
 			sh.watchers[w.keyName] = rest

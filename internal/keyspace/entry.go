@@ -42,6 +42,9 @@ func (e *Entry) Find(t *Table, key []byte, hash uint64) bool {
 // Hash returns the hash of the entry's key.
 func (e *Entry) Hash() uint64 { return e.hash }
 
+// Table returns the table in which the entry's key belongs.
+func (e *Entry) Table() *Table { return e.table }
+
 // Type returns the type of the entry's record.
 func (e *Entry) Type() *record.Type { return e.table.types[e.Kind()] }
 

@@ -52,7 +52,9 @@ func roundLong(negative bool, high, low uint64, exponent int) LongDouble {
 }
 
 // roundsUp rounds whole + fraction/2^64 to the nearest, and a tie to even.
-func roundsUp(whole, fraction uint64) bool { return fraction > 1<<63 || fraction == 1<<63 && whole&1 != 0 }
+func roundsUp(whole, fraction uint64) bool {
+	return fraction > 1<<63 || fraction == 1<<63 && whole&1 != 0
+}
 
 // ParseLongDouble is ParseFloat for a LongDouble.
 func ParseLongDouble(b []byte) (LongDouble, bool) {

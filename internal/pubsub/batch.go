@@ -101,6 +101,20 @@ func (b *Batch) Send() {
 	b.Reset()
 }
 
+// BatchMark is a place between two messages of a batch.
+type BatchMark struct{ posts, text int }
+
+// Mark returns the place after the last message.
+func (b *Batch) Mark() BatchMark { return BatchMark{len(b.posts), len(b.text)} }
+
+// Rewind drops the messages after a mark.
+func (b *Batch) Rewind(m BatchMark) {
+	clear(b.posts[m.posts:])
+	if b.posts, b.text = b.posts[:m.posts], b.text[:m.text]; b.Empty() {
+		b.Reset()
+	}
+}
+
 // Reset drops the messages.
 func (b *Batch) Reset() {
 	for i := range b.posts {

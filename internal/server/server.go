@@ -116,6 +116,7 @@ func (s *Server) Close() {
 			c.abort()
 		}
 		s.mu.Unlock()
+		s.engine.StopScripts()
 		if s.profiler != nil {
 			_ = s.profiler.Close()
 		}

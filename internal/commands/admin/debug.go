@@ -22,6 +22,7 @@ var debugActions = []engine.Command{
 	{Name: "check", Arity: 2, Run: debugCheck, Summary: "Walks all data and reports the first broken invariant."},
 	{Name: "protocol", Arity: 3, Run: debugProtocol, Syntax: "type", Summary: "Sends a sample reply of a type, for testing clients."},
 	{Name: "set-active-expire", Arity: 3, Run: debugSetActiveExpire, Syntax: "<0 | 1>", Summary: "Stops or resumes expiry in the background."},
+	{Name: "set-disable-deny-scripts", Arity: 3, Run: debugAdminInScripts, Syntax: "<0 | 1>", Summary: "Lets scripts run administrative commands."},
 	{Name: "sleep", Arity: 3, Run: debugSleep, Syntax: "seconds", Summary: "Holds up every command that uses a key."},
 }
 
@@ -62,6 +63,15 @@ func debugSetActiveExpire(c *engine.Call) error {
 	p := c.Parse(2)
 	if on := p.Int() != 0; p.Err() == nil {
 		c.Engine().PauseSweep(!on)
+	}
+	c.Reply.OK()
+	return p.Err()
+}
+
+func debugAdminInScripts(c *engine.Call) error {
+	p := c.Parse(2)
+	if on := p.Int() != 0; p.Err() == nil {
+		c.Engine().AllowAdminInScripts(on)
 	}
 	c.Reply.OK()
 	return p.Err()

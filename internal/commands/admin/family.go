@@ -65,7 +65,7 @@ func Family(e *engine.Engine, host Host) engine.Family {
 }
 
 func serverTime(c *engine.Call) error {
-	micros := c.Engine().Clock().UnixMicro()
+	micros := c.Micros()
 	c.Reply.Array(2)
 	c.Reply.BulkInt(micros / 1e6)
 	c.Reply.BulkInt(micros % 1e6)
@@ -89,6 +89,9 @@ func (a *admin) shutdown(c *engine.Call) error {
 	}
 	p.Require(!(save && noSave) && (!abort || len(c.Args) == 2), engine.ErrSyntax)
 	p.Require(!abort, errNoShutdown)
+	if busy := c.Engine().Busy(); busy != nil && !noSave {
+		p.Fail(busy)
+	}
 	p.Require(!save, resp.Error("ERR this server cannot save its data"))
 	if p.Err() == nil {
 		c.Session().CloseAfterReply()

@@ -66,7 +66,8 @@ func (w *watch) retune(change func()) {
 
 func (w *watch) observe(c *engine.Call, elapsed time.Duration, blocked bool) {
 	flags := c.Command().Flags
-	if flags&(engine.Admin|engine.SkipMonitor) == 0 && !c.Resumed() {
+	startsScript := blocked && c.Command().ACL&engine.CatScripting != 0
+	if startsScript || flags&(engine.Admin|engine.SkipMonitor) == 0 && !c.Resumed() {
 		w.show(c)
 	}
 	if blocked {
@@ -126,7 +127,9 @@ func (w *watch) show(c *engine.Call) {
 		return
 	}
 	micros, source := w.engine.Clock().UnixMicro(), c.Session().Conn().RemoteAddr()
-	if c.Session().Socket().Unix {
+	if c.InScript() {
+		source = "lua"
+	} else if c.Session().Socket().Unix {
 		source = "unix:" + c.Config().UnixSocket
 	}
 	line := fmt.Appendf(nil, "%d.%06d [%d %s]", micros/1e6, micros%1e6, c.DB(), source)

@@ -87,6 +87,17 @@ func (l *Log) Apply(t *Table) {
 	l.Reset()
 }
 
+// Len returns the number of events that have been logged.
+func (l *Log) Len() int { return len(l.events) }
+
+// Truncate drops all but the first n events.
+func (l *Log) Truncate(n int) {
+	clear(l.events[n:])
+	if l.events = l.events[:n]; n == 0 {
+		l.Reset()
+	}
+}
+
 // Reset drops what has been logged.
 func (l *Log) Reset() {
 	clear(l.events)
