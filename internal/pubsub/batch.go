@@ -69,7 +69,7 @@ func (b *Batch) Publish(h *Hub, kind Kind, channel, payload []byte) (receivers i
 		b.anchors = h.index.candidates(channel, b.anchors[:0])
 		for _, a := range b.anchors {
 			for t := a.first.Load(); t != nil; t = t.next.Load() {
-				if glob.Match(t.pattern, channel) {
+				if matches(t.pattern, channel) {
 					add(t)
 				}
 			}
@@ -80,6 +80,11 @@ func (b *Batch) Publish(h *Hub, kind Kind, channel, payload []byte) (receivers i
 		b.text = append(append(b.text, channel...), payload...)
 	}
 	return receivers
+}
+
+// matches is glob.Match, except that here, as in Redis, not even "*" matches the empty name.
+func matches(pattern, channel []byte) bool {
+	return glob.Match(pattern, channel) && (len(channel) > 0 || len(pattern) == 0)
 }
 
 // Send puts the messages in their mailboxes, in order, and empties the batch. It never
