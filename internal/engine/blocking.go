@@ -104,14 +104,15 @@ func (c *Call) suspend(r *request) {
 	for _, name := range w.args[w.From:][:w.Count] {
 		w.join(c.need(keyspace.ShardOf(keyspace.Hash(name))), keyName{c.db, string(name)})
 	}
+	// Whoever sees the client counted as blocked also finds its waiter.
+	s.mu.Lock()
+	s.waiter = w
 	c.engine.blockedCount.Add(1)
+	s.mu.Unlock()
 	if w.TimeoutMs > 0 {
 		timeout := time.Duration(min(w.TimeoutMs, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
 		w.timer = time.AfterFunc(timeout, func() { w.end(nil) })
 	}
-	s.mu.Lock()
-	s.waiter = w
-	s.mu.Unlock()
 	s.attention.Store(true)
 }
 
@@ -224,6 +225,11 @@ func (c *Call) feedsWideWaiter(keys keyLister) (found bool) {
 // those which they change in turn. It returns the keys that need the turn if the call
 // lacks it, which happens only when a key has expired.
 func (c *Call) serveBlocked() (later []readyKey) {
+	if c.ticks-c.clockAt > c.engine.ticksPerMs {
+		// Time stood still for a slow writer; its waiters must not get what has expired since.
+		c.readClock()
+		c.agreeOnTime()
+	}
 	for i := 0; i < len(c.effects.ready); i++ {
 		key := c.effects.ready[i]
 		q := c.need(keyspace.ShardOf(key.hash)).waiters[key.keyName]

@@ -17,6 +17,7 @@ type effects struct {
 
 // commandEffects is what the innermost running command has done.
 type commandEffects struct {
+	counted   int
 	changed   bool
 	journaled bool // the handler has written its own journal entries
 	unasked   bool // this is the expiry of parts of a value, and no client's doing
@@ -55,7 +56,15 @@ func (k *Key) Emptied(class config.EventClass, event string) {
 // which no watcher of a key needs to hear.
 func (c *Call) Changed() {
 	c.effects.command.changed = true
+	c.effects.command.counted++
 	c.stats.Changes++
+}
+
+// CountAs makes all that the command has changed so far count as n changes toward the save
+// rules, for which Redis counts elements. Otherwise each call of Changed counts as one.
+func (c *Call) CountAs(n int) {
+	c.stats.Changes += int64(n - c.effects.command.counted)
+	c.effects.command.counted = n
 }
 
 func (k *Key) announce(class config.EventClass, event string) {

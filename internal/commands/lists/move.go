@@ -65,6 +65,7 @@ func move(c *engine.Call, from, to list.End) (moved bool, err error) {
 		l.Drop(Limit(c), from, 1)
 		pushTo(source, to, c.Scratch)
 		source.Changed(config.EventList, byEnd(from, "lpop", "rpop"))
+		c.CountAs(1)
 		return true, nil
 	}
 	destination, err := c.Write(2, list.Type)

@@ -26,6 +26,7 @@ func parseEnd(p *engine.Parser) list.End {
 func drop(k *engine.Key, end list.End, n int) {
 	list.Of(&k.Record).Drop(Limit(k.Call()), end, n)
 	k.Shrank(config.EventList, byEnd(end, "lpop", "rpop"))
+	k.Call().CountAs(n)
 }
 
 // popOne replies with the element at one end and removes it.

@@ -27,6 +27,7 @@ func pushTo(k *engine.Key, end list.End, elements ...[]byte) int {
 	k.Ensure(list.Type)
 	n := list.Of(&k.Record).Push(Limit(k.Call()), end, elements...)
 	k.Changed(config.EventList, byEnd(end, "lpush", "rpush"))
+	k.Call().CountAs(len(elements))
 	return n
 }
 
@@ -106,6 +107,7 @@ func lrem(c *engine.Call) error {
 	}
 	if removed > 0 {
 		k.Shrank(config.EventList, "lrem")
+		c.CountAs(removed)
 	}
 	c.Reply.Count(removed)
 	return nil
@@ -125,12 +127,15 @@ func ltrim(c *engine.Call) error {
 		return nil
 	}
 	l := list.Of(&k.Record)
-	first, kept := span(start, stop, l.Len())
+	n := l.Len()
+	first, kept := span(start, stop, n)
 	if kept == 0 {
 		k.Emptied(config.EventList, "ltrim")
-		return nil
+	} else {
+		l.Drop(Limit(c), list.Front, first)
+		l.Drop(Limit(c), list.Back, n-first-kept)
+		k.Changed(config.EventList, "ltrim")
 	}
-	l.Drop(Limit(c), list.Back, l.Drop(Limit(c), list.Front, first)-kept)
-	k.Changed(config.EventList, "ltrim")
+	c.CountAs(n - kept)
 	return nil
 }

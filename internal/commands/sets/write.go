@@ -31,7 +31,9 @@ func sadd(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Reply.Count(addTo(k, c.Args[2:]))
+	added := addTo(k, c.Args[2:])
+	c.CountAs(added)
+	c.Reply.Count(added)
 	return nil
 }
 
@@ -48,6 +50,7 @@ func srem(c *engine.Call) error {
 	}
 	if removed > 0 {
 		k.Shrank(config.EventSet, "srem")
+		c.CountAs(removed)
 	}
 	c.Reply.Count(removed)
 	return nil
@@ -98,7 +101,9 @@ func spop(c *engine.Call) error {
 		popRandom(c, k, int(count))
 	default:
 		replyMembers(c, s)
+		n := s.Len()
 		k.Emptied(config.EventSet, "spop")
+		c.CountAs(n)
 		c.Journal("DEL").Bytes(k.Name)
 	}
 	return nil
@@ -119,4 +124,5 @@ func popRandom(c *engine.Call, k *engine.Key, n int) {
 		entry.Bytes(c.Scratch)
 	}
 	k.Shrank(config.EventSet, "spop")
+	c.CountAs(n)
 }

@@ -186,6 +186,9 @@ func (o *options) reply(c *engine.Call, elements [][]byte) error {
 			} else {
 				c.Reply.Null()
 			}
+			if len(o.gets) == 1 && o.gets[0].itself {
+				continue // the reply is no larger than the collection
+			}
 			if err := c.CheckReply(start); err != nil {
 				return err
 			}
