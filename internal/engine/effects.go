@@ -86,6 +86,18 @@ func (c *Call) alert(s *shard, key keyName) {
 	for _, watcher := range s.watchers[key] {
 		watcher.watchBroken.Store(true)
 	}
+	c.wake(s, key)
+}
+
+// Wake has the commands that wait for the key tried again, after a change of which no one
+// else needs to hear.
+func (k *Key) Wake() {
+	if k.shard.interest > 0 {
+		k.call.wake(k.shard, keyName{k.db, string(k.Name)})
+	}
+}
+
+func (c *Call) wake(s *shard, key keyName) {
 	if q := s.waiters[key]; q != nil && !q.ready {
 		q.ready = true
 		c.effects.ready = append(c.effects.ready, readyKey{q.key, keyspace.Hash([]byte(q.key.name))})

@@ -14,6 +14,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/messaging"
 	"github.com/sorrel-db/sorrel/internal/commands/sets"
 	"github.com/sorrel-db/sorrel/internal/commands/sorting"
+	"github.com/sorrel-db/sorrel/internal/commands/streams"
 	"github.com/sorrel-db/sorrel/internal/commands/strs"
 	"github.com/sorrel-db/sorrel/internal/commands/transactions"
 	"github.com/sorrel-db/sorrel/internal/commands/zsets"
@@ -39,6 +40,7 @@ func DataFamilies() []engine.Family {
 		lists.Family(),
 		sets.Family(),
 		sorting.Family(),
+		streams.Family(),
 		strs.Family(),
 		transactions.Family(),
 		zsets.Family(),
