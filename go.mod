@@ -6,3 +6,5 @@ require (
 	github.com/zeebo/xxh3 v1.2.1
 	golang.org/x/sys v0.50.0
 )
+
+require github.com/gofrs/flock v0.13.2

@@ -1,0 +1,273 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"hash/crc32"
+	"runtime"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// SyncPolicy says when the journal is synced, and so what Await waits for.
+type SyncPolicy int32
+
+// The policies of the appendfsync setting.
+const (
+	SyncEverySecond SyncPolicy = iota
+	SyncAlways
+	SyncNever
+)
+
+// ErrStopped is Await's error when the wait was cancelled, or the writer closed without
+// making the position safe.
+var ErrStopped = errors.New("the journal has not taken the write")
+
+// keptBufferBytes bounds the buffer that is kept after a huge frame.
+const keptBufferBytes = 4 << 20
+
+// Options configure a Writer.
+type Options struct {
+	Location
+	Policy SyncPolicy
+	Clock  func() time.Time
+	// SegmentBytes is the size at which a new segment is begun; 0 is 64 MB.
+	SegmentBytes int64
+	// MarginBytes is the reserved room below which the writer reports trouble; 0 is 4 MB.
+	MarginBytes int64
+	// MakeRoom is called when a write or a reservation fails, and reports whether it has
+	// removed files, so that trying again is worth it. It may be nil.
+	MakeRoom func() bool
+	// Report is told when the writer gets into trouble, and with nil when that is over.
+	// Meanwhile the caller refuses new writes; those already made wait in memory if they
+	// do not fit. A *SyncFailure is never over. Neither hook may call the Writer.
+	Report func(trouble error)
+}
+
+// Writer appends to a journal. It is safe for concurrent use.
+//
+// Steps gather in memory. The first goroutine that needs them in the file becomes the
+// flusher: it yields once, so that other ready clients can add theirs, and writes them as
+// one frame while the rest wait.
+type Writer struct {
+	opts   Options
+	policy atomic.Int32
+	// safe is how far Await need not wait; synced is how far a power loss loses nothing.
+	safe, synced atomic.Int64
+
+	tail struct {
+		sync.Mutex
+		buf []byte // room for a frame's header, then steps
+		end int64
+		db  int // selected at the end; -1 if a reader could not know
+	}
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	flushing bool
+	stuck    bool // the last flush failed, so only the background tries again
+	stopped  bool
+	current  atomic.Uint64 // the segment's number
+
+	// The flusher owns these.
+	segment *segment
+	retired []*segment // full, and not yet synced
+	frame   []byte     // taken from the tail, and not yet written
+	written int64
+	trouble error
+
+	syncMu     sync.Mutex // one sync at a time, so that none can miss another's failure
+	syncFailed atomic.Pointer[SyncFailure]
+	chores     chan func()
+	stop, done chan struct{}
+}
+
+// NewWriter begins a new segment at a cursor: for a new journal any, otherwise Cut's.
+func NewWriter(opts Options, at Cursor) (*Writer, error) {
+	opts.SegmentBytes, opts.MarginBytes = cmp.Or(opts.SegmentBytes, 64<<20), cmp.Or(opts.MarginBytes, 4<<20)
+	first, err := opts.createSegment(at.Segment, 0)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{
+		opts: opts, segment: first, written: at.Position, frame: make([]byte, frameHeaderSize),
+		chores: make(chan func()), stop: make(chan struct{}), done: make(chan struct{}),
+	}
+	w.changed.L = &w.mu
+	w.tail.buf, w.tail.end, w.tail.db = make([]byte, frameHeaderSize), at.Position, -1
+	w.policy.Store(int32(opts.Policy))
+	w.current.Store(at.Segment)
+	w.safe.Store(at.Position)
+	w.synced.Store(at.Position)
+	w.exclusively(w.flush)
+	go w.run()
+	return w, nil
+}
+
+// SetPolicy changes when the journal is synced.
+func (w *Writer) SetPolicy(p SyncPolicy) { w.policy.Store(int32(p)) }
+
+// Append adds an atomic step of count commands, which needs one database selected and
+// leaves another, and returns the position after it.
+func (w *Writer) Append(commands []byte, count, firstDB, lastDB int) int64 {
+	t := &w.tail
+	t.Lock()
+	b := t.buf
+	if firstDB != t.db {
+		db := strconv.Itoa(firstDB)
+		b = append(b, "*2\r\n$6\r\nSELECT\r\n$"+strconv.Itoa(len(db))+"\r\n"+db+"\r\n"...)
+	}
+	if count > 1 {
+		b = append(append(append(b, "*1\r\n$5\r\nMULTI\r\n"...), commands...), "*1\r\n$4\r\nEXEC\r\n"...)
+	} else {
+		b = append(b, commands...)
+	}
+	end := t.end + int64(len(b)-len(t.buf))
+	t.buf, t.end, t.db = b, end, lastDB
+	t.Unlock()
+	return end
+}
+
+// Position returns the position after the last step.
+func (w *Writer) Position() int64 {
+	w.tail.Lock()
+	defer w.tail.Unlock()
+	return w.tail.end
+}
+
+// Synced returns the position up to which a power loss loses nothing.
+func (w *Writer) Synced() int64 { return w.synced.Load() }
+
+// Mark returns a cursor at the end, from which a reader needs to know nothing earlier.
+func (w *Writer) Mark() Cursor {
+	w.tail.Lock()
+	defer w.tail.Unlock()
+	w.tail.db = -1
+	return Cursor{w.current.Load(), w.tail.end}
+}
+
+// Await returns once all up to a position, or to the end if that is earlier, is in the
+// file and, under SyncAlways, synced. In trouble it waits until that is over.
+func (w *Writer) Await(position int64, cancel <-chan struct{}) error {
+	if w.safe.Load() >= position {
+		return nil
+	}
+	position = min(position, w.Position())
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.safe.Load() < position {
+		switch {
+		case w.stopped || w.stuck && isClosed(cancel):
+			return ErrStopped
+		case w.flushing || w.stuck:
+			w.changed.Wait()
+		default:
+			w.asFlusher(w.yieldAndFlush)
+		}
+	}
+	return nil
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// asFlusher runs f as the flusher, of which there is none. The caller holds mu.
+func (w *Writer) asFlusher(f func() error) {
+	w.flushing = true
+	w.mu.Unlock()
+	err := f()
+	w.mu.Lock()
+	w.flushing, w.stuck = false, err != nil
+	w.changed.Broadcast()
+}
+
+// exclusively waits to become the flusher and runs f.
+func (w *Writer) exclusively(f func() error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.flushing {
+		w.changed.Wait()
+	}
+	w.asFlusher(f)
+}
+
+func (w *Writer) yieldAndFlush() error {
+	runtime.Gosched()
+	return w.flush()
+}
+
+// flush writes what has gathered, and keeps the margin.
+func (w *Writer) flush() error {
+	if failure := w.syncFailed.Load(); failure != nil {
+		return w.report(failure)
+	}
+	if len(w.frame) == frameHeaderSize {
+		w.tail.Lock()
+		w.frame, w.tail.buf = w.tail.buf, w.frame
+		w.tail.Unlock()
+	}
+	if len(w.frame) > frameHeaderSize {
+		if err := w.withRoom(w.writeFrame); err != nil {
+			return w.report(err)
+		}
+	}
+	if SyncPolicy(w.policy.Load()) == SyncAlways {
+		if err := w.sync(w.unsynced()); err != nil {
+			return w.report(err)
+		}
+	}
+	w.safe.Store(w.written)
+	var low error
+	if s, margin := w.segment, w.opts.MarginBytes; s.reserved-s.used < margin {
+		low = w.withRoom(func() error { return s.reserve(2 * margin) })
+	}
+	_ = w.report(low) // what is in the margin can still be written
+	return nil
+}
+
+func (w *Writer) withRoom(try func() error) error {
+	err := try()
+	for err != nil && w.opts.MakeRoom != nil && w.opts.MakeRoom() {
+		err = try()
+	}
+	return err
+}
+
+func (w *Writer) writeFrame() error {
+	s, steps := w.segment, w.frame[frameHeaderSize:]
+	if err := s.reserve(int64(len(w.frame))); err != nil {
+		return err
+	}
+	h := frameHeader{int64(len(steps)), w.written, w.synced.Load(), max(w.opts.Clock().UnixMilli(), 1), crc32.Checksum(steps, castagnoli)}
+	h.put(w.frame, s.seal, s.used)
+	if _, err := s.file.WriteAt(w.frame, s.used); err != nil {
+		return err
+	}
+	s.used += int64(len(w.frame))
+	w.written += h.length
+	if w.frame = w.frame[:frameHeaderSize]; cap(w.frame) > keptBufferBytes {
+		w.frame = make([]byte, frameHeaderSize)
+	}
+	return nil
+}
+
+// report passes on a change between being in trouble and not, or to a failed sync.
+func (w *Writer) report(err error) error {
+	if err == nil && w.trouble == nil {
+		return nil
+	}
+	var failure *SyncFailure
+	if (err == nil) != (w.trouble == nil) || errors.As(err, &failure) && !errors.Is(w.trouble, failure) {
+		w.opts.Report(err)
+	}
+	w.trouble = err
+	return err
+}
