@@ -94,7 +94,7 @@ func (e *Editor) raiseSparse(index int, rank uint8) (bool, error) {
 	if rank > maxSparseRank {
 		return false, nil
 	}
-	at, first, old := findRun(e.sketch, index)
+	at, first, old := findRun(e.sketch, index, HasVectors())
 	if old.size == 0 {
 		return false, ErrCorrupt
 	}

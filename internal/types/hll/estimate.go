@@ -26,14 +26,26 @@ func denseHistogram(s []byte) (histogram, error) {
 	return u.histogram(), err
 }
 
-// histogram makes a pass for each rank. Few ranks occur, and bytes.Count uses vector
-// instructions, whereas one pass would wait on the same few counters at every register.
+// histogram makes a pass for every four ranks. Few ranks occur and a pass uses vector
+// instructions, whereas a single pass would wait on the same few counters at every register.
 func (u *Union) histogram() (h histogram) {
-	for rank, left := 0, numRegisters; left > 0; rank++ {
-		h[rank] = bytes.Count(u.Ranks[:], []byte{byte(rank)})
-		left -= h[rank]
+	for rank, left := uint8(0), numRegisters; left > 0; rank += 4 {
+		counts := (*[4]int)(h[rank:])
+		if u.vectors() {
+			countVectors(counts, &u.Ranks, rank)
+		} else {
+			countPortable(counts, &u.Ranks, rank)
+		}
+		left -= counts[0] + counts[1] + counts[2] + counts[3]
 	}
 	return h
+}
+
+// countPortable adds to counts how often each of four ranks from first on occurs.
+func countPortable(counts *[4]int, ranks *[numRegisters]uint8, first uint8) {
+	for i := range counts {
+		counts[i] += bytes.Count(ranks[:], []byte{first + uint8(i)})
+	}
 }
 
 // estimate is the improved raw estimator of Otmar Ertl's "New cardinality estimation

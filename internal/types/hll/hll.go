@@ -76,9 +76,12 @@ func Prefetch(s, element []byte) {
 		return
 	}
 	index, _ := place(element)
-	cpu.PrefetchBytes(s[:1])
+	PrefetchHeader(s)
 	cpu.PrefetchBytes(s[pairAt(index):][:2])
 }
+
+// PrefetchHeader starts loading what Valid and Cached would read.
+func PrefetchHeader(s []byte) { cpu.PrefetchBytes(s[:min(len(s), headerSize)]) }
 
 // place returns the register that an element belongs to, and the rank that it gives it.
 func place(element []byte) (index int, rank uint8) {

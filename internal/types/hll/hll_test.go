@@ -79,7 +79,7 @@ func TestAgainstModel(t *testing.T) {
 	}.Run(t, 1, &Union{}, 300, 4)
 }
 
-// checkFindRun compares the search by words with one that takes a run at a time.
+// checkFindRun compares the searches by words and vectors with one that takes a run at a time.
 func checkFindRun(t *testing.T, s []byte) {
 	previous := headerSize
 	for at, first := headerSize, 0; at < len(s) && first < numRegisters; {
@@ -88,8 +88,10 @@ func checkFindRun(t *testing.T, s []byte) {
 			return
 		}
 		for _, index := range []int{first, min(first+r.length, numRegisters) - 1} {
-			if gotAt, gotFirst, got := findRun(s, index); gotAt != at || gotFirst != first || got != r {
-				t.Fatalf("%x: register %d is found at %d, not %d", s, index, gotAt, at)
+			for _, vectors := range []bool{false, HasVectors()} {
+				if gotAt, gotFirst, got := findRun(s, index, vectors); gotAt != at || gotFirst != first || got != r {
+					t.Fatalf("%x: register %d is found at %d, not %d (vectors: %v)", s, index, gotAt, at, vectors)
+				}
 			}
 		}
 		if got := runBefore(s, at); got != previous {
@@ -103,8 +105,8 @@ func TestFindRun(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 0))
 	for range 3000 {
 		s := []byte(Empty[:headerSize])
-		for range rng.IntN(60) {
-			s = append(s, []byte{0x40, 0x40, 0x41, 0x3f, 0xff, 0xc0, byte(rng.Uint32())}[rng.IntN(7)])
+		for range rng.IntN(200) {
+			s = append(s, []byte{0x40, 0x40, 0x41, 0x3f, 0xff, 0xc0, byte(rng.Uint32()) &^ 0x3c}[rng.IntN(7)])
 		}
 		checkFindRun(t, s)
 	}
@@ -148,10 +150,10 @@ func FuzzSketch(f *testing.F) {
 
 func BenchmarkSketch(b *testing.B) {
 	for _, n := range []int{10, 100, 1000, 100_000} {
-		r, seen := sketchOf(b, n), elements(0, n)
+		r, seen, draft := sketchOf(b, n), elements(0, n), new([]byte)
 		b.Run(fmt.Sprint("add/", n), func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
-				_, _ = (&Editor{Record: r, Draft: new([]byte), MaxSparse: 3000}).Add(seen[i%n:][:1])
+				_, _ = (&Editor{Record: r, Draft: draft, MaxSparse: 3000}).Add(seen[i%n:][:1])
 			}
 		})
 		b.Run(fmt.Sprint("estimate/", n), func(b *testing.B) {

@@ -31,7 +31,9 @@ func testRegisters(rng *rand.Rand) error {
 		setDenseRank(sketch[:], index, rankMask)
 		setDenseRank(sketch[:], index, want[index])
 	}
+	var counts histogram
 	for index, rank := range &want {
+		counts[rank]++
 		if got := denseRank(sketch[:], index); got != rank {
 			return fmt.Errorf("register %d holds %d instead of %d", index, got, rank)
 		}
@@ -43,6 +45,9 @@ func testRegisters(rng *rand.Rand) error {
 		}
 		if u.writeDense(rewritten[:], [headerSize]byte{}); u.Ranks != want || rewritten != sketch {
 			return errors.New("registers change when they are unpacked and packed")
+		}
+		if u.histogram() != counts {
+			return errors.New("registers are miscounted")
 		}
 	}
 	return nil

@@ -79,8 +79,8 @@ func eachRun(s []byte, visit func(first int, r run)) error {
 
 // findRun returns the run that holds a register, with its place and its first register.
 // If there is none, the run's size is zero.
-func findRun(s []byte, index int) (at, first int, r run) {
-	for at, first = skipWords(s, index); at < len(s); at, first = at+r.size, first+r.length {
+func findRun(s []byte, index int, vectors bool) (at, first int, r run) {
+	for at, first = skipWords(s, index, vectors); at < len(s); at, first = at+r.size, first+r.length {
 		if r = runAt(s, at); first+r.length > index && at+r.size <= len(s) {
 			return at, first, r
 		}
@@ -95,10 +95,16 @@ func findRun(s []byte, index int) (at, first int, r run) {
 // Its masks have all bits of a byte set or none. In a stretch of bytes that look like
 // the start of a long run, every other one is, from the first on; adding one at the
 // stretches that begin on an even byte carries through them, and so tells them apart.
-func skipWords(s []byte, index int) (at, first int) {
+func skipWords(s []byte, index int, vectors bool) (at, first int) {
 	const ones, evenBytes, laneSum = 0x0101010101010101, 0x00ff00ff00ff00ff, 0x0001000100010001
 	var carried uint64 // the first byte, if it ends a long run
-	for at = headerSize; at+8 <= len(s); at += 8 {
+	if at = headerSize; vectors && len(s) >= headerSize+32 {
+		skipped, registers, midRun := skipVectors(s[at:], index)
+		if at, first = at+skipped, registers; midRun {
+			carried = 0xff
+		}
+	}
+	for ; at+8 <= len(s); at += 8 {
 		w := binary.LittleEndian.Uint64(s[at:])
 		ranked := w >> 7 & ones * 0xff
 		alike := w >> 6 & ones * 0xff &^ (ranked | carried)

@@ -10,6 +10,8 @@ type Union struct {
 	anyDense bool
 }
 
+func (u *Union) vectors() bool { return HasVectors() && !u.Portable }
+
 // Add takes in a sketch. After an error the union is useless.
 func (u *Union) Add(s []byte) error {
 	if !IsDense(s) {
@@ -20,7 +22,7 @@ func (u *Union) Add(s []byte) error {
 		})
 	}
 	u.anyDense = true
-	if p := (*packed)(s[headerSize:]); HasVectors() && !u.Portable {
+	if p := (*packed)(s[headerSize:]); u.vectors() {
 		mergeVectors(&u.Ranks, p)
 	} else {
 		mergePortable(&u.Ranks, p)
@@ -38,7 +40,7 @@ func (u *Union) Estimate() int64 {
 func (u *Union) writeDense(s []byte, header [headerSize]byte) {
 	header[encodingAt] = denseEncoding
 	copy(s, header[:])
-	if p := (*packed)(s[headerSize:]); HasVectors() && !u.Portable {
+	if p := (*packed)(s[headerSize:]); u.vectors() {
 		packVectors(p, &u.Ranks)
 	} else {
 		packPortable(p, &u.Ranks)
