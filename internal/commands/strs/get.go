@@ -94,7 +94,11 @@ func delex(c *engine.Call) error {
 		return engine.WrongArity(c.Command())
 	}
 	var o options
-	k := c.Open(1, engine.ForWriting)
+	mode := engine.ForWriting
+	if len(c.Args) > 2 {
+		mode |= engine.ForReading
+	}
+	k := c.Open(1, mode)
 	switch {
 	case !k.Exists():
 		c.Reply.Int(0)

@@ -42,6 +42,8 @@ type options struct {
 	unit     ttl.Unit
 	amount   []byte // of the unit
 	deadline int64
+	// expireFirst has the event "expire" precede "set", as it does for MSETEX.
+	expireFirst bool
 }
 
 func (o *options) has(opt option) bool { return o.given&opt != 0 }

@@ -41,8 +41,11 @@ func store(c *engine.Call, k *engine.Key, value []byte, o *options) {
 		deadline = k.Deadline()
 	}
 	copy(k.Put(str.Type, deadline, len(value)), value)
+	if o.deadline != 0 && o.expireFirst {
+		k.Notify(config.EventGeneric, "expire")
+	}
 	k.Changed(config.EventString, "set")
-	if o.deadline != 0 {
+	if o.deadline != 0 && !o.expireFirst {
 		k.Notify(config.EventGeneric, "expire")
 	}
 	if o.given != 0 {
@@ -141,7 +144,7 @@ func msetex(c *engine.Call) error {
 	if p.Require(end <= int64(len(c.Args)), errPairs); p.Err() != nil {
 		return p.Err()
 	}
-	var o options
+	o := options{expireFirst: true}
 	if err := o.parse(c, int(end), optNX|optXX|deadlines|optKeepTTL); err != nil {
 		return err
 	}
