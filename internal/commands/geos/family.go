@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/types/zset"
 )
 
 // Family returns the commands on places.
@@ -27,7 +28,7 @@ func Family() engine.Family {
 		})
 	}
 	return engine.Family{Group: "geo", ACL: engine.CatGeo, Commands: []engine.Command{
-		{Name: "geoadd", Arity: -5, Flags: grow, Keys: engine.OneKey(1, engine.RW|engine.Update), Element: 4, Run: geoadd,
+		{Name: "geoadd", Arity: -5, Flags: grow, Keys: engine.OneKey(1, engine.RW|engine.Update), Element: 4, Prefetch: zset.PrefetchChange, Run: geoadd,
 			Since: "3.2.0", Syntax: "key [NX | XX] [CH] longitude latitude member [longitude latitude member ...]", Summary: "Adds places or moves them."},
 		{Name: "geodist", Arity: -4, Flags: engine.ReadOnly, Keys: reads, Element: 2, Run: geodist,
 			Since: "3.2.0", Syntax: "key member1 member2 [M | KM | FT | MI]", Summary: "Measures the distance between two places."},
@@ -35,7 +36,7 @@ func Family() engine.Family {
 			Since: "3.2.0", Syntax: "key [member [member ...]]", Summary: "Reads places as geohash strings."},
 		{Name: "geopos", Arity: -2, Flags: engine.ReadOnly, Keys: reads, Element: 2, Run: geopos,
 			Since: "3.2.0", Syntax: "key [member [member ...]]", Summary: "Reads places as longitude and latitude."},
-		{Name: "geosearch", Arity: -7, Flags: engine.ReadOnly, Keys: reads, Run: geosearch,
+		{Name: "geosearch", Arity: -7, Flags: engine.ReadOnly, Keys: reads, Element: 1, Prefetch: zset.PrefetchOrder, Run: geosearch,
 			Since: "6.2.0", Syntax: "key" + area + details, Summary: "Finds the places in a circle or a box."},
 		{Name: "geosearchstore", Arity: -8, Flags: grow, Keys: engine.TwoKeys(engine.OW|engine.Update, engine.RO|engine.Access), Run: geosearchstore,
 			Since: "6.2.0", Syntax: "destination source" + area + " [STOREDIST]", Summary: "Copies the places in a circle or a box to a key."},

@@ -14,11 +14,23 @@ import (
 
 const errUnit = resp.Error("ERR unsupported unit provided. please use M, KM, FT, MI")
 
-func parsePoint(p *engine.Parser) geo.Point {
-	point := geo.Point{Longitude: p.Float(), Latitude: p.Float()}
-	if !point.Valid() {
-		p.Fail(resp.Errorf("invalid longitude,latitude pair %s,%s", sixDecimals(point.Longitude), sixDecimals(point.Latitude)))
+// pointFrom reads the first two arguments.
+func pointFrom(args [][]byte) (geo.Point, error) {
+	longitude, isLongitude := number.ParseFloat(args[0])
+	latitude, isLatitude := number.ParseFloat(args[1])
+	point := geo.Point{Longitude: longitude, Latitude: latitude}
+	switch {
+	case !isLongitude || !isLatitude:
+		return geo.Point{}, engine.ErrNotFloat
+	case !point.Valid():
+		return geo.Point{}, resp.Errorf("invalid longitude,latitude pair %s,%s", sixDecimals(longitude), sixDecimals(latitude))
 	}
+	return point, nil
+}
+
+func parsePoint(p *engine.Parser) geo.Point {
+	point, err := pointFrom([][]byte{p.Bytes(), p.Bytes()})
+	p.Require(err == nil, err)
 	return point
 }
 
@@ -83,14 +95,15 @@ func geoadd(c *engine.Call) error {
 		}
 	}
 	p.Require(p.More() && p.Left()%3 == 0 && rules != zset.IfAbsent|zset.IfPresent, engine.ErrSyntax)
-	pairs := make([]zset.Pair, 0, 4)
-	for p.More() {
-		pairs = append(pairs, zset.Pair{Score: float64(parsePoint(&p).Hash()), Member: p.Bytes()})
-	}
 	if err := p.Err(); err != nil {
 		return err
 	}
-	return zsets.Add(c, pairs, rules, countUpdates)
+	return zsets.Add(c, zsets.Additions{Args: c.Args[p.Index():], Width: 3, Score: parseScore, Rules: rules, CountUpdates: countUpdates})
+}
+
+func parseScore(args [][]byte) (float64, error) {
+	point, err := pointFrom(args)
+	return float64(point.Hash()), err
 }
 
 func geodist(c *engine.Call) error {

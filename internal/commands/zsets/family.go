@@ -28,11 +28,11 @@ func memberCommands() []engine.Command {
 	const random = "nondeterministic_output"
 	key := engine.OneKey(1, reads)
 	return []engine.Command{
-		{Name: "zadd", Arity: -4, Flags: grow | engine.Fast, Keys: engine.OneKey(1, engine.RW|engine.Update), Element: 3, Run: zadd,
+		{Name: "zadd", Arity: -4, Flags: grow | engine.Fast, Keys: engine.OneKey(1, engine.RW|engine.Update), Element: 3, Prefetch: zset.PrefetchChange, Run: zadd,
 			Since: "1.2.0", Syntax: "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]", Summary: "Adds members or changes their scores."},
-		{Name: "zincrby", Arity: 4, Flags: grow | engine.Fast, Keys: engine.OneKey(1, engine.RW|engine.Access|engine.Update), Element: 3, Run: zincrby,
+		{Name: "zincrby", Arity: 4, Flags: grow | engine.Fast, Keys: engine.OneKey(1, engine.RW|engine.Access|engine.Update), Element: 3, Prefetch: zset.PrefetchChange, Run: zincrby,
 			Since: "1.2.0", Syntax: "key increment member", Summary: "Adds to a member's score, which starts from zero."},
-		{Name: "zrem", Arity: -3, Flags: quickWrite, Keys: engine.OneKey(1, engine.RW|engine.Delete), Element: 2, Run: zrem,
+		{Name: "zrem", Arity: -3, Flags: quickWrite, Keys: engine.OneKey(1, engine.RW|engine.Delete), Element: 2, Prefetch: zset.PrefetchChange, Run: zrem,
 			Since: "1.2.0", Syntax: "key member [member ...]", Summary: "Removes members by name."},
 		{Name: "zcard", Arity: 2, Flags: quickRead, Keys: engine.OneKey(1, engine.RO), Run: zcard,
 			Since: "1.2.0", Syntax: "key", Summary: "Counts the members."},
@@ -55,29 +55,29 @@ func rangeCommands() []engine.Command {
 	const limit = "[LIMIT offset count]"
 	key, removes := engine.OneKey(1, reads), engine.OneKey(1, engine.RW|engine.Delete)
 	return []engine.Command{
-		{Name: "zrange", Arity: -4, Flags: engine.ReadOnly, Keys: key, Run: zrange(query{open: true}),
+		{Name: "zrange", Arity: -4, Flags: engine.ReadOnly, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zrange(query{open: true}),
 			Since: "1.2.0", Syntax: "key start stop [BYSCORE | BYLEX] [REV] " + limit + " [WITHSCORES]", Summary: "Reads the members between two positions, scores or names."},
-		{Name: "zrevrange", Arity: -4, Flags: engine.ReadOnly, Keys: key, Run: zrange(query{order: highestFirst}),
+		{Name: "zrevrange", Arity: -4, Flags: engine.ReadOnly, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zrange(query{order: highestFirst}),
 			Since: "1.2.0", Syntax: "key start stop [WITHSCORES]", Summary: "Reads the members between two positions, highest score first."},
-		{Name: "zrangebyscore", Arity: -4, Flags: engine.ReadOnly, Keys: key, Run: zrange(query{by: byScore}),
+		{Name: "zrangebyscore", Arity: -4, Flags: engine.ReadOnly, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zrange(query{by: byScore}),
 			Since: "1.0.5", Syntax: "key min max [WITHSCORES] " + limit, Summary: "Reads the members between two scores."},
-		{Name: "zrevrangebyscore", Arity: -4, Flags: engine.ReadOnly, Keys: key, Run: zrange(query{by: byScore, order: highestFirst}),
+		{Name: "zrevrangebyscore", Arity: -4, Flags: engine.ReadOnly, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zrange(query{by: byScore, order: highestFirst}),
 			Since: "2.2.0", Syntax: "key max min [WITHSCORES] " + limit, Summary: "Reads the members between two scores, highest first."},
-		{Name: "zrangebylex", Arity: -4, Flags: engine.ReadOnly, Keys: key, Run: zrange(query{by: byName}),
+		{Name: "zrangebylex", Arity: -4, Flags: engine.ReadOnly, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zrange(query{by: byName}),
 			Since: "2.8.9", Syntax: "key min max " + limit, Summary: "Reads the members between two names, where all scores are equal."},
-		{Name: "zrevrangebylex", Arity: -4, Flags: engine.ReadOnly, Keys: key, Run: zrange(query{by: byName, order: highestFirst}),
+		{Name: "zrevrangebylex", Arity: -4, Flags: engine.ReadOnly, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zrange(query{by: byName, order: highestFirst}),
 			Since: "2.8.9", Syntax: "key max min " + limit, Summary: "Reads the members between two names backwards, where all scores are equal."},
 		{Name: "zrangestore", Arity: -5, Flags: grow, Keys: engine.TwoKeys(engine.OW|engine.Update, reads), Run: zrangestore,
 			Since: "6.2.0", Syntax: "dst src min max [BYSCORE | BYLEX] [REV] " + limit, Summary: "Copies the members between two positions, scores or names to a key."},
-		{Name: "zcount", Arity: 4, Flags: quickRead, Keys: key, Run: zcount(byScore),
+		{Name: "zcount", Arity: 4, Flags: quickRead, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zcount(byScore),
 			Since: "2.0.0", Syntax: "key min max", Summary: "Counts the members between two scores."},
-		{Name: "zlexcount", Arity: 4, Flags: quickRead, Keys: key, Run: zcount(byName),
+		{Name: "zlexcount", Arity: 4, Flags: quickRead, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zcount(byName),
 			Since: "2.8.9", Syntax: "key min max", Summary: "Counts the members between two names, where all scores are equal."},
-		{Name: "zremrangebyrank", Arity: 4, Flags: engine.Write, Keys: removes, Run: zremrange(byRank),
+		{Name: "zremrangebyrank", Arity: 4, Flags: engine.Write, Keys: removes, Element: 1, Prefetch: zset.PrefetchOrder, Run: zremrange(byRank),
 			Since: "2.0.0", Syntax: "key start stop", Summary: "Removes the members between two positions."},
-		{Name: "zremrangebyscore", Arity: 4, Flags: engine.Write, Keys: removes, Run: zremrange(byScore),
+		{Name: "zremrangebyscore", Arity: 4, Flags: engine.Write, Keys: removes, Element: 1, Prefetch: zset.PrefetchOrder, Run: zremrange(byScore),
 			Since: "1.2.0", Syntax: "key min max", Summary: "Removes the members between two scores."},
-		{Name: "zremrangebylex", Arity: 4, Flags: engine.Write, Keys: removes, Run: zremrange(byName),
+		{Name: "zremrangebylex", Arity: 4, Flags: engine.Write, Keys: removes, Element: 1, Prefetch: zset.PrefetchOrder, Run: zremrange(byName),
 			Since: "2.8.9", Syntax: "key min max", Summary: "Removes the members between two names, where all scores are equal."},
 	}
 }
@@ -86,9 +86,9 @@ func popCommands() []engine.Command {
 	const several = "numkeys key [key ...] <MIN | MAX> [COUNT count]"
 	key, keys := engine.OneKey(1, pops), engine.KeyRange(1, -2, 1, pops)
 	return []engine.Command{
-		{Name: "zpopmin", Arity: -2, Flags: quickWrite, Keys: key, Run: zpop(lowestFirst),
+		{Name: "zpopmin", Arity: -2, Flags: quickWrite, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zpop(lowestFirst),
 			Since: "5.0.0", Syntax: "key [count]", Summary: "Takes out the members with the lowest scores."},
-		{Name: "zpopmax", Arity: -2, Flags: quickWrite, Keys: key, Run: zpop(highestFirst),
+		{Name: "zpopmax", Arity: -2, Flags: quickWrite, Keys: key, Element: 1, Prefetch: zset.PrefetchOrder, Run: zpop(highestFirst),
 			Since: "5.0.0", Syntax: "key [count]", Summary: "Takes out the members with the highest scores."},
 		{Name: "bzpopmin", Arity: -3, Flags: quickWrite | engine.Blocking, Keys: keys, Run: bzpop(lowestFirst),
 			Since: "5.0.0", Syntax: "key [key ...] timeout", Summary: "Takes out the lowest member of the first key that has any, waiting if none has."},

@@ -1,8 +1,13 @@
 package zsets
 
 import (
+	"encoding/binary"
+	"math"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/number"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/types/zset"
 )
@@ -48,18 +53,41 @@ func parseAndAdd(c *engine.Call, rules zset.Rules) error {
 	p.Require(rules&zset.IfAbsent == 0 || rules&zset.IfPresent == 0, errNXAndXX)
 	p.Require(comparisons&(comparisons-1) == 0, errComparisons)
 	p.Require(rules&zset.Increment == 0 || p.Left() == 2, errOneIncrement)
-	pairs := make([]zset.Pair, 0, 4)
-	for p.More() {
-		pairs = append(pairs, zset.Pair{Score: p.Float(), Member: p.Bytes()})
-	}
 	if err := p.Err(); err != nil {
 		return err
 	}
-	return Add(c, pairs, rules, countUpdates)
+	return Add(c, Additions{Args: c.Args[p.Index():], Width: 2, Score: parseScore, Rules: rules, CountUpdates: countUpdates})
 }
 
-// Add is ZADD on the first argument's key, from where its arguments have been parsed.
-func Add(c *engine.Call, pairs []zset.Pair, rules zset.Rules, countUpdates bool) error {
+func parseScore(args [][]byte) (float64, error) {
+	if score, ok := number.ParseFloat(args[0]); ok {
+		return score, nil
+	}
+	return 0, engine.ErrNotFloat
+}
+
+// Additions are the arguments of a command like ZADD.
+type Additions struct {
+	// Args holds one or more groups of Width arguments, of which the last is a member.
+	Args  [][]byte
+	Width int
+	// Score reads the score from the start of a group.
+	Score        func(group [][]byte) (float64, error)
+	Rules        zset.Rules
+	CountUpdates bool
+}
+
+// Add is ZADD on the first argument's key, from where its options have been read.
+func Add(c *engine.Call, a Additions) error {
+	c.Scratch = c.Scratch[:0]
+	for i := 0; i < len(a.Args); i += a.Width {
+		score, err := a.Score(a.Args[i:])
+		if err != nil {
+			return err
+		}
+		c.Scratch = binary.NativeEndian.AppendUint64(c.Scratch, math.Float64bits(score))
+	}
+	scores, rules := arena.AsSlice[float64](c.Scratch), a.Rules
 	k, err := c.Write(1, zset.Type)
 	if err != nil {
 		return err
@@ -68,11 +96,13 @@ func Add(c *engine.Call, pairs []zset.Pair, rules zset.Rules, countUpdates bool)
 	var score float64
 	if k.Exists() || rules&zset.IfPresent == 0 {
 		k.Ensure(zset.Type)
-		score = zset.AddAll(&k.Record, pairs, rules, limits(c), &outcomes)
+		score, outcomes = zset.AddAll(&k.Record, len(scores), func(i int) zset.Pair {
+			return zset.Pair{Member: a.Args[(i+1)*a.Width-1], Score: scores[i]}
+		}, rules, limits(c))
 	}
 	event, changed := "zadd", outcomes[zset.Added]+outcomes[zset.Updated]
 	switch {
-	case rules&zset.Increment == 0 && countUpdates:
+	case rules&zset.Increment == 0 && a.CountUpdates:
 		c.Reply.Count(changed)
 	case rules&zset.Increment == 0:
 		c.Reply.Count(outcomes[zset.Added])

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 )
 
 // A node is a header and four columns with no gaps between them:
@@ -45,8 +46,9 @@ func write(m *arena.Mem, r arena.Ref) node { return m.Write(r) }
 // fetch is read for a node that may be far from the cache. Its lines then arrive
 // together instead of one for each step of a search.
 func fetch(m *arena.Mem, r arena.Ref) node {
-	m.Prefetch(r, splitSize)
-	return m.Read(r)
+	n := m.Read(r)
+	cpu.PrefetchBytes(n)
+	return n
 }
 
 func (n node) header() *header { return arena.As[header](n) }
@@ -58,7 +60,7 @@ func (n node) overfull() bool  { return !fits(n.size(), n.count()) }
 func fits(size, count int) bool { return size <= splitSize || count <= splitCount }
 
 func (n node) numbers() []uint64 { return arena.AsSlice[uint64](n[headerSize:n.payloadsAt()]) }
-func (n node) children() []Tree  { return arena.AsSlice[Tree](n[n.payloadsAt():n.lengthsAt()]) }
+func (n node) children() []Tree  { return arena.AsSlice[Tree](n[n.payloadsAt():])[:n.count()] }
 func (n node) payloadsAt() int   { return headerSize + 8*n.count() }
 
 func (n node) lengthsAt() int {
@@ -92,7 +94,7 @@ func (n node) keyAt(m *arena.Mem, at int, length byte) []byte {
 	if length&longFlag != 0 {
 		return longKey(m, n[at:])
 	}
-	return n[at : at+int(length) : at+int(length)]
+	return n[at:][:length:length]
 }
 
 func longKey(m *arena.Mem, body []byte) []byte {

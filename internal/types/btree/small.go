@@ -2,18 +2,20 @@ package btree
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/record"
+	"github.com/sorrel-db/sorrel/internal/trie"
 )
 
 // MaxSmall is the most items that a Small may be given.
 const MaxSmall = 4096
 
-// Small is a single leaf, without payloads, that is the whole value of a record. An
-// empty one has no bytes; any other starts with two bytes that are not both zero.
+// Small is a single leaf that is the whole value of a record, and whose items can also be
+// found by key alone: each one's payload is a byte of its key's hash. An empty Small has no
+// bytes; any other starts with two bytes that are not both zero.
 type Small struct{ Record *record.Record }
 
 // Len returns the number of items.
@@ -30,62 +32,74 @@ func (it *Iter) OpenSmall(s Small) {
 	it.root = s.Record.Value()
 }
 
-// Find returns the rank and number of the first item with a key, by trying each.
+func tagOf(key []byte) [1]byte { return [1]byte{byte(trie.Hash(key))} }
+
+// Find returns the rank and number of the first item with a key.
 func (s Small) Find(key []byte) (rank int, number uint64, found bool) {
 	n := node(s.Record.Value())
 	if len(n) == 0 {
 		return 0, 0, false
 	}
-	// Most keys are told apart by their length and last eight bytes.
-	want, tail, shift := byte(len(key)), uint64(0), uint(64)
-	switch {
-	case len(key) > maxInlineKey:
-		want = longFlag | longBodySize
-	case len(key) >= 8:
-		tail, shift = binary.LittleEndian.Uint64(key[len(key)-8:]), 0
-	default:
-		for i, c := range key {
-			tail |= uint64(c) << (8 * i)
+	tags, tag := n[n.payloadsAt():n.lengthsAt()], tagOf(key)[0]
+	for ; ; rank++ {
+		skip := bytes.IndexByte(tags[rank:], tag)
+		if skip < 0 {
+			return 0, 0, false
 		}
-		shift = uint(64 - 8*len(key))
-	}
-	end := n.lengthsAt() + n.count()
-	for i, length := range n[n.lengthsAt():end] {
-		end += int(length &^ longFlag)
-		if binary.LittleEndian.Uint64(n[end-8:end])>>shift == tail && length == want &&
-			bytes.Equal(n.keyAt(s.Record.Mem, end-int(length&^longFlag), length), key) {
-			return i, n.numbers()[i], true
+		rank += skip
+		if number = n.numbers()[rank]; bytes.Equal(n.key(s.Record.Mem, rank), key) {
+			return rank, number, true
 		}
 	}
-	return 0, 0, false
+}
+
+// Prefetch starts loading what a read needs first or, for a change, what that may move.
+func (s Small) Prefetch(change bool) {
+	const quick, most = 512, 4096
+	n := node(s.Record.Value())
+	if len(n) > quick && !change {
+		n = n[n.payloadsAt() : n.lengthsAt()+n.count()]
+	}
+	cpu.PrefetchBytes(n[:min(len(n), most)])
 }
 
 // Insert adds an item that is not there.
 func (s Small) Insert(number uint64, key []byte) {
-	r := s.Record
+	r, tag := s.Record, tagOf(key)
 	if size := len(r.Value()); size == 0 {
-		node(r.Splice(0, 0, headerSize+entrySize(key, nil))).init(0, 0)
+		node(r.Splice(0, 0, headerSize+entrySize(key, tag[:]))).init(0, len(tag))
 	} else {
-		r.Splice(size, 0, entrySize(key, nil))
+		r.Splice(size, 0, entrySize(key, tag[:]))
 	}
 	n := node(r.Edit())
 	i, _ := n.search(r.Mem, 0, number, key)
-	n.insert(r.Mem, i, number, key, nil)
+	n.insert(r.Mem, i, number, key, tag[:])
 }
 
 // Renumber gives the item at a rank, which has the given key, another number.
 func (s Small) Renumber(rank int, number uint64, key []byte) {
-	m, n := s.Record.Mem, node(s.Record.Edit())
-	i, _ := n.search(m, 0, number, key)
-	if i > rank {
-		i--
+	n := node(s.Record.Edit())
+	to, _ := n.search(s.Record.Mem, 0, number, key)
+	if to > rank {
+		to--
 	}
-	if i == rank {
-		n.numbers()[i] = number
+	n.numbers()[rank] = number
+	if to == rank {
 		return
 	}
-	n.remove(m, rank, rank+1)
-	n.insert(m, i, number, key, nil)
+	// Only the entries between the two places move.
+	var buf [maxInlineKey]byte
+	between, sizes := n.span(min(rank, to), max(rank, to)+1), [...]int{8, 1, 1, bodySize(key)}
+	for i := range between {
+		if column, size := between[i], sizes[i]; to > rank {
+			copy(buf[:size], column)
+			copy(column[copy(column, column[size:]):], buf[:size])
+		} else {
+			copy(buf[:size], column[len(column)-size:])
+			copy(column[size:], column)
+			copy(column, buf[:size])
+		}
+	}
 }
 
 // DeleteRange removes the items with ranks from from up to, but not including, to.

@@ -63,7 +63,7 @@ const halfEquator = 20037726.37
 
 // cellShift returns the size, as a power of two of steps, of cells of which the center's
 // and its eight neighbours hold the bounds. Any such size finds the same members; this
-// one finds them in the same order as Redis.
+// one nearly always finds them in the same order as Redis.
 func (a *Area) cellShift(x, y interval) int {
 	_, _, farthest := a.reach()
 	shift := axisBits + 1

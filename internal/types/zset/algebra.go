@@ -132,7 +132,11 @@ func Union(inputs []Input, how Aggregate) []Pair {
 	last := len(inputs) - 1
 	pairs := make([]Pair, 0, inputs[last].len())
 	// Nothing follows the largest input, so its members need no place in the map.
-	places := make(map[string]int, inputs[max(last-1, 0)].len()*min(last, 1))
+	expected := 0
+	if last > 0 {
+		expected = inputs[last-1].len()
+	}
+	places := make(map[string]int, expected)
 	for i, in := range inputs {
 		for batch := range in.batches {
 			for _, p := range batch {

@@ -50,21 +50,23 @@ func Load(r *record.Record, pairs []Pair, limits Limits) {
 	b.finish(r)
 }
 
-// AddAll is Add for each of one or more pairs. It counts the outcomes and returns the
-// last resulting score. More pairs than fit the small form end it, even if they repeat.
-func AddAll(r *record.Record, pairs []Pair, rules Rules, limits Limits, outcomes *[Updated + 1]int) (score float64) {
-	if !limits.allow(len(pairs), 0) && !IsLarge(r) {
+// AddAll is Add for each of n pairs, of which there is at least one. It returns the last
+// resulting score and how often each outcome came about. More pairs than fit the small
+// form end it, even if they repeat.
+func AddAll(r *record.Record, n int, pair func(i int) Pair, rules Rules, limits Limits) (score float64, outcomes [Updated + 1]int) {
+	if !limits.allow(n, 0) && !IsLarge(r) {
 		enlarge(r)
 	}
-	for i, p := range pairs {
-		if i+lookahead < len(pairs) && IsLarge(r) {
-			prefetch(r, pairs[i+lookahead].Member)
+	for i := range n {
+		if i+lookahead < n && IsLarge(r) {
+			prefetch(r, pair(i+lookahead).Member)
 		}
 		var outcome Outcome
+		p := pair(i)
 		score, outcome = Add(r, p.Member, p.Score, rules, limits)
 		outcomes[outcome]++
 	}
-	return score
+	return score, outcomes
 }
 
 func enlarge(r *record.Record) {

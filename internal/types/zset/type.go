@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
-	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/types/btree"
 )
@@ -51,15 +50,29 @@ func walk(m *arena.Mem, value []byte, cursor uint64, v *arena.Visitor) uint64 {
 	return 0
 }
 
-// maxPrefetch bounds what is prefetched of a small form, in bytes.
-const maxPrefetch = 4096
-
 func prefetch(r *record.Record, member []byte) {
-	value := r.Value()
-	if z := rootOf(value); z != nil {
+	if z := rootOf(r.Value()); z != nil {
 		z.index.Prefetch(r.Mem, member)
 	} else {
-		cpu.PrefetchBytes(value[:min(len(value), maxPrefetch)])
+		small(r).Prefetch(false)
+	}
+}
+
+// PrefetchChange starts loading what changing a member would touch, if r holds a sorted set.
+func PrefetchChange(r *record.Record, member []byte) {
+	switch {
+	case r.Kind() != record.SortedSet:
+	case IsLarge(r):
+		prefetch(r, member)
+	default:
+		small(r).Prefetch(true)
+	}
+}
+
+// PrefetchOrder starts loading what reading a span would touch first, if r holds a sorted set.
+func PrefetchOrder(r *record.Record, _ []byte) {
+	if r.Kind() == record.SortedSet && !IsLarge(r) {
+		small(r).Prefetch(false)
 	}
 }
 

@@ -1,8 +1,8 @@
 // Package zset is the sorted set: members ordered by score and then by their bytes.
 // The sorted-set and geo commands, and whatever saves or loads values, call it.
 //
-// A small set is one sorted leaf in its record's value, searched for members from end
-// to end. A large one is a counted B+tree, and a dictionary from member to score.
+// A small set is one sorted leaf in its record's value, searched for members by a byte
+// of their hash. A large one is a counted B+tree, and a dictionary from member to score.
 // Both hold the member, so neither points into the other and a lookup reads one page.
 //
 // Functions that only read take a record that names no key for an empty set. Members
@@ -165,8 +165,8 @@ func addLarge(r *record.Record, member []byte, score float64, rules Rules) (floa
 		return score, outcome
 	}
 	z := edit(r)
-	z.order.Prefetch(m, numberOf(score), member)
 	if outcome == Updated {
+		z.order.Prefetch(m, numberOf(score), member)
 		z.order.Delete(m, numberOf(old), member)
 	}
 	z.put(m, &slot, member, score)
@@ -212,22 +212,25 @@ func RemoveSpan(r *record.Record, span Span) {
 		return
 	}
 	m, z := r.Mem, edit(r)
-	// One iterator runs ahead to load the index's pages, also for the next pop.
 	var it btree.Iter
 	it.Open(m, z.order)
 	it.SeekRank(span.From)
-	ahead := it
-	for i := -min(span.Len(), lookahead); i < span.Len(); i++ {
-		if ahead.Next(); ahead.Valid() {
-			z.index.Prefetch(m, ahead.Key())
+	for left := span.Len(); left > 0; left -= lookahead {
+		var members [lookahead][]byte
+		batch := members[:min(left, lookahead)]
+		for i := range batch {
+			batch[i] = it.Key()
+			if it.Next(); it.Valid() {
+				// After the span's last member, this serves the next pop.
+				z.index.Prefetch(m, it.Key())
+			}
 		}
-		if i >= 0 {
-			z.index.Delete(m, it.Key())
-			it.Next()
+		for _, member := range batch {
+			z.index.Delete(m, member)
 		}
 	}
 	z.order.DeleteRange(m, span.From, span.To)
 }
 
-// lookahead is how many members before their turn bulk changes prefetch.
+// lookahead is how many pages of the index bulk changes have loading at a time.
 const lookahead = 4

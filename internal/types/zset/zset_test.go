@@ -162,6 +162,12 @@ func BenchmarkOperations(b *testing.B) {
 		run("score", func(member []byte) { Score(r, member) })
 		run("rank", func(member []byte) { Rank(r, member) })
 		run("update", func(member []byte) { Add(r, member, float64(rng.IntN(1e9)), 0, limits) })
+		run("add-pop", func(member []byte) {
+			member[0] = 'n'
+			Add(r, member, -1, 0, limits)
+			Each(r, Span{0, 1}, false, func([]byte, float64) {})
+			RemoveSpan(r, Span{0, 1})
+		})
 		run("remove-add", func(member []byte) {
 			Remove(r, member)
 			Add(r, member, float64(rng.IntN(1e9)), 0, limits)
