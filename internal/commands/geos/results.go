@@ -1,6 +1,8 @@
 package geos
 
 import (
+	"bytes"
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -44,18 +46,18 @@ func (q *query) find(matches []geo.Match) []geo.Match {
 	return q.best(matches)
 }
 
-// best sorts matches and cuts them to the count. Equal distances keep their order, so
-// a replica that repeats the search stores the same.
+// best sorts matches and cuts them to the count. Equal distances go in the set's
+// order, so a replica that repeats the search stores the same.
 func (q *query) best(matches []geo.Match) []geo.Match {
 	if order := q.order; order != 0 {
-		slices.SortStableFunc(matches, func(a, b geo.Match) int {
+		slices.SortFunc(matches, func(a, b geo.Match) int {
 			switch {
 			case a.Distance < b.Distance:
 				return -order
 			case a.Distance > b.Distance:
 				return order
 			}
-			return 0
+			return cmp.Or(cmp.Compare(a.Score, b.Score), bytes.Compare(a.Member, b.Member))
 		})
 	}
 	if q.count > 0 {

@@ -95,5 +95,7 @@ func (b *builder) add(m *arena.Mem, member []byte, score float64) {
 // finish makes the result r's value.
 func (b *builder) finish(r *record.Record) {
 	b.order = b.leaves.Finish(r.Mem)
-	*arena.As[root](r.Splice(0, len(r.Value()), arena.SizeOf[root]())) = b.root
+	value := r.Splice(0, len(r.Value()), arena.SizeOf[root]())
+	clear(value) // An assignment need not write the blank field.
+	*arena.As[root](value) = b.root
 }

@@ -30,8 +30,8 @@ func (l Limits) allow(members, memberBytes int) bool {
 
 // root is the value of a large set.
 type root struct {
-	// notSmall is zero, which is how no small form starts.
-	notSmall uint32
+	// The first bytes are zero, which is how no small form starts.
+	_ uint32
 	// negativeZero is set once a member has had the score -0, which only the index
 	// can tell from 0.
 	negativeZero bool
