@@ -144,7 +144,13 @@ func (r *Record) Value() []byte {
 }
 
 // Edit announces the value and returns it for writing in place.
-func (r *Record) Edit() []byte { return r.Splice(0, len(r.Value()), len(r.Value())) }
+func (r *Record) Edit() []byte {
+	if r.inlineLen() <= maxInline {
+		r.Mem.Write(r.ref)
+		return r.block[r.valOff:]
+	}
+	return r.Splice(0, len(r.Value()), len(r.Value()))
+}
 
 // Create points the handle at a new record with a value of n arbitrary bytes, which
 // it returns for writing.

@@ -6,7 +6,7 @@ import "github.com/sorrel-db/sorrel/internal/arena"
 // the directory, so that pushing and popping touch only them. Either may be absent or
 // empty.
 type chain struct {
-	zero   uint64 // where a packed list has the start of its run, which is never 0
+	_      uint64 // zero, where a packed list has the start of its run, which never is
 	count  int64
 	weight int64 // the size that the entries would have in the packed form
 	ends   [2]arena.Ref
@@ -31,6 +31,15 @@ func (c *chain) find(m *arena.Mem, at int) (block, int) {
 	}
 	ref, within := c.middle.find(m, at)
 	return m.Read(ref), within
+}
+
+// outermost returns the block that holds the element at one end.
+func (c *chain) outermost(m *arena.Mem, end End) block {
+	if c.countAt(m, end) > 0 {
+		return m.Read(c.ends[end])
+	}
+	b, _ := c.find(m, end.outermost(int(c.count)))
+	return b
 }
 
 // retire moves the block at one end, if there is one, into the directory.

@@ -70,7 +70,16 @@ func (l List) At(at int) []byte {
 }
 
 // Peek returns the element at one end of a list that is not empty.
-func (l List) Peek(end End) []byte { return l.At(end.outermost(l.Len())) }
+func (l List) Peek(end End) []byte {
+	b := block(l.r.Value())
+	if isChain(b) {
+		b = arena.As[chain](b).outermost(l.r.Mem, end)
+	}
+	if end == Front {
+		return b.element(l.r.Mem, int(b.header().start))
+	}
+	return b.element(l.r.Mem, b.before(int(b.header().end)))
+}
 
 func (l List) find(at int) (block, int) {
 	value := l.r.Value()

@@ -91,6 +91,9 @@ func compare(t *testing.T, r *record.Record, m *[]string) {
 	if l.Len() != len(model) || !slices.EqualFunc(slices.Collect(l.All()), model, same) {
 		t.Fatalf("the list of %d elements differs from the model of %d", l.Len(), len(model))
 	}
+	if n := len(model); n > 0 && !(same(l.Peek(Front), model[0]) && same(l.Peek(Back), model[n-1])) {
+		t.Fatal("the ends differ")
+	}
 	backwards := l.CursorAt(Back)
 	for i, want := range slices.Backward(model) {
 		if !same(backwards.Next(), want) || i%7 == 0 && !same(l.At(i), want) {
