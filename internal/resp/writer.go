@@ -92,10 +92,18 @@ func (w *Writer) Bool(v bool) {
 }
 
 // Bulk writes a string.
-func (w *Writer) Bulk(b []byte) { w.Buf = appendBulk(w.Buf, b) }
+func (w *Writer) Bulk(s []byte) {
+	b := w.Buf
+	// Doubling keeps the copying of a long reply linear; append grows by a quarter.
+	if need := len(s) + number.MaxIntLen + 5; cap(b)-len(b) < need {
+		b = slices.Grow(b, max(need, len(b)))
+	}
+	w.Buf = append(append(appendHeader(b, '$', int64(len(s))), s...), '\r', '\n')
+}
 
-// BulkString writes a string.
-func (w *Writer) BulkString(s string) { w.Buf = appendBulk(w.Buf, s) }
+// BulkString writes a string. The conversion copies nothing, whereas a generic function for
+// both would make the buffers of callers in other packages escape to the heap.
+func (w *Writer) BulkString(s string) { w.Bulk([]byte(s)) }
 
 // BulkInt writes an integer as a string.
 func (w *Writer) BulkInt(n int64) {
@@ -199,12 +207,4 @@ func appendHeader(b []byte, kind byte, n int64) []byte {
 		return append(b, kind, byte('0'+n/10), byte('0'+n%10), '\r', '\n')
 	}
 	return append(strconv.AppendInt(append(b, kind), n, 10), '\r', '\n')
-}
-
-func appendBulk[S string | []byte](b []byte, s S) []byte {
-	// Doubling keeps the copying of a long reply linear; append grows by a quarter.
-	if need := len(s) + number.MaxIntLen + 5; cap(b)-len(b) < need {
-		b = slices.Grow(b, max(need, len(b)))
-	}
-	return append(append(appendHeader(b, '$', int64(len(s))), s...), '\r', '\n')
 }

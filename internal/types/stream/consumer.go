@@ -121,11 +121,11 @@ func (g Group) NextOwned(owner Owner, from ID) (ID, bool) {
 // Owned yields a consumer's pending entries from an ID on. The group may change meanwhile.
 func (g Group) Owned(owner Owner, from ID) iter.Seq[Pending] {
 	return func(yield func(Pending) bool) {
-		for more := true; more; from, more = from.Next() {
-			if from, more = g.NextOwned(owner, from); !more {
+		for id, more := from, true; more; id, more = id.Next() {
+			if id, more = g.NextOwned(owner, id); !more {
 				return
 			}
-			if p, _ := g.Find(from); !yield(p) {
+			if p, _ := g.Find(id); !yield(p) {
 				return
 			}
 		}

@@ -22,6 +22,7 @@ var Type = &record.Type{
 
 // prefetchTail starts loading what an append touches.
 func prefetchTail(r *record.Record, _ []byte) {
+	cpu.PrefetchBytes(r.Value())
 	if tail := &Open(r).root.tail; tail.ref != 0 {
 		data := r.Mem.Read(tail.ref)
 		cpu.PrefetchBytes(data[:1])
