@@ -20,8 +20,6 @@ type Command struct {
 	Keys []KeySpec
 	// FindKeys, for a command whose keys no KeySpec can locate, appends their places.
 	FindKeys func(args [][]byte, places []KeyPlace) []KeyPlace
-	// KeyUse, for a command whose first key has VariableFlags, says what these arguments do with it.
-	KeyUse func(args [][]byte) KeyFlags
 	// TurnIf reports whether these arguments need the Turn flag.
 	TurnIf func(args [][]byte) bool
 	// WritesIf, for a command with the Turn and MayReplicate flags, reports whether it can

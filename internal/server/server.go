@@ -27,6 +27,8 @@ type Options struct {
 	Log      *slog.Logger
 	// Journal, if not nil, receives every change.
 	Journal engine.Journal
+	// Families are commands to serve besides Sorrel's own.
+	Families []engine.Family
 }
 
 // Server is a running server.
@@ -58,7 +60,7 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	s := &Server{settings: settings, engine: e, log: e.Log(), shutdown: make(chan struct{}), conns: map[*conn]struct{}{}}
 	e.Listen(messaging.Notify)
 	s.scripts = scripting.New(e)
-	e.Start(append(DataFamilies(), s.scripts.Family(), admin.Family(e, s))...)
+	e.Start(append(slices.Concat(DataFamilies(), opts.Families), s.scripts.Family(), admin.Family(e, s))...)
 	if err := errors.Join(s.listen(opts.Listener), s.startProfiler()); err != nil {
 		s.Close()
 		return nil, err

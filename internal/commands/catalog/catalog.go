@@ -128,8 +128,5 @@ func locate(e *engine.Engine, args [][]byte) ([]engine.KeyPlace, error) {
 	if len(places) == 0 && cmd.Flags&engine.NoMandatoryKeys == 0 {
 		return nil, errArguments
 	}
-	if cmd.KeyUse != nil && len(places) > 0 {
-		places[0].Flags = cmd.KeyUse(args)
-	}
 	return places, nil
 }
