@@ -104,14 +104,15 @@ func TestKeysOfCommandsMatchRedis(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	failed := map[string]bool{}
+	// Of several destinations Redis reports the first, though it writes to the last.
+	skip := map[string]bool{"GEORADIUS": true, "GEORADIUSBYMEMBER": true}
 	for range *steps {
 		for _, command := range generator.Next() {
 			args := append([]string{"COMMAND", "GETKEYSANDFLAGS"}, command.Args...)
 			got, _ := sorrel.Do(args...)
 			want, err := redis.Do(args...)
-			if (err != nil || got.String() != want.String()) && !failed[args[2]] {
-				failed[args[2]] = true
+			if (err != nil || got.String() != want.String()) && !skip[args[2]] {
+				skip[args[2]] = true // one report for each command
 				t.Errorf("%.200s:\n got %.200v\nwant %.200v, %v", client.Format(args), got, want, err)
 			}
 		}

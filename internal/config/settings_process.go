@@ -33,7 +33,7 @@ func processSettings(c *Config) []*setting {
 
 func monitoringSettings(c *Config) []*setting {
 	return []*setting{
-		works("profile-port", "0", integer(&c.ProfilePort, 0, maxPort), "A loopback port that serves Go's pprof profiles; 0 for none. Redis has no such setting.").with(immutable),
+		works("profile-port", "0", integer(&c.ProfilePort, 0, maxPort), "A loopback port that serves Go's pprof profiles; 0 for none. Redis has no such setting.").with(immutable | hidden),
 		works("slowlog-log-slower-than", "10000", integer(&c.SlowlogMicros, -1, maxInt64), "Microseconds from which a command enters the slow log; -1 turns the log off."),
 		works("slowlog-max-len", "128", integer(&c.SlowlogMaxLen, 0, maxInt), "How many commands the slow log keeps."),
 		works("slowlog-entry-max-argc", "32", integer(&c.SlowlogMaxArgs, 2, maxInt32), "How many arguments the slow log keeps of a command."),

@@ -23,6 +23,8 @@ type Counters struct {
 	ExpiredParts      int64 // such as the fields of a hash
 	Swept, SweptParts int64 // those of them that expired in the background
 	BytesIn, BytesOut int64
+	// Pipelines counts the times that a client had Requests to run.
+	Requests, Pipelines int64
 
 	Connections         int64
 	RejectedConnections int64
@@ -42,6 +44,8 @@ func (c *Counters) add(d *Counters) {
 	c.ExpiredParts += d.ExpiredParts
 	c.Swept += d.Swept
 	c.SweptParts += d.SweptParts
+	c.Requests += d.Requests
+	c.Pipelines += d.Pipelines
 	c.BytesIn += d.BytesIn
 	c.BytesOut += d.BytesOut
 	c.Connections += d.Connections

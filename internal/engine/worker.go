@@ -66,7 +66,7 @@ func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bo
 	c.session, c.db, c.Reply = s, s.db, resp.Writer{Buf: c.Reply.Buf[:0], RESP3: s.resp3}
 	c.written, c.dependsOn = s.written, 0
 	c.readClock()
-	started := c.clockAt
+	started, earlier := c.clockAt, s.requests
 	c.ticks, c.input, c.stats.ran = started, len(input), 0
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -76,6 +76,8 @@ func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bo
 			c.awaitSafety()
 		}
 		s.db, s.written, output = c.db, c.written, c.Reply.Buf
+		c.stats.Requests += s.requests - earlier
+		c.stats.Pipelines += min(s.requests-earlier, 1)
 		c.stats.BytesIn += int64(used)
 		c.stats.BytesOut += int64(len(output))
 		c.flushStats()

@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/pace"
 )
@@ -103,6 +102,9 @@ func (c *conn) paused() bool { return c.Unsent() >= pauseBytes }
 func (c *conn) process() bool {
 	e := c.server.engine
 	var slicer pace.Slicer
+	if need := c.session.Need(); need > 0 {
+		c.checkInputLimit(min(need, len(c.in.unread())))
+	}
 	for round := 0; ; round++ {
 		input := c.in.unread()
 		if c.paused() {
@@ -110,11 +112,13 @@ func (c *conn) process() bool {
 		}
 		w := e.Worker()
 		used, output, more := w.Run(c.session, input)
-		c.out.send(output)
+		if len(output) <= smallOutputBytes || c.checkOutputLimit(len(output)) {
+			c.out.send(output)
+		}
 		w.Release()
 		c.in.consume(used)
 		if c.Unsent() > 0 {
-			c.checkOutputLimit()
+			c.checkOutputLimit(0)
 		}
 		if !more {
 			break
@@ -124,33 +128,10 @@ func (c *conn) process() bool {
 		}
 		slicer.Rest()
 	}
-	if unread := len(c.in.unread()); unread > 0 && int64(unread) > c.server.settings.Current().ClientQueryBufferLimit {
-		c.kill("client-query-buffer-limit", engine.Counters{QueryLimitKills: 1})
+	if unread := len(c.in.unread()); unread > 0 {
+		c.checkInputLimit(unread)
 	}
 	return !c.session.Closing() && !c.session.Killed()
-}
-
-func (c *conn) checkOutputLimit() {
-	class := config.ClassNormal
-	if c.session.Subscribed() {
-		class = config.ClassPubSub
-	}
-	limit, unsent := c.server.settings.Current().OutputLimits[class], c.Unsent()
-	now := c.server.engine.Clock()
-	if limit.Soft == 0 || unsent < limit.Soft || c.behind.IsZero() || c.out.caughtUp.Swap(false) {
-		c.behind = now
-	}
-	if limit.Hard > 0 && unsent >= limit.Hard || now.Sub(c.behind) > time.Duration(limit.SoftSeconds)*time.Second {
-		c.kill("client-output-buffer-limit", engine.Counters{OutputLimitKills: 1})
-	}
-}
-
-func (c *conn) kill(limit string, count engine.Counters) {
-	if !c.session.Killed() {
-		c.server.log.Warn("Closing a client that exceeds "+limit, "client", c.RemoteAddr())
-		c.server.engine.Count(count)
-		c.session.Kill()
-	}
 }
 
 // Wake implements engine.Conn, by interrupting the read.

@@ -45,6 +45,14 @@ func TestLimitsBeforeAuth(t *testing.T) {
 	c.Expect("GET k", "^-NOAUTH")
 }
 
+func TestOutputIsLimitedBeforeAuth(t *testing.T) {
+	addr := sorreltest.Start(t, "--requirepass", "secret").Addr
+	watcher := sorreltest.Connect(t, addr)
+	watcher.Expect("AUTH secret", "OK")
+	_, _ = sorreltest.Connect(t, addr).Write(bytes.Repeat([]byte("GET k\r\n"), 1_000_000)) // the server may hang up first
+	watcher.AwaitInfo("client_output_buffer_limit_disconnections", 1)
+}
+
 func TestMaxClients(t *testing.T) {
 	addr := sorreltest.Start(t, "--maxclients", "2").Addr
 	a, b, c := sorreltest.Connect(t, addr), sorreltest.Connect(t, addr), sorreltest.Connect(t, addr)
@@ -82,6 +90,7 @@ func TestQueryBufferLimit(t *testing.T) {
 	watcher, part := sorreltest.Connect(t, addr), strings.Repeat("x", 600_000)
 	for i, raw := range []string{
 		"*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$5000000\r\n" + part + part,
+		string(client.Encode([]string{"SET", "k", strings.Repeat("x", 1<<20)})),
 		string(client.Encode([]string{"MULTI"}, []string{"SET", "k", part}, []string{"SET", "k", part}, []string{"EXEC"})),
 		string(client.Encode([]string{"WAIT", "1", "0"}, []string{"SET", "k", part}, []string{"SET", "k", part})),
 	} {

@@ -148,7 +148,7 @@ func (c *Conn) ExpectClosed() error {
 		return errors.New("the server kept the connection open")
 	}
 	// A server that closes with input unread causes a reset instead of an end of file.
-	if _, reset := errors.AsType[*net.OpError](err); reset || errors.Is(err, io.EOF) {
+	if _, reset := errors.AsType[*net.OpError](err); reset || errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) {
 		return nil
 	}
 	return err

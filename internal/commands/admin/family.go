@@ -60,7 +60,7 @@ func Family(e *engine.Engine, host Host) engine.Family {
 		a.watch.events.row(),
 		moduleRow(),
 		debugRow(),
-		memoryRow(),
+		a.memoryRow(),
 	}}
 }
 

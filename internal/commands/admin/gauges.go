@@ -9,6 +9,8 @@ import (
 
 const (
 	sampleInterval = 100 * time.Millisecond
+	// A client counts as active for this long after it has sent or received something.
+	activeWindow = 512 * time.Millisecond
 	// Rates are taken over this many samples.
 	rateSamples = 16
 	// Clients are gone through once in this many samples, as there may be very many.
@@ -37,15 +39,19 @@ type trafficSample struct {
 // census sums up the clients at one moment.
 type census struct {
 	bufferBytes, maxInput, maxOutput int64
-	watching, timed                  int64
+	watching, timed, active          int64
 }
 
 func takeCensus(e *engine.Engine) (c census) {
+	now := e.Clock()
 	for _, s := range e.Sessions() {
 		status := s.Status()
 		c.bufferBytes += s.BufferBytes()
 		c.maxInput, c.maxOutput = max(c.maxInput, s.Socket().InputBuffer), max(c.maxOutput, s.Conn().Unsent())
 		c.watching += int64(min(status.Watched, 1))
+		if status.LastActive > now.Add(-activeWindow).UnixMilli() {
+			c.active++
+		}
 		if status.Timed {
 			c.timed++
 		}

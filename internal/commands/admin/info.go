@@ -105,6 +105,7 @@ func (r *report) clients() {
 	r.int("blocked_clients", e.BlockedClients())
 	r.int("watching_clients", r.census().watching)
 	r.int("clients_in_timeout_table", r.census().timed)
+	r.int("active_clients", r.census().active)
 	watched, awaited, onLoss := r.c.Interest()
 	r.int("total_watched_keys", int64(watched))
 	r.int("total_blocking_keys", int64(awaited))
@@ -160,6 +161,9 @@ func (r *report) counters() {
 	r.int("total_error_replies", s.Errors)
 	r.int("client_query_buffer_limit_disconnections", s.QueryLimitKills)
 	r.int("client_output_buffer_limit_disconnections", s.OutputLimitKills)
+	r.int("avg_pipeline_length_sum", s.Requests)
+	r.int("avg_pipeline_length_cnt", s.Pipelines)
+	r.float("avg_pipeline_length", float64(s.Requests)/float64(max(s.Pipelines, 1)), 2)
 	r.int("acl_access_denied_auth", s.WrongPasswords)
 	r.slowCommands()
 }

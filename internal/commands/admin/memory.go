@@ -1,13 +1,56 @@
 package admin
 
-import "github.com/sorrel-db/sorrel/internal/engine"
+import (
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
 
-func memoryRow() engine.Command {
+func (a *admin) memoryRow() engine.Command {
 	return engine.Command{Name: "memory", Arity: -2, Since: "4.0.0", Summary: "Reports on memory.", Subcommands: []engine.Command{
 		{Name: "usage", Arity: -3, Flags: engine.ReadOnly, Keys: engine.OneKey(2, engine.RO), Run: memoryUsage,
 			Since: "4.0.0", Syntax: "key [SAMPLES count]", Summary: "Gives the bytes that a key and its value occupy."},
+		{Name: "stats", Arity: 2, Flags: engine.Turn, Run: a.memoryStats, Tips: "nondeterministic_output request_policy:all_shards response_policy:special",
+			Since: "4.0.0", Summary: "Says what the server's memory is used for."},
 		engine.HelpRow("4.0.0"),
 	}}
+}
+
+func (a *admin) memoryStats(c *engine.Call) error {
+	data, buffers := c.Engine().Memory(), takeCensus(c.Engine()).bufferBytes
+	used, keys := data.Used+buffers, int64(0)
+	peak, _ := a.gauges.peakWith(used)
+	for _, size := range c.Sizes() {
+		keys += size.Keys
+	}
+	r := &c.Reply
+	mark, pairs := r.Begin(), 0
+	field := func(name string) *resp.Writer {
+		r.BulkString(name)
+		pairs++
+		return r
+	}
+	field("peak.allocated").Int(peak)
+	field("total.allocated").Int(used)
+	field("clients.normal").Int(buffers)
+	field("overhead.total").Int(buffers)
+	field("keys.count").Int(keys)
+	field("keys.bytes-per-key").Int(data.Used / max(keys, 1))
+	field("dataset.bytes").Int(data.Used)
+	field("dataset.percentage").Double(100 * ratio(data.Used, used))
+	field("peak.percentage").Double(100 * ratio(used, peak))
+	field("allocator.allocated").Int(data.Used)
+	field("allocator.active").Int(data.Used + data.Slack)
+	field("allocator.resident").Int(data.Used + data.Slack + data.Idle)
+	r.EndMap(mark, pairs)
+	return nil
+}
+
+// ratio divides two sizes, of which either may be zero.
+func ratio(a, b int64) float64 {
+	if a == b {
+		return 1
+	}
+	return float64(a) / float64(max(b, 1))
 }
 
 // memoryUsage is always exact, which satisfies any number of samples.

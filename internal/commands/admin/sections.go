@@ -55,11 +55,11 @@ func (r *report) memoryInUse() {
 	data, buffers, system := r.c.Engine().Memory(), r.census().bufferBytes, usage.ReadMemory()
 	used := data.Used + buffers
 	peak, peakTime := r.gauges.peakWith(used)
-	percent := func(part, whole int64) string { return fmt.Sprintf("%.2f%%", 100*float64(part)/float64(max(whole, 1))) }
+	percent := func(part, whole int64) string { return fmt.Sprintf("%.2f%%", 100*ratio(part, whole)) }
 	r.bytes("used_memory", used)
 	if system.Resident > 0 {
 		r.bytes("used_memory_rss", system.Resident)
-		r.float("mem_fragmentation_ratio", float64(system.Resident)/float64(max(used, 1)), 2)
+		r.float("mem_fragmentation_ratio", ratio(system.Resident, used), 2)
 		r.int("mem_fragmentation_bytes", system.Resident-used)
 	}
 	r.bytes("used_memory_peak", peak)
@@ -75,9 +75,9 @@ func (r *report) memoryInUse() {
 	r.int("allocator_allocated", data.Used)
 	r.int("allocator_active", active)
 	r.int("allocator_resident", resident)
-	r.float("allocator_frag_ratio", float64(max(active, 1))/float64(max(data.Used, 1)), 2)
+	r.float("allocator_frag_ratio", ratio(active, data.Used), 2)
 	r.int("allocator_frag_bytes", data.Slack)
-	r.float("allocator_rss_ratio", float64(max(resident, 1))/float64(max(active, 1)), 2)
+	r.float("allocator_rss_ratio", ratio(resident, active), 2)
 	r.int("allocator_rss_bytes", data.Idle)
 	r.int("mem_clients_normal", buffers)
 	r.field("mem_allocator", "sorrel")

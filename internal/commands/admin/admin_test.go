@@ -1,0 +1,137 @@
+package admin_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sorrel-db/sorrel/test/sorreltest"
+	"github.com/sorrel-db/sorrel/test/testserver"
+)
+
+func start(t *testing.T, args ...string) (a, b sorreltest.Client) {
+	addr := sorreltest.Start(t, append(args, "--enable-debug-command", "yes")...).Addr
+	return sorreltest.Connect(t, addr), sorreltest.Connect(t, addr)
+}
+
+func TestMonitor(t *testing.T) {
+	c, monitor := start(t)
+	monitor.Expect("MONITOR", "OK")
+	c.Post("SELECT 2", "CONFIG GET port", "MULTI", "INCR n", "EXEC", "BLPOP q 0.001")
+	_ = c.Send("ECHO", "a\r\n\"b")
+	for _, want := range []string{`"SELECT" "2"`, `"MULTI"`, `"INCR" "n"`, `"EXEC"`, `"BLPOP" "q" "0.001"`, `"ECHO" "a\r\n\"b"`} {
+		line := monitor.Next().Text
+		if !regexp.MustCompile(`^\d+\.\d{6} \[2 127.0.0.1:\d+\] ` + regexp.QuoteMeta(want) + `$`).MatchString(line) {
+			t.Errorf("got %s, want %s", line, want)
+		}
+	}
+	monitor.Expect("GET k", "can't interact with the keyspace")
+	monitor.Expect("RESET", `^\+RESET`)
+	monitor.Expect("GET k", "nil")
+	monitor.Expect("PING", "PONG")
+}
+
+func TestSecretsAreNeverShown(t *testing.T) {
+	c, monitor := start(t, "--slowlog-log-slower-than", "0")
+	monitor.Expect("MONITOR", "OK")
+	commands := []string{
+		"AUTH hush", "auth hush hush", "HELLO 2 SETNAME n auth hush hush", "HELLO 9 AUTH hush hush", "HELLO 2 AUTH hush",
+		"CONFIG SET timeout 0 RequirePass hush nonesuch 1", "CONFIG SET masterauth hush odd",
+	}
+	for _, command := range commands {
+		c.Expect(command, "^-")
+	}
+	log := c.Ask("SLOWLOG GET -1").String()
+	if strings.Contains(log, "hush") || strings.Count(log, "(redacted)") != 10 {
+		t.Error(log)
+	}
+	for range 5 {
+		if line := monitor.Next().Text; strings.Contains(line, "hush") || !strings.Contains(line, "(redacted)") {
+			t.Error(line)
+		}
+	}
+}
+
+func TestSlowlog(t *testing.T) {
+	c, _ := start(t, "--slowlog-entry-max-argc", "3", "--slowlog-entry-max-string-len", "6", "--slowlog-max-len", "2", "--slowlog-log-slower-than", "-1")
+	c.Expect("CLIENT SETNAME me", "OK")
+	c.Expect("DEBUG SLEEP 0.011", "OK")
+	c.Expect("SLOWLOG LEN", ":0")
+	c.Expect("CONFIG SET slowlog-log-slower-than 0", "OK")
+	c.Expect("DEBUG SLEEP 0.011", "OK")
+	c.Expect("EXISTS 123456789 b c", ":0")
+	c.Expect("SLOWLOG GET", `^\[\[:2, :\d+, :\d+, \["EXISTS", "123456... \(3 more bytes\)", "... \(2 more arguments\)"\], "127.0.0.1:\d+", "me"\], `+
+		`\[:1, :\d+, :\d{5,}, \["DEBUG", "SLEEP", "0.011"\], [^\]]*\]\]$`)
+	c.Expect("SLOWLOG RESET", "OK")
+	c.Expect("INFO commandstats", `cmdstat_debug:calls=2,[^\\]*slowlog_count=1,`)
+	c.Expect("CONFIG SET slowlog-log-slower-than -1", "OK")
+	c.Expect("CONFIG RESETSTAT", "OK")
+	c.AwaitInfo("slowlog_commands_count", 0)
+}
+
+func TestWaitingForALockIsNotSlowness(t *testing.T) {
+	c, sleeper := start(t, "--slowlog-log-slower-than", "250000")
+	sleeper.Post("DEBUG SLEEP 0.5")
+	sorreltest.Await(t, "the sleep to end", func() bool {
+		c.Expect("GET k", "nil")
+		return len(c.Ask("SLOWLOG GET").Elems) > 0
+	})
+	c.Expect("SLOWLOG GET", `^\[\[:0, :\d+, :\d+, \["DEBUG"`)
+}
+
+func TestLatency(t *testing.T) {
+	c, _ := start(t)
+	c.Expect("DEBUG SLEEP 0.005", "OK")
+	c.Expect("LATENCY LATEST", `^\[\]$`)
+	c.Expect("CONFIG SET latency-monitor-threshold 4", "OK")
+	c.Expect("DEBUG SLEEP 0.005", "OK")
+	c.Expect("LATENCY LATEST", `^\[\["command", :\d+, :\d+, :\d+\]`)
+	c.Expect("LATENCY HISTORY command", `^\[\[:\d{10}, :\d+\]`)
+	c.Expect("LATENCY GRAPH command", `command - high \d+ ms.*#{50}`)
+	c.Expect("LATENCY RESET command other", ":1")
+	c.Expect("LATENCY HISTOGRAM debug nonesuch", `^\["debug", \["calls", :2, "histogram_usec", \[(:\d{4,}, :1, )?:\d{4,}, :2\]\]\]$`)
+	c.Expect("INFO latencystats", `latency_percentiles_usec_debug:p50=\d{4,}\.\d{3},p99=`)
+	c.Expect("CONFIG SET latency-tracking no", "OK")
+	c.Expect("DEBUG SLEEP 0", "OK")
+	c.Expect("LATENCY HISTOGRAM debug", `"calls", :2,`)
+}
+
+func TestInfoFollowsTheServer(t *testing.T) {
+	c, other := start(t)
+	const size = 8 << 20
+	empty := c.Info("used_memory")
+	c.Expect("SETRANGE big 8388607 x", ":8388608")
+	if usage, _ := c.Ask("MEMORY USAGE big").Int(); usage < size || usage > 2*size || c.Info("used_memory") < empty+size {
+		t.Errorf("the key takes %d of %d bytes", usage, c.Info("used_memory"))
+	}
+	c.Expect("MEMORY STATS", `"keys.count", :1,`)
+	other.Post("GET big", "GET big", "GET big", "GET big")
+	sorreltest.Await(t, "unsent replies to count", func() bool { return c.Info("mem_clients_normal") > size && c.Info("used_memory") > 2*size })
+	other.Close()
+	c.Expect("DEL big", ":1")
+	sorreltest.Await(t, "memory to be freed", func() bool { return c.Info("used_memory") < size/8 })
+	if peak := c.Info("used_memory_peak"); peak < 2*size {
+		t.Errorf("the peak is %d", peak)
+	}
+	sorreltest.Await(t, "a rate", func() bool { return c.Info("instantaneous_ops_per_sec") > 0 })
+	c.Expect("WATCH a b", "OK")
+	c.AwaitInfo("total_watched_keys", 2)
+	c.AwaitInfo("watching_clients", 1)
+	c.Expect("SET brief v PX 1", "OK")
+	c.AwaitInfo("expired_keys_active", 1)
+}
+
+func TestInfoUsesRedisNames(t *testing.T) {
+	names := func(addr string) []string {
+		c := sorreltest.Connect(t, addr)
+		c.Expect("SET k v", "OK")
+		return regexp.MustCompile(`(?m)^[^:\r]+`).FindAllString(c.Ask("INFO everything").Text, -1)
+	}
+	known := append(names(testserver.StartRedis(t).Addr), "sorrel_version", "go_version")
+	for _, name := range names(sorreltest.Start(t).Addr) {
+		if !slices.Contains(known, name) {
+			t.Errorf("Redis has no %q", name)
+		}
+	}
+}
