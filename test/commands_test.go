@@ -41,8 +41,8 @@ func TestEveryCommandIsDocumented(t *testing.T) {
 	}
 }
 
-// tokens returns the literal words in a tree of arguments, and marks for its keys.
-func tokens(node client.Reply) (words []string) {
+// literals returns the literal words in a tree of arguments, and marks for its keys.
+func literals(node client.Reply) (words []string) {
 	if token := entry(node, "token").Text; token != "" {
 		words = strings.Fields(strings.ToUpper(token))
 	}
@@ -50,7 +50,7 @@ func tokens(node client.Reply) (words []string) {
 		words = append(words, "a key")
 	}
 	for _, part := range entry(node, "arguments").Elems {
-		words = append(words, tokens(part)...)
+		words = append(words, literals(part)...)
 	}
 	slices.Sort(words)
 	return slices.Compact(words)
@@ -71,7 +71,7 @@ func facts(t *testing.T, c *client.Conn, name string) []string {
 		specs += entry(spec, "flags").String() + entry(spec, "begin_search").String() + entry(spec, "find_keys").String()
 	}
 	docs := call(t, c, "COMMAND", "DOCS", name).Elems[1]
-	return append(all, specs, entry(docs, "since").Text, entry(docs, "group").Text, strings.Join(tokens(docs), ", "))
+	return append(all, specs, entry(docs, "since").Text, entry(docs, "group").Text, strings.Join(literals(docs), ", "))
 }
 
 func TestCommandTableMatchesRedis(t *testing.T) {

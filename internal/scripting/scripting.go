@@ -22,11 +22,11 @@ func New(*engine.Engine) *Host {
 func (h *Host) Family() engine.Family {
 	return engine.Family{Group: "scripting", ACL: engine.CatScripting, Commands: []engine.Command{
 		{Name: "script", Arity: -2, Since: "2.6.0", Summary: "Manages Lua scripts.", Subcommands: []engine.Command{
-			{Name: "flush", Arity: -2, Flags: engine.NoScript | engine.Turn, Run: h.scriptFlush,
+			{Name: "flush", Arity: -2, Flags: engine.NoScript | engine.Turn, Run: h.scriptFlush, Tips: "request_policy:all_nodes response_policy:all_succeeded",
 				Since: "2.6.0", Syntax: "[ASYNC | SYNC]", Summary: "Forgets all scripts."},
 		}},
 		{Name: "function", Arity: -2, Since: "7.0.0", Summary: "Manages libraries of functions.", Subcommands: []engine.Command{
-			{Name: "flush", Arity: -2, Flags: engine.Write | engine.NoScript | engine.Turn, Run: h.functionFlush,
+			{Name: "flush", Arity: -2, Flags: engine.Write | engine.NoScript | engine.Turn, Run: h.functionFlush, Tips: "request_policy:all_shards response_policy:all_succeeded",
 				Since: "7.0.0", Syntax: "[ASYNC | SYNC]", Summary: "Deletes all libraries."},
 		}},
 	}}
