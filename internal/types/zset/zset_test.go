@@ -31,7 +31,7 @@ func randomScore(rng *rand.Rand) float64 {
 	case 1:
 		return rng.NormFloat64()
 	}
-	return float64(rng.Int64N(1<<rng.IntN(50)) - 3)
+	return float64(rng.Int64N(1<<rng.IntN(50)) * (rng.Int64N(2)*2 - 1))
 }
 
 func step(t *testing.T, members int, limits Limits) func(*rand.Rand, *record.Record, *model) {
@@ -141,7 +141,7 @@ func filled(t testing.TB, n int) (*record.Record, *arena.Arena) {
 
 func TestBytesPerMember(t *testing.T) {
 	const n = 50_000
-	if _, a := filled(t, n); a.Stats().Used > 51*n {
+	if _, a := filled(t, n); a.Stats().Used > 49*n {
 		t.Errorf("a 14-byte member takes %.1f bytes", float64(a.Stats().Used)/n)
 	}
 }
