@@ -123,8 +123,11 @@ func (a *Arena) freeLarge(r Ref) {
 	}
 }
 
-// mappedSize returns the size of a block that is mapped on its own.
+// mappedSize returns the size of the mapping that holds a block.
 func (a *Arena) mappedSize(r Ref) int {
+	if r.base() < maxChunks {
+		return chunkSize
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return len(a.mappings[r.base()-maxChunks])

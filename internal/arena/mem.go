@@ -103,11 +103,21 @@ func (m *Mem) WritePart(r Ref, off, n int) []byte {
 // contents. The slice runs on past the block's end.
 func (m *Mem) From(address uint64) []byte {
 	r := Ref(address)
-	size := chunkSize - r.offset()
-	if r.base() >= maxChunks {
-		size = m.arena.mappedSize(r)
+	start := unsafe.Add(m.arena.bases[r.base()], r.offset())
+	if OnGoHeap {
+		return unsafe.Slice((*byte)(start), m.arena.mappedSize(r)-r.offset())
 	}
-	return unsafe.Slice((*byte)(unsafe.Add(m.arena.bases[r.base()], r.offset())), size)
+	return (*[1 << AddressBits]byte)(start)[:]
+}
+
+// Line returns one of the cache lines of a live block that is aligned to them, whatever the View.
+func (m *Mem) Line(r Ref, index int) *Line {
+	return (*Line)(unsafe.Add(m.arena.bases[r.base()], r.offset()+index*cpu.CacheLine))
+}
+
+// Word returns one of the 64-bit words of a live block, whatever the View.
+func (m *Mem) Word(r Ref, index int) uint64 {
+	return *(*uint64)(unsafe.Add(m.arena.bases[r.base()], r.offset()+index*8))
 }
 
 // Splice replaces del bytes at off, among the first used bytes of a block, with a

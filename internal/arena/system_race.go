@@ -2,7 +2,8 @@
 
 package arena
 
-// The race detector sees only the Go heap, so memory comes from there.
+// OnGoHeap reports whether blocks are on the Go heap. The race detector sees nothing else.
+const OnGoHeap = true
 
 func mapMemory(size int) []byte    { return make([]byte, size) }
 func unmap([]byte)                 {}

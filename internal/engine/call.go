@@ -34,8 +34,8 @@ type Call struct {
 
 	input int // how many bytes the client has waiting, those of this batch included
 
-	request request // the innermost running command
-	depth   int     // how many commands are running, one inside the other
+	request *request // the innermost running command; stale if none is running
+	depth   int      // how many commands are running, one inside the other
 	// replyStart is where the reply to the client's own request begins.
 	replyStart int
 	nextKey    int // the key of the request that is likely to be opened next
@@ -64,8 +64,8 @@ type Call struct {
 type request struct {
 	cmd    *Command // nil if there is no such command
 	args   [][]byte
-	places []KeyPlace
-	hashes []uint64 // of the keys at places
+	places []KeyPlace // with all the flags that a key may have; Command.Locate is exact
+	hashes []uint64   // of the keys at places
 }
 
 // Engine returns the engine that runs the call.

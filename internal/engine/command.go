@@ -58,6 +58,7 @@ type Command struct {
 	firstKey int // above zero if the keys are one plain range
 	lastKey  int
 	keyStep  int
+	soleKey  []KeyPlace // if there is always exactly one
 }
 
 // FullName returns the name in statistics and errors, such as "config|get".

@@ -105,14 +105,19 @@ func (r *request) needsTurn() bool {
 
 // locate finds and hashes the request's keys, keeping them at the end of two slices.
 func (r *request) locate(places []KeyPlace, hashes []uint64) ([]KeyPlace, []uint64) {
-	first := len(places)
+	if cmd := r.cmd; cmd != nil && cmd.soleKey != nil && int(cmd.soleKey[0].Index) < len(r.args) {
+		hashes = append(hashes, keyspace.Hash(r.args[cmd.soleKey[0].Index]))
+		r.places, r.hashes = cmd.soleKey, hashes[len(hashes)-1:]
+		return places, hashes
+	}
+	first, firstHash := len(places), len(hashes)
 	if r.cmd != nil && r.cmd.Accepts(len(r.args)) {
 		places = r.cmd.Locate(r.args, places)
 		for _, place := range places[first:] {
 			hashes = append(hashes, keyspace.Hash(r.args[place.Index]))
 		}
 	}
-	r.places, r.hashes = places[first:], hashes[first:]
+	r.places, r.hashes = places[first:], hashes[firstHash:]
 	return places, hashes
 }
 
@@ -130,6 +135,9 @@ func (r *request) eachKey(visit func(name []byte, hash uint64)) {
 // lockFor takes the locks for a client's atomic step. A write that may have to serve
 // a blocked command with further keys needs the turn too.
 func (c *Call) lockFor(hashes []uint64, turn, writes bool, keys keyLister) error {
+	if len(hashes) == 1 && !turn && c.lockQuiet(keyspace.ShardOf(hashes[0])) {
+		return nil
+	}
 	if err := c.lock(hashes, turn, c.session.killed); err != nil {
 		return err
 	}
@@ -141,7 +149,7 @@ func (c *Call) lockFor(hashes []uint64, turn, writes bool, keys keyLister) error
 }
 
 func (c *Call) holdsInterest() bool {
-	for _, i := range c.locks.held {
+	for _, i := range c.locks.held() {
 		if c.engine.shards[i].interest > 0 {
 			return true
 		}
@@ -152,11 +160,8 @@ func (c *Call) holdsInterest() bool {
 // invoke runs a request's handler under locks that are already held, and reports
 // whether it wants to block.
 func (c *Call) invoke(r *request) (blocked bool) {
-	if c.depth > 0 {
-		outer, effects := c.request, c.effects.command
-		defer func() { c.request, c.Args, c.effects.command = outer, outer.args, effects }()
-	}
-	c.request, c.Args, c.nextKey, c.effects.command = *r, r.args, 0, commandEffects{}
+	outer, outerEffects := c.request, c.effects.command
+	c.request, c.Args, c.nextKey, c.effects.command = r, r.args, 0, commandEffects{}
 	replyStart, handles, started := c.Reply.Len(), c.inUse, c.ticks
 
 	c.depth++
@@ -188,6 +193,9 @@ func (c *Call) invoke(r *request) (blocked bool) {
 	}
 	if ticks := c.ticks - started; ticks >= c.engine.observation.noticeTicks.Load() {
 		c.notice(ticks, blocked)
+	}
+	if c.depth > 0 {
+		c.request, c.Args, c.effects.command = outer, outer.args, outerEffects
 	}
 	return blocked
 }

@@ -123,7 +123,7 @@ func (c *Call) commit(to Journal) {
 		j.entries, j.commanded = 0, false
 	}
 	c.dependsOn = max(c.dependsOn, written)
-	for _, i := range c.locks.held {
+	for _, i := range c.locks.held() {
 		s := &c.engine.shards[i]
 		s.written = max(s.written, written)
 		c.dependsOn = max(c.dependsOn, s.written)

@@ -67,7 +67,7 @@ func (k *Key) Is(typ *record.Type) bool { return k.Exists() && k.Kind() == typ.K
 
 // Open opens the key at an index of the arguments, whatever its type.
 func (c *Call) Open(index int, mode Mode) *Key {
-	if r, i := &c.request, c.nextKey; i < len(r.places) && int(r.places[i].Index) == index {
+	if r, i := c.request, c.nextKey; i < len(r.places) && int(r.places[i].Index) == index {
 		c.nextKey++
 		return c.open(c.db, c.Args[index], r.hashes[i], mode)
 	}
@@ -82,7 +82,7 @@ func (c *Call) OpenIn(db int, name []byte, mode Mode) *Key {
 
 func (c *Call) open(db int, name []byte, hash uint64, mode Mode) *Key {
 	k := c.find(db, name, hash)
-	if k.Exists() {
+	if k.Exists() && (k.Deadline() != 0 || c.engine.expireParts[k.Kind()] != nil) {
 		k.expire(math.MaxInt)
 	}
 	if mode&mayChange != 0 {
@@ -115,12 +115,16 @@ func (c *Call) find(db int, name []byte, hash uint64) *Key {
 
 func (c *Call) newKey() *Key {
 	if c.inUse == len(c.keys) {
-		k := &Key{call: c}
-		k.Mem = c.mem
-		c.keys = append(c.keys, k)
+		c.addHandle()
 	}
 	c.inUse++
 	return c.keys[c.inUse-1]
+}
+
+func (c *Call) addHandle() {
+	k := &Key{call: c}
+	k.Init(c.mem)
+	c.keys = append(c.keys, k)
 }
 
 // Close gives up the handle, and any opened after it. All are closed when the handler
@@ -134,10 +138,16 @@ func (k *Key) Close() {
 func (c *Call) closeLast() *Key {
 	c.inUse--
 	k := c.keys[c.inUse]
-	if k.shard == nil && k.Exists() {
-		c.discard(&k.Record)
+	if k.shard == nil {
+		k.closeScratch()
 	}
 	return k
+}
+
+func (k *Key) closeScratch() {
+	if k.Init(k.Mem); k.Exists() {
+		k.call.discard(&k.Record)
+	}
 }
 
 // Call returns the call that opened the key.
@@ -169,7 +179,7 @@ func (k *Key) expire(limit int) {
 	}
 }
 
-func (c *Call) accessClock() uint32 { return uint32(c.now/1000) & record.AccessMask }
+func (c *Call) accessClock() uint32 { return uint32(uint64(c.now)/1000) & record.AccessMask }
 
 // IdleSeconds returns how long ago the key was last used.
 func (k *Key) IdleSeconds() int64 {

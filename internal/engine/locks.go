@@ -30,9 +30,10 @@ const lossesBeforeTurn = 4
 
 // locks is what one goroutine holds.
 type locks struct {
-	turn bool
-	held []uint8
-	has  [keyspace.Shards]bool
+	turn  bool
+	count int
+	order [keyspace.Shards]uint8 // of which the first count are held
+	has   [keyspace.Shards]bool
 }
 
 // lock takes the shards of some keys, and the turn if asked. The call holds nothing
@@ -128,7 +129,26 @@ func (c *Call) takeUndeclared(i uint8) {
 
 func (c *Call) took(i uint8) {
 	c.locks.has[i] = true
-	c.locks.held = append(c.locks.held, i)
+	c.locks.order[uint8(c.locks.count)] = i
+	c.locks.count++
+}
+
+func (l *locks) held() []uint8 { return l.order[:l.count] }
+
+// lockQuiet takes one shard in the common case that it is free, that nobody watches or
+// waits for its keys, and that it is not ahead in time.
+func (c *Call) lockQuiet(i uint8) bool {
+	s := &c.engine.shards[i]
+	if !s.tryLock() {
+		return false
+	}
+	if s.interest > 0 || s.now > c.now {
+		s.unlock()
+		return false
+	}
+	s.now = c.now
+	c.took(i)
+	return true
 }
 
 // LockAll takes every shard, for a command with the Turn flag.
@@ -139,11 +159,11 @@ func (c *Call) LockAll() {
 }
 
 func (c *Call) unlock() {
-	for _, i := range c.locks.held {
+	for _, i := range c.locks.held() {
 		c.locks.has[i] = false
 		c.engine.shards[i].unlock()
 	}
-	c.locks.held = c.locks.held[:0]
+	c.locks.count = 0
 	if c.locks.turn {
 		c.locks.turn = false
 		c.engine.turn.unlock()
@@ -154,11 +174,13 @@ func (c *Call) unlock() {
 // its shards. If a shard is ahead, the call's reading is stale and it reads the clock
 // again, which also lets the shard follow a clock that has really been set back.
 func (c *Call) agreeOnTime() {
-	for _, i := range c.locks.held {
-		s := &c.engine.shards[i]
-		if s.now > c.now {
+	for _, i := range c.locks.held() {
+		if c.engine.shards[i].now > c.now {
 			c.readClock()
+			break
 		}
-		s.now = c.now
+	}
+	for _, i := range c.locks.held() {
+		c.engine.shards[i].now = c.now
 	}
 }

@@ -29,6 +29,7 @@ type Script struct {
 	db     int
 	wrote  bool
 	micros int64 // what the clock read when it was first asked
+	nested request
 	places []KeyPlace
 	hashes []uint64
 	undo   undoLog
@@ -70,7 +71,7 @@ func (s *Script) Begin(c *Call) error {
 }
 
 func (s *Script) admitAsWrite(c *Call) error {
-	r, cmd := c.request, *c.request.cmd
+	r, cmd := *c.request, *c.request.cmd
 	if cmd.Flags |= Write; !s.AllowOOM {
 		cmd.Flags |= DenyOOM
 	}
@@ -115,23 +116,24 @@ func (s *Script) Run(args [][]byte) []byte {
 	r := s.request(args)
 	start, resp3 := c.Reply.Len(), c.Reply.RESP3
 	c.Reply.RESP3 = s.RESP3
-	if err := s.admit(&r); err != nil {
+	if err := s.admit(r); err != nil {
 		if r.cmd != nil {
 			c.stats.command(r.cmd).Rejected++
 		}
 		c.ReplyError(err)
 	} else if c.readTicks(); s.Unjournaled {
-		c.invokeUnjournaled(&r)
+		c.invokeUnjournaled(r)
 	} else {
-		c.invoke(&r)
+		c.invoke(r)
 	}
 	reply := c.Reply.Buf[start:]
 	c.Reply.Buf, c.Reply.RESP3 = c.Reply.Buf[:start], resp3
 	return reply
 }
 
-func (s *Script) request(args [][]byte) request {
-	r := request{cmd: s.call.engine.Lookup(args), args: args}
+func (s *Script) request(args [][]byte) *request {
+	r := &s.nested
+	r.cmd, r.args = s.call.engine.Lookup(args), args
 	s.places, s.hashes = r.locate(s.places[:0], s.hashes[:0])
 	return r
 }
@@ -139,7 +141,7 @@ func (s *Script) request(args [][]byte) request {
 // Permits reports whether the client may run a command, which exists and fits its arity.
 func (s *Script) Permits(args [][]byte) bool {
 	r := s.request(args)
-	return s.call.permit(&r) == nil
+	return s.call.permit(r) == nil
 }
 
 func (s *Script) admit(r *request) error {

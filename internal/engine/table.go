@@ -110,8 +110,12 @@ func (cmd *Command) derive(parent *Command, f *Family, id int) {
 			cmd.Flags |= MovableKeys
 		}
 	}
-	if len(cmd.Keys) == 1 && cmd.FindKeys == nil && cmd.Flags&MovableKeys == 0 {
-		if spec := cmd.Keys[0]; spec.Flags&NotKey == 0 && spec.Limit <= 1 {
+	if len(cmd.Keys) == 1 && cmd.Flags&MovableKeys == 0 {
+		spec := cmd.Keys[0]
+		if spec.Flags&NotKey == 0 && spec.Last == 0 {
+			cmd.soleKey = []KeyPlace{{int32(spec.Index), spec.Flags}}
+		}
+		if spec.Flags&NotKey == 0 && spec.Limit <= 1 && cmd.FindKeys == nil {
 			cmd.firstKey, cmd.lastKey, cmd.keyStep = spec.Index, spec.Last, spec.Step
 			if spec.Last >= 0 {
 				cmd.lastKey += spec.Index

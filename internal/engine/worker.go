@@ -27,17 +27,18 @@ const (
 type Worker struct {
 	call Call
 
-	batch      []request
-	ends       []int // where each request of the batch ends in the input
+	requests   [batchRequests]request
+	batch      []request          // those that are in use
+	ends       [batchRequests]int // where each request of the batch ends in the input
 	args       [][]byte
 	places     []KeyPlace
 	hashes     []uint64
 	prefetcher keyspace.Prefetcher
-	lockLines  []cpu.Address
+	lockLines  [keyspace.PrefetchKeys]cpu.Address
 }
 
 func (e *Engine) newWorker() *Worker {
-	w := &Worker{batch: make([]request, 0, batchRequests)}
+	w := new(Worker)
 	c := &w.call
 	c.engine, c.mem = e, e.arena.NewMem()
 	c.freeing, c.probing = arena.Visiting(c.mem.Free), arena.Probing(&c.sawBlock)
@@ -114,24 +115,26 @@ func (w *Worker) parse(input []byte) (int, error) {
 	if s.parser.Unauthenticated {
 		limit = 1 // the next request may be AUTH, which lifts the limits
 	}
-	w.batch, w.ends, w.args, w.places, w.hashes = w.batch[:0], w.ends[:0], w.args[:0], w.places[:0], w.hashes[:0]
-	end := 0
-	for len(w.batch) < limit && len(w.hashes) < batchKeys && end < len(input) {
+	w.args, w.places, w.hashes = w.args[:0], w.places[:0], w.hashes[:0]
+	count, end := 0, 0
+	for count < limit && len(w.hashes) < batchKeys && end < len(input) {
+		first := len(w.args)
 		args, n, err := s.parser.Next(input[end:], w.args)
 		if n == 0 {
-			if len(w.batch) > 0 {
+			if w.batch = w.requests[:count]; count > 0 {
 				s.parser = resp.Parser{} // the batch may stop short of the incomplete request
 			}
 			return end, err
 		}
-		if end += n; len(args) > len(w.args) {
-			w.batch, w.ends = w.batch[:len(w.batch)+1], append(w.ends, end)
-			r := &w.batch[len(w.batch)-1]
-			r.args, w.args = args[len(w.args):len(args):len(args)], args
+		if end += n; len(args) > first {
+			r := &w.requests[count]
+			r.args, w.args, w.ends[count] = args[first:len(args):len(args)], args, end
 			r.cmd = e.Lookup(r.args)
 			w.places, w.hashes = r.locate(w.places, w.hashes)
+			count++
 		}
 	}
+	w.batch = w.requests[:count]
 	return end, nil
 }
 
@@ -168,7 +171,7 @@ func (w *Worker) taken(n int) int {
 // prefetch overlaps the cache misses that the batch is about to have.
 func (w *Worker) prefetch() {
 	c := &w.call
-	w.prefetchKeys(c.engine.keyspace.DB(c.db), w.hashes[:min(len(w.hashes), 8*batchKeys)])
+	w.prefetchKeys(c.engine.keyspace.DB(c.db), w.hashes[:min(len(w.hashes), keyspace.PrefetchKeys)])
 	for i := range w.batch {
 		if r := &w.batch[i]; len(r.hashes) > 0 && r.cmd.Element > 0 && r.cmd.Element < len(r.args) {
 			c.prefetchElement(r)
@@ -177,11 +180,11 @@ func (w *Worker) prefetch() {
 }
 
 func (w *Worker) prefetchKeys(db *keyspace.DB, hashes []uint64) {
-	w.lockLines = w.lockLines[:0]
-	for _, hash := range hashes {
-		w.lockLines = append(w.lockLines, cpu.AddressOf(&w.call.engine.shards[keyspace.ShardOf(hash)]))
+	shards, lines := &w.call.engine.shards, w.lockLines[:len(hashes)]
+	for i, hash := range hashes {
+		lines[i] = cpu.AddressOf(&shards[keyspace.ShardOf(hash)])
 	}
-	cpu.PrefetchForWrite(w.lockLines)
+	cpu.PrefetchForWrite(lines)
 	w.prefetcher.Load(w.call.mem, db, hashes)
 }
 

@@ -8,22 +8,26 @@ import (
 )
 
 // Entry is a handle on the place of one key in a table, and on its record if there
-// is one. Its Mem is set once by the owner, and it must not be copied.
+// is one. It must not be copied.
 type Entry struct {
 	record.Record
 	table *Table
 	hash  uint64
 }
 
+// Init makes a zero Entry ready for use.
+func (e *Entry) Init(m *arena.Mem) *Entry {
+	e.Mem, e.Home = m, e
+	return e
+}
+
 // Find points the entry at a key and reports whether the key has a record.
 func (e *Entry) Find(t *Table, key []byte, hash uint64) bool {
-	e.table, e.hash, e.Home = t, hash, e
-	if t.root != 0 {
-		p := t.root.Find(e.Mem, position(hash))
-		s := viewSegment(e.Mem.Read(p.Ref()))
-		i := home(position(hash), p.Depth(), len(s.buckets))
-		for range s.buckets {
-			b := &s.buckets[i]
+	e.table, e.hash = t, hash
+	if p := t.root.FindLive(e.Mem, position(hash)); p != 0 {
+		n := bucketCount(p)
+		for i, left := home(position(hash), p.Depth(), n), n; left > 0; left-- {
+			b := (*bucket)(e.Mem.Line(p.Ref(), 1+i))
 			for found := b.match(tagOf(hash)); found != 0; found = found.rest() {
 				if e.Open(b.address(found.first())); bytes.Equal(e.Key(), key) {
 					return true
@@ -32,7 +36,9 @@ func (e *Entry) Find(t *Table, key []byte, hash uint64) bool {
 			if b[overflowOff] == 0 {
 				break
 			}
-			i = s.after(i)
+			if i++; i == n {
+				i = 0
+			}
 		}
 	}
 	e.Clear()
@@ -56,7 +62,7 @@ func (e *Entry) Link() {
 		t.root.Replace(m, pos, ref)
 	}
 	for {
-		p := t.root.Find(m, pos)
+		p := t.root.FindLive(m, pos)
 		if s := viewSegment(m.Write(p.Ref())); s.count < capacity(p.Ref().Size()) {
 			t.schedule(s, s.insert(e.hash, p.Depth(), e.Ref().Address()), t.dueOf(&e.Record))
 			break
@@ -70,7 +76,7 @@ func (e *Entry) Link() {
 // Unlink takes the entry's record out of the table. The caller frees it.
 func (e *Entry) Unlink() {
 	t := e.table
-	p := t.root.Find(e.Mem, position(e.hash))
+	p := t.root.FindLive(e.Mem, position(e.hash))
 	s := viewSegment(e.Mem.Write(p.Ref()))
 	s.remove(e.hash, p.Depth(), e.Ref().Address())
 	t.Keys--
@@ -88,7 +94,7 @@ func (e *Entry) Moved(r *record.Record, from arena.Ref) {
 
 // slot returns, announced, the place from which the record ref is linked.
 func (e *Entry) slot(ref arena.Ref) (segment, *bucket, int) {
-	p := e.table.root.Find(e.Mem, position(e.hash))
+	p := e.table.root.FindLive(e.Mem, position(e.hash))
 	s := viewSegment(e.Mem.Write(p.Ref()))
 	i, slot := s.locate(e.hash, p.Depth(), ref.Address())
 	return s, &s.buckets[i], slot

@@ -71,7 +71,7 @@ func zeroBytes(x uint64) uint64 {
 func (b *bucket) occupied() slotSet { return b.match(0) ^ allSlots }
 
 func (b *bucket) address(slot int) uint64 {
-	return binary.LittleEndian.Uint64(b[slotsOff-3+slot*slotSize:]) >> 24
+	return binary.LittleEndian.Uint64(b[slotsOff-3+slot*slotSize:][:8]) >> 24
 }
 
 func (b *bucket) setAddress(slot int, address uint64) {
@@ -104,10 +104,10 @@ func newSegment(m *arena.Mem, size int, hintBase int64) (arena.Ref, segment) {
 	return ref, s
 }
 
-func bucketCount(p trie.Page) int { return p.Ref().Size()/cpu.CacheLine - 1 }
+func bucketCount(p trie.Page) int { return int(uint(p.Ref().Size())/cpu.CacheLine) - 1 }
 
 // capacity returns how many keys a segment of a size takes before it has to grow.
-func capacity(size int) int64 { return int64(size/cpu.CacheLine-1) * (bucketSlots - 1) }
+func capacity(size int) int64 { return int64(uint(size)/cpu.CacheLine-1) * (bucketSlots - 1) }
 
 // position returns what orders a key within its table: its hash without the shard.
 func position(hash uint64) uint64 { return hash << shardBits }

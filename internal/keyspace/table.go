@@ -55,7 +55,7 @@ func (t *Table) makeRoom(m *arena.Mem, pos uint64, p trie.Page) {
 // long as that leaves room to grow.
 func (t *Table) tighten(m *arena.Mem, pos uint64) {
 	for {
-		p := t.root.Find(m, pos)
+		p := t.root.FindLive(m, pos)
 		s, size := viewSegment(m.Read(p.Ref())), p.Ref().Size()
 		buddy, paired := t.root.Buddy(m, pos, p)
 		switch {
@@ -87,7 +87,7 @@ func (t *Table) refile(m *arena.Mem, old arena.Ref) {
 		for _, address := range addresses(m, buf[:0], buckets[:n]) {
 			r.Open(address)
 			hash := Hash(r.Key())
-			p := t.root.Find(m, position(hash))
+			p := t.root.FindLive(m, position(hash))
 			s := viewSegment(m.Write(p.Ref()))
 			t.schedule(s, s.insert(hash, p.Depth(), address), t.dueOf(&r))
 		}

@@ -25,7 +25,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(a.Close)
 	return &fixture{
 		T: t, arena: a, table: &New(1, &Types{{}}).DB(0)[0],
-		entry: &Entry{Record: record.Record{Mem: a.NewMem()}},
+		entry: new(Entry).Init(a.NewMem()),
 		rng:   rand.New(rand.NewPCG(1, 0)), now: 1.7e12, deadlines: map[string]int64{},
 	}
 }

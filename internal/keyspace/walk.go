@@ -24,7 +24,7 @@ type pendingValue struct {
 // Step takes v on over t until it tires, and reports whether the walk is complete.
 // The table may change between steps.
 func (w *Walk) Step(m *arena.Mem, t *Table, v *arena.Visitor) (done bool) {
-	e := &Entry{Record: record.Record{Mem: m}}
+	e := &Entry{Record: record.Record{Mem: m}} // with no Home, as segment stores what moves
 	if n := len(w.pending); n > 0 {
 		value := w.pending[n-1]
 		w.pending = w.pending[:n-1]

@@ -59,31 +59,23 @@ type Record struct {
 }
 
 // Open points the handle at the record at an address.
-func (r *Record) Open(address uint64) {
-	r.parse(r.Mem.From(address))
-	r.ref = arena.RefAt(address, len(r.block))
-}
+func (r *Record) Open(address uint64) { r.parse(r.Mem.From(address), address) }
 
 // Image returns the record's own bytes.
 func (r *Record) Image() []byte { return r.block }
 
 // OpenImage points the handle, for reading only, at a copy of a record's Image.
-func (r *Record) OpenImage(image []byte) {
-	r.parse(image)
-	r.ref = ^arena.Ref(0)
-}
+func (r *Record) OpenImage(image []byte) { r.parse(image, 0) }
 
-func (r *Record) parse(b []byte) {
-	r.header = uint64(binary.LittleEndian.Uint16(b[4:]))<<32 | uint64(binary.LittleEndian.Uint32(b))
-	r.keyOff = headerSize + int(r.header&deadlineFlag/(deadlineFlag/deadlineSize))
-	keyLen := int(r.header & keyLenMask)
+func (r *Record) parse(b []byte, address uint64) {
+	header := uint64(binary.LittleEndian.Uint16(b[4:6]))<<32 | uint64(binary.LittleEndian.Uint32(b[:4]))
+	keyOff, keyLen := headerSize+int(header&deadlineFlag/(deadlineFlag/deadlineSize)), int(header&keyLenMask)
 	if keyLen == keyLenMask {
-		keyLen = int(binary.LittleEndian.Uint32(b[r.keyOff:]))
-		r.keyOff += 4
+		keyOff, keyLen = keyOff+4, int(binary.LittleEndian.Uint32(b[keyOff:]))
 	}
-	r.valOff = r.keyOff + keyLen
-	size := r.valOff + storedLen(r.inlineLen())
-	r.block = b[:size:size]
+	r.header, r.keyOff, r.valOff = header, keyOff, keyOff+keyLen
+	size := keyOff + keyLen + storedLen(r.inlineLen())
+	r.ref, r.block = arena.RefAt(address, size), b[:size:size]
 }
 
 // Clear makes the handle name no record.
@@ -139,6 +131,10 @@ func (r *Record) Value() []byte {
 	if !r.External() {
 		return r.block[r.valOff:]
 	}
+	return r.externalValue()
+}
+
+func (r *Record) externalValue() []byte {
 	ref, n := r.external()
 	return r.Mem.Read(ref)[:n]
 }

@@ -4,6 +4,7 @@ package resp
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/number"
@@ -54,57 +55,77 @@ func (p *Parser) Next(buf []byte, args [][]byte) ([][]byte, int, error) {
 		}
 		p.checked, p.need = 0, 0
 	}
-	if len(buf) == 0 {
-		return args, 0, nil
-	}
-	if buf[0] != '*' {
-		return inline(buf, args)
-	}
-	count, at, err := header(buf, 0, errCount, errCountTooLong)
+	var at, count int
 	switch {
-	case at == 0:
-		return args, 0, err
-	case count > MaxArgs:
-		return args, 0, errCount
-	case count > MaxUnauthenticatedArgs && p.Unauthenticated:
-		return args, 0, errCountBeforeAuth
+	case len(buf) >= 4 && buf[0] == '*' && buf[1]-'0' < 10 && buf[2] == '\r':
+		at, count = 4, int(buf[1]-'0')
+	case len(buf) == 0:
+		return args, 0, nil
+	case buf[0] != '*':
+		return inline(buf, args)
+	default:
+		var err error
+		if count, at, err = p.arrayHeader(buf); at == 0 {
+			return args, 0, err
+		}
 	}
-	all, end, err := p.bulks(buf, at, int(max(count, 0)), args, true)
-	if end == 0 {
-		return args, 0, err
+	all, at, count := shortBulks(buf, at, count, args)
+	if count > 0 {
+		var err error
+		if all, at, err = p.bulks(buf, at, count, all, true); at == 0 {
+			return args, 0, err
+		}
 	}
-	return all, end, nil
+	return all, at, nil
+}
+
+// shortBulks appends up to count bulk strings from offset at, for as long as they are whole
+// and shorter than 100 bytes, as nearly all are. It returns its new offset and count.
+func shortBulks(buf []byte, at, count int, args [][]byte) ([][]byte, int, int) {
+	for ; count > 0 && at+6 <= len(buf) && len(args) < cap(args); count-- {
+		h := binary.LittleEndian.Uint32(buf[at : at+4])
+		first, second := byte(h>>8)-'0', byte(h>>16)-'0'
+		start, end := at+4, at+4+int(first)
+		if h&0xff0000ff == '\r'<<24|'$' && first-1 < 9 && second < 10 {
+			start, end = at+5, at+5+int(first)*10+int(second)
+		} else if h&0xff00ff != '\r'<<16|'$' || first > 9 {
+			break
+		}
+		if end+2 > len(buf) {
+			break
+		}
+		args, at = args[:len(args)+1], end+2
+		args[len(args)-1] = buf[start:end:end]
+	}
+	return args, at, count
 }
 
 // bulks passes over count bulk strings from offset at, appending them if keep is
 // set, and returns their end, or 0 if they are not all there.
 func (p *Parser) bulks(buf []byte, at, count int, args [][]byte, keep bool) ([][]byte, int, error) {
-	for ; count > 0; count-- {
-		var n int64
-		var start int
-		// Nearly all lengths have one or two digits.
-		if h := buf[at:]; len(h) >= 5 && h[0] == '$' && h[1]-'1' < 9 && h[2] == '\r' {
-			n, start = int64(h[1]-'0'), at+4
-		} else if len(h) >= 5 && h[0] == '$' && h[1]-'1' < 9 && h[2]-'0' < 10 && h[3] == '\r' {
-			n, start = int64(h[1]-'0')*10+int64(h[2]-'0'), at+5
-		} else {
-			var err error
-			if n, start, err = p.bulkHeader(buf, at); start == 0 {
-				p.checked, p.left, p.need = at, count, 0
-				return nil, 0, err
-			}
-		}
+	for count > 0 {
+		n, start, err := p.bulkHeader(buf, at)
 		end := start + int(n)
-		if end+2 > len(buf) {
+		if start == 0 || end+2 > len(buf) {
 			p.checked, p.left, p.need = at, count, end+2
-			return nil, 0, nil
+			return nil, 0, err
 		}
-		if keep {
-			args = append(args, buf[start:end:end])
+		if at, count = end+2, count-1; keep {
+			args, at, count = shortBulks(buf, at, count, append(args, buf[start:end:end]))
 		}
-		at = end + 2
 	}
 	return args, at, nil
+}
+
+func (p *Parser) arrayHeader(buf []byte) (count, at int, err error) {
+	n, at, err := header(buf, 0, errCount, errCountTooLong)
+	switch {
+	case n > MaxArgs:
+		return 0, 0, errCount
+	case n > MaxUnauthenticatedArgs && p.Unauthenticated:
+		return 0, 0, errCountBeforeAuth
+	}
+	return int(max(n, 0)), at, err
 }
 
 func (p *Parser) bulkHeader(buf []byte, at int) (n int64, start int, err error) {
@@ -126,9 +147,6 @@ func (p *Parser) bulkHeader(buf []byte, at int) (n int64, start int, err error) 
 // offset of the next line, which is 0 if the line is incomplete or wrong.
 func header(buf []byte, at int, invalid, tooLong error) (int64, int, error) {
 	line := buf[at:]
-	if len(line) >= 4 && line[1]-'0' < 10 && line[2] == '\r' {
-		return int64(line[1] - '0'), at + 4, nil
-	}
 	end := bytes.IndexByte(line, '\r')
 	if end < 0 && len(line) > MaxLine {
 		return 0, 0, tooLong

@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
@@ -93,12 +94,20 @@ func (w *Writer) Bool(v bool) {
 
 // Bulk writes a string.
 func (w *Writer) Bulk(s []byte) {
-	b := w.Buf
 	// Doubling keeps the copying of a long reply linear; append grows by a quarter.
-	if need := len(s) + number.MaxIntLen + 5; cap(b)-len(b) < need {
-		b = slices.Grow(b, max(need, len(b)))
+	if need := len(s) + number.MaxIntLen + 5; cap(w.Buf)-len(w.Buf) < need {
+		w.Buf = slices.Grow(w.Buf, max(need, len(w.Buf)))
 	}
-	w.Buf = append(append(appendHeader(b, '$', int64(len(s))), s...), '\r', '\n')
+	room, header := w.Buf[len(w.Buf):cap(w.Buf)], 0
+	if len(s) < len(bulkHeaders) {
+		binary.LittleEndian.PutUint64(room, bulkHeaders[len(s)])
+		header = int(bulkHeaders[len(s)] >> 56)
+	} else {
+		header = len(appendHeader(room[:0], '$', int64(len(s))))
+	}
+	binary.LittleEndian.PutUint16(room[header+len(s):], '\n'<<8|'\r')
+	w.Buf = w.Buf[:len(w.Buf)+header+len(s)+2]
+	copy(room[header:], s)
 }
 
 // BulkString writes a string. The conversion copies nothing, whereas a generic function for
@@ -208,3 +217,13 @@ func appendHeader(b []byte, kind byte, n int64) []byte {
 	}
 	return append(strconv.AppendInt(append(b, kind), n, 10), '\r', '\n')
 }
+
+// bulkHeaders holds the header of each short string, with its own length in the top byte.
+var bulkHeaders = func() (headers [256]uint64) {
+	for n := range headers {
+		var b [8]byte
+		b[7] = byte(len(appendHeader(b[:0], '$', int64(n))))
+		headers[n] = binary.LittleEndian.Uint64(b[:])
+	}
+	return headers
+}()

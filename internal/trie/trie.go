@@ -83,9 +83,16 @@ func (t Trie) write(m *arena.Mem) []Trie { return arena.AsSlice[Trie](m.Write(t.
 
 // Find returns the page that covers hash.
 func (t Trie) Find(m *arena.Mem, hash uint64) Page {
-	for t.isNode() {
+	for ; t.isNode() && m.View != nil; hash <<= nodeBits {
 		t = t.read(m)[t.index(hash)]
-		hash <<= nodeBits
+	}
+	return t.FindLive(m, hash)
+}
+
+// FindLive is Find for a Mem that has no View.
+func (t Trie) FindLive(m *arena.Mem, hash uint64) Page {
+	for ; t.isNode(); hash <<= nodeBits {
+		t = Trie(m.Word(arena.Ref(t), t.index(hash)))
 	}
 	return Page(t)
 }
