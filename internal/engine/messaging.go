@@ -199,8 +199,7 @@ func (o *mailOwner) Backlog(bytes int) {
 	if s.mailbox.Subscribed() {
 		class = config.ClassPubSub
 	}
-	if hard := e.opts.Config.Current().OutputLimits[class].Hard; hard > 0 && int64(bytes)+s.conn.Unsent() >= hard && s.kill() {
-		e.opts.Log.Warn("Closing a client that exceeds client-output-buffer-limit", "client", s.conn.RemoteAddr())
-		e.Count(Counters{OutputLimitKills: 1})
+	if hard := e.opts.Config.Current().OutputLimits[class].Hard; hard > 0 && int64(bytes)+s.conn.Unsent() >= hard {
+		s.KillOverLimit("client-output-buffer-limit", Counters{OutputLimitKills: 1})
 	}
 }

@@ -230,6 +230,15 @@ func (s *Session) Closing() bool { return s.closing }
 // Kill ends the connection without sending what is left. Any goroutine may call it.
 func (s *Session) Kill() { s.kill() }
 
+// KillOverLimit is Kill for a client that exceeds the setting named limit. Of several
+// goroutines that notice, one logs and counts it.
+func (s *Session) KillOverLimit(limit string, count Counters) {
+	if s.kill() {
+		s.engine.opts.Log.Warn("Closing a client that exceeds "+limit, "client", s.conn.RemoteAddr())
+		s.engine.Count(count)
+	}
+}
+
 func (s *Session) kill() (first bool) {
 	if first = !s.dead.Swap(true); first {
 		s.mailbox.Close()

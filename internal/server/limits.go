@@ -18,7 +18,7 @@ const (
 // checkInputLimit closes a client that holds too much input.
 func (c *conn) checkInputLimit(bytes int) {
 	if int64(bytes) > c.server.settings.Current().ClientQueryBufferLimit || bytes > unauthenticatedBytes && c.session.NeedsAuth() {
-		c.kill("client-query-buffer-limit", engine.Counters{QueryLimitKills: 1})
+		c.session.KillOverLimit("client-query-buffer-limit", engine.Counters{QueryLimitKills: 1})
 	}
 }
 
@@ -41,15 +41,7 @@ func (c *conn) checkOutputLimit(coming int) bool {
 		exceeded = true
 	}
 	if exceeded {
-		c.kill("client-output-buffer-limit", engine.Counters{OutputLimitKills: 1})
+		c.session.KillOverLimit("client-output-buffer-limit", engine.Counters{OutputLimitKills: 1})
 	}
 	return !exceeded
-}
-
-func (c *conn) kill(limit string, count engine.Counters) {
-	if !c.session.Killed() {
-		c.server.log.Warn("Closing a client that exceeds "+limit, "client", c.RemoteAddr())
-		c.server.engine.Count(count)
-		c.session.Kill()
-	}
 }
