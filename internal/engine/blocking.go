@@ -68,7 +68,8 @@ type waiter struct {
 	mu     sync.Mutex
 	ended  atomic.Bool
 	served bool
-	err    error // what to reply if it ended unserved; nil for a timeout
+	reply  []byte // which leaves when the step that has served it ends
+	err    error  // what to reply if it ended unserved; nil for a timeout
 }
 
 type seat struct {
@@ -156,7 +157,7 @@ func (w *waiter) leaveQueues() {
 func (w *waiter) end(err error) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.ended.Load() {
+	if w.ended.Load() || w.served {
 		return false
 	}
 	w.err = err
@@ -279,9 +280,9 @@ func (c *Call) serve(w *waiter) {
 		w.leaveQueues()
 		w.served = true
 		if c.stats.ran--; !w.muted {
-			w.session.Deliver(c.Reply.Buf[start:])
+			w.reply = bytes.Clone(c.Reply.Buf[start:])
 		}
-		w.markEnded()
+		c.effects.outgoing.served = append(c.effects.outgoing.served, w)
 		c.Reply.Truncate(start)
 	}
 	c.session, c.db, c.Reply.RESP3, c.serving = session, db, resp3, nil

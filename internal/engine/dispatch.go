@@ -132,29 +132,36 @@ func (r *request) eachKey(visit func(name []byte, hash uint64)) {
 	}
 }
 
-// lockFor takes the locks for a client's atomic step. A write that may have to serve
-// a blocked command with further keys needs the turn too.
+// lockFor takes the locks for a client's atomic step.
 func (c *Call) lockFor(hashes []uint64, turn, writes bool, keys keyLister) error {
 	if len(hashes) == 1 && !turn && c.lockQuiet(keyspace.ShardOf(hashes[0])) {
 		return nil
 	}
-	if err := c.lock(hashes, turn, c.session.killed); err != nil {
-		return err
-	}
-	if writes && !c.locks.turn && c.holdsInterest() && c.feedsWideWaiter(keys) {
-		c.unlock()
-		return c.lock(hashes, true, c.session.killed)
-	}
-	return nil
-}
-
-func (c *Call) holdsInterest() bool {
-	for _, i := range c.locks.held() {
-		if c.engine.shards[i].interest > 0 {
-			return true
+	for {
+		if err := c.lock(hashes, turn, c.session.killed); err != nil {
+			return err
+		}
+		interest, bulky := c.surveyShards()
+		switch {
+		case writes && interest && !c.locks.turn && c.feedsWideWaiter(keys):
+			// The step may have to serve a blocked command that has further keys.
+			c.unlock()
+			turn = true
+		case bulky && c.expireSomeParts(keys):
+			c.finish()
+			c.engine.gate.Yield()
+		default:
+			return nil
 		}
 	}
-	return false
+}
+
+func (c *Call) surveyShards() (interest, bulky bool) {
+	for _, i := range c.locks.held() {
+		s := &c.engine.shards[i]
+		interest, bulky = interest || s.interest > 0, bulky || s.bulky
+	}
+	return interest, bulky
 }
 
 // invoke runs a request's handler under locks that are already held, and reports

@@ -50,37 +50,39 @@ type Engine struct {
 	// An Engine is large enough to be page-aligned, so each shard is one cache line.
 	shards [keyspace.Shards]shard
 
-	opts         Options
-	commands     table
-	types        keyspace.Types
-	expireParts  [record.MaxKinds]func(k *Key, limit int)
-	journal      atomic.Pointer[Journal] // changed under all shards, as are the next two
-	snapshot     *Snapshot
-	phase        bool // of the records that no snapshot has yet to save
-	refusal      atomic.Pointer[Refusal]
-	listener     EventListener
-	hub          *pubsub.Hub
-	stationery   pubsub.Stationery
-	tracking     tracking.Table
-	keyspace     *keyspace.Keyspace
-	arena        *arena.Arena
-	gate         *pace.Gate
-	ticksPerMs   int64
-	spins        int // how long to try for a lock before sleeping
-	stats        []statsStripe
-	workers      sync.Pool
-	stop         chan struct{}
-	background   sync.WaitGroup
-	sweepPaused  atomic.Bool
-	observation  observation
-	pause        pauseState
-	_            [cpu.CacheLine]byte
-	turn         latch
-	runner       runner
-	_            [cpu.CacheLine]byte
-	sessions     sessionList
-	reclaimer    reclaimer
-	blockedCount atomic.Int64
+	opts        Options
+	commands    table
+	types       keyspace.Types
+	expireParts [record.MaxKinds]func(k *Key, limit int)
+	journal     atomic.Pointer[Journal] // changed under all shards, as are the next two
+	snapshot    *Snapshot
+	phase       bool // of the records that no snapshot has yet to save
+	refusal     atomic.Pointer[Refusal]
+	listener    EventListener
+	hub         *pubsub.Hub
+	stationery  pubsub.Stationery
+	tracking    tracking.Table
+	keyspace    *keyspace.Keyspace
+	arena       *arena.Arena
+	gate        *pace.Gate
+	ticksPerMs  int64
+	spins       int // how long to try for a lock before sleeping
+	stats       []statsStripe
+	workers     sync.Pool
+	stop        chan struct{}
+	background  sync.WaitGroup
+	sweepPaused atomic.Bool
+	observation observation
+	pause       pauseState
+	_           [cpu.CacheLine]byte
+	turn        latch
+	runner      runner
+	_           [cpu.CacheLine]byte
+	sessions    sessionList
+	reclaimer   reclaimer
+	// mailDependsOn is the furthest journal position on which any mail has depended.
+	mailDependsOn atomic.Int64
+	blockedCount  atomic.Int64
 }
 
 // New returns an engine with no data and no commands.

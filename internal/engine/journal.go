@@ -100,7 +100,7 @@ func (e *Engine) SetJournal(j Journal) {
 	for i := range e.shards {
 		e.shards[i].written = 0
 	}
-	if j == nil {
+	if e.mailDependsOn.Store(0); j == nil {
 		e.journal.Store(nil)
 	} else {
 		e.journal.Store(&j)

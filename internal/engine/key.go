@@ -168,7 +168,7 @@ func (k *Key) expire(limit int) {
 		k.announce(config.EventExpired, "expired")
 		c.effects.entry(c, k.db, "DEL").Bytes(k.Name)
 	} else if expireParts := c.engine.expireParts[k.Kind()]; expireParts != nil {
-		if due := k.Type().Due(k.Mem, k.Value()); due != 0 && due < c.now && !c.replaying() {
+		if due := k.partsDue(); due != 0 && due < c.now && !c.replaying() {
 			// This is no part of what the running command changes or journals.
 			outer, db := c.effects.command, c.db
 			c.db, c.effects.command.unasked = k.db, true
@@ -177,6 +177,32 @@ func (k *Key) expire(limit int) {
 			c.effects.command, c.db = outer, db
 		}
 	}
+}
+
+// partsDue returns when a part of the value next expires, or 0.
+func (k *Key) partsDue() (due int64) {
+	if typ := k.Type(); typ.Due != nil {
+		if due = typ.Due(k.Mem, k.Value()); due != 0 && typ.Len(&k.Record) > sweepParts {
+			k.shard.bulky = true
+		}
+	}
+	return due
+}
+
+// expireSomeParts takes one bounded step toward opening keys of which a great many parts
+// have expired, and reports whether any are left.
+func (c *Call) expireSomeParts(keys keyLister) (left bool) {
+	keys.eachKey(func(name []byte, hash uint64) {
+		if !left && c.engine.shards[keyspace.ShardOf(hash)].bulky && c.engine.Paused() == NoPause && !c.replaying() {
+			k := c.find(c.db, name, hash)
+			if k.Exists() && k.partsDue() != 0 {
+				k.expire(sweepParts)
+				left = k.Exists() && keyspace.Due(&k.Record, k.Type()) < c.now
+			}
+			k.Close()
+		}
+	})
+	return left
 }
 
 func (c *Call) accessClock() uint32 { return uint32(uint64(c.now)/1000) & record.AccessMask }
@@ -268,6 +294,7 @@ func (k *Key) link() {
 	k.SetAccess(k.call.accessClock())
 	k.SetPhase(k.call.engine.phase)
 	k.Link()
+	k.partsDue()
 }
 
 // Delete removes a key that exists. The handler then says what changed.

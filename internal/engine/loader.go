@@ -67,6 +67,7 @@ func (l *Loader) Flush() (err error) {
 			k.Open(address)
 			k.SetPhase(c.engine.phase)
 			k.Link()
+			k.partsDue()
 		}
 		c.inUse--
 		c.finish()

@@ -15,7 +15,9 @@ type shard struct {
 	interest int
 	// written is the journal's position after the last write here.
 	written int64
-	_       [8]byte
+	// bulky is set for good once a large value here has had parts with deadlines.
+	bulky bool
+	_     [7]byte
 }
 
 // keyName identifies a key outside the keyspace.
@@ -135,14 +137,14 @@ func (c *Call) took(i uint8) {
 
 func (l *locks) held() []uint8 { return l.order[:l.count] }
 
-// lockQuiet takes one shard in the common case that it is free, that nobody watches or
-// waits for its keys, and that it is not ahead in time.
+// lockQuiet takes one shard in the common case that it is free, that its keys need no
+// special care, and that it is not ahead in time.
 func (c *Call) lockQuiet(i uint8) bool {
 	s := &c.engine.shards[i]
 	if !s.tryLock() {
 		return false
 	}
-	if s.interest > 0 || s.now > c.now {
+	if s.interest > 0 || s.bulky || s.now > c.now {
 		s.unlock()
 		return false
 	}

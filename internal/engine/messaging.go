@@ -19,19 +19,37 @@ const evictionsPerStep = 64
 type outgoing struct {
 	caches   tracking.Log
 	messages pubsub.Batch
+	served   []*waiter
 }
 
-func (o *outgoing) empty() bool { return o.caches.Empty() && o.messages.Empty() }
+func (o *outgoing) empty() bool { return o.caches.Empty() && o.messages.Empty() && len(o.served) == 0 }
 
-// deliver is the one point at which messages, notifications and invalidations leave. The
-// step is in the journal and its shards are still held, so they leave in the order of the
+// deliver is the one point at which messages, notifications, invalidations and the replies
+// of woken clients leave. The step is in the journal and its shards are still held, so they leave in the order of the
 // changes. A client collects its mail between replies, so none overtakes a reply.
 func (c *Call) deliver() {
+	o, horizon := &c.effects.outgoing, &c.engine.mailDependsOn
+	for old := horizon.Load(); old < c.dependsOn && !horizon.CompareAndSwap(old, c.dependsOn); {
+		old = horizon.Load()
+	}
+	for _, w := range o.served {
+		w.session.Deliver(w.reply)
+		w.markEnded()
+	}
+	o.served = slices.Delete(o.served, 0, len(o.served))
 	// A client that hears of a change by a message has then dropped what it had cached.
-	if o := &c.effects.outgoing; !o.caches.Empty() {
+	if !o.caches.Empty() {
 		o.caches.Apply(&c.engine.tracking)
 	}
-	c.effects.outgoing.messages.Send()
+	o.messages.Send()
+}
+
+// collectMail appends the client's mail, which is to leave only when the steps that sent
+// it are safe.
+func (c *Call) collectMail(dst []byte) []byte {
+	dst = c.session.mailbox.Collect(dst)
+	c.dependsOn = max(c.dependsOn, c.engine.mailDependsOn.Load())
+	return dst
 }
 
 // Hub returns the subscriptions of all clients.
@@ -96,7 +114,7 @@ func (s *Session) Subscribed() bool { return s.listening != nil && s.listening.s
 // it cannot fail.
 func (c *Call) MailFirst() {
 	if s := c.session; s.listening == nil || !s.listening.holdsMail {
-		mail := s.mailbox.Collect(nil)
+		mail := c.collectMail(nil)
 		c.Reply.Buf = slices.Insert(c.Reply.Buf, c.replyStart, mail...)
 		c.replyStart += len(mail)
 	}

@@ -273,7 +273,7 @@ func (c *Call) attendSlowly() bool {
 	s.attention.Store(false)
 	// A blocked command's reply is in the mail before the command counts as ended.
 	unblocked := s.waiter != nil && s.waiter.ended.Load()
-	c.Reply.Buf = s.mailbox.Collect(c.Reply.Buf)
+	c.Reply.Buf = c.collectMail(c.Reply.Buf)
 	if unblocked {
 		c.resume()
 	}
