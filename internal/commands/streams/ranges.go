@@ -1,9 +1,11 @@
 package streams
 
 import (
+	"bytes"
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/types/stream"
 )
@@ -18,6 +20,13 @@ func xlen(c *engine.Call) error {
 	}
 	c.Reply.Count(s.Len())
 	return nil
+}
+
+// prefetchRange starts loading the entries at the bound with which a range begins.
+func prefetchRange(r *record.Record, bound []byte) {
+	if id, ok := parseLimit(bytes.TrimPrefix(bound, []byte("(")), 0); ok && r.Kind() == stream.Type.Kind {
+		stream.Open(r).Prefetch(id)
+	}
 }
 
 func xrange(reverse bool) func(c *engine.Call) error {

@@ -67,8 +67,17 @@ func (it *Iter) SeekBack(s Stream, id ID) {
 	it.Prev()
 }
 
-// place goes to the first entry from id on, deleted or not, or else to the end of the tail.
-func (it *Iter) place(s Stream, id ID) {
+// Prefetch starts loading what a Seek to id would read.
+func (s Stream) Prefetch(id ID) {
+	if s.root.length > 0 {
+		var it Iter
+		it.approach(s, id)
+	}
+}
+
+// approach enters the block in which id belongs, and starts loading the part between id and
+// the nearer end. It reports whether that is the start.
+func (it *Iter) approach(s Stream, id ID) (fromStart bool) {
 	it.s = s
 	if tail := &s.root.tail; s.root.blocks.Len() == 0 || !id.Less(tail.base) {
 		it.enter(false)
@@ -77,15 +86,25 @@ func (it *Iter) place(s Stream, id ID) {
 		seekID(&it.index, id)
 		it.enter(it.index.Valid())
 	}
-	data, base, start := it.data, it.block.base, int(it.block.start)
+	guess := int(it.block.share(id) * float64(len(it.data)))
+	if fromStart = guess < len(it.data)/2; fromStart {
+		prefetch(it.data, it.at, max(it.at, guess))
+	} else {
+		prefetch(it.data, guess, len(it.data))
+	}
+	return fromStart
+}
+
+// place goes to the first entry from id on, deleted or not, or else to the end of the tail.
+func (it *Iter) place(s Stream, id ID) {
+	fromStart := it.approach(s, id)
+	data, base, start := it.data, it.block.base, it.at
 	at := start
-	if share := it.block.share(id); share < 0.5 {
-		prefetch(data, start, int(share*float64(len(data))))
+	if fromStart {
 		for at < len(data) && entryAt(data, at).id(base).Less(id) {
 			at += entryAt(data, at).size()
 		}
 	} else {
-		prefetch(data, int(share*float64(len(data))), len(data))
 		for at = len(data); at > start; {
 			before := entryBefore(data, at)
 			if entryAt(data, before).id(base).Less(id) {
@@ -167,7 +186,7 @@ func (it *Iter) Prev() {
 // does not wait for one line after another.
 func prefetch(data []byte, from, to int) {
 	const before, after = 64, 384
-	from = max(min(from, to)-before, 0)
+	from = max(from-before, 0)
 	cpu.PrefetchBytes(data[:1])
 	cpu.PrefetchBytes(data[from:min(to+after, from+maxReserve, len(data))])
 }
