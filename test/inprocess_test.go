@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
@@ -62,6 +63,7 @@ func BenchmarkEngine(b *testing.B) {
 	} {
 		b.Run(workload.name, func(b *testing.B) {
 			e := newEngine(b, engine.Options{})
+			e.ObserveFrom(10*time.Millisecond, true) // as a server does by default
 			encode := func(template string, key func() int) (batches [][]byte) {
 				for range keys / batch {
 					commands := make([][]string, batch)

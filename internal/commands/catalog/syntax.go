@@ -70,7 +70,7 @@ func (p *syntaxParser) take(symbol string) bool {
 
 // sequence reads items up to a bar or a closing bracket, and reports whether they end in dots.
 func (p *syntaxParser) sequence(depth int) (items []argument, repeats bool) {
-	for len(p.rest) > 0 && !strings.Contains("]>|", p.rest[0]) {
+	for len(p.rest) > 0 && !strings.ContainsAny(p.rest[0], "]>|") {
 		if repeats {
 			items[len(items)-1].multiple, repeats = true, false
 		}

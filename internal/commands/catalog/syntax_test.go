@@ -65,7 +65,7 @@ func FuzzSyntax(f *testing.F) {
 		}
 		spelled := spell(arguments, " ")
 		for _, word := range symbols.FindAllString(syntax, -1) {
-			if !strings.Contains("[]<>|", word) && word != "..." && !strings.Contains(spelled, word) {
+			if !strings.ContainsAny(word, "[]<>|") && word != "..." && !strings.Contains(spelled, word) {
 				t.Errorf("%q is lost from %s", word, spelled)
 			}
 		}
