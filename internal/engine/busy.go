@@ -168,6 +168,8 @@ type BusyScript struct {
 	Function bool
 	Command  [][]byte
 	Age      time.Duration
+	// Err is what commands are refused with.
+	Err error
 }
 
 // BusyScript returns the busy script, or nil.
@@ -179,7 +181,7 @@ func (e *Engine) BusyScript() *BusyScript {
 	if state&scriptBusy == 0 {
 		return nil
 	}
-	busy := &BusyScript{Name: r.script.Name, Function: r.script.Function, Age: e.age(state)}
+	busy := &BusyScript{Name: r.script.Name, Function: r.script.Function, Age: e.age(state), Err: e.Busy()}
 	for _, arg := range r.script.args {
 		busy.Command = append(busy.Command, bytes.Clone(arg))
 	}

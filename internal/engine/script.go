@@ -51,6 +51,13 @@ type ScriptRules struct {
 	Interrupt func()
 }
 
+// ScriptUsage describes the scripts and functions that a server holds. The bytes are
+// those of their source and compiled code.
+type ScriptUsage struct {
+	Scripts, ScriptBytes               int
+	Libraries, Functions, LibraryBytes int
+}
+
 // Begin starts a run under the script's rules. Unless it fails, End must follow.
 func (s *Script) Begin(c *Call) error {
 	if s.Declared && !s.ReadOnly {

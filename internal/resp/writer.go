@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/number"
 )
@@ -135,13 +136,26 @@ func (w *Writer) Decimal(text []byte) {
 	}
 }
 
+// BigNumber writes an integer of any length, which RESP2 shows as a string. Line breaks
+// become spaces.
+func (w *Writer) BigNumber(digits string) {
+	if w.RESP3 {
+		w.line('(', digits)
+	} else {
+		w.BulkString(strings.NewReplacer("\r", " ", "\n", " ").Replace(digits))
+	}
+}
+
 // Text writes text meant for people, which RESP2 shows as a string.
-func (w *Writer) Text(text []byte) {
+func (w *Writer) Text(text []byte) { w.Verbatim("txt", text) }
+
+// Verbatim is Text with a format, whose name has three bytes.
+func (w *Writer) Verbatim(format string, text []byte) {
 	if !w.RESP3 {
 		w.Bulk(text)
 		return
 	}
-	b := append(appendHeader(w.Buf, '=', int64(len(text)+4)), "txt:"...)
+	b := append(append(appendHeader(w.Buf, '=', int64(len(text)+4)), format...), ':')
 	w.Buf = append(append(b, text...), '\r', '\n')
 }
 

@@ -92,6 +92,9 @@ func (s *Server) Addresses() (all []net.Addr) {
 // Commands returns the command table.
 func (s *Server) Commands() []*engine.Command { return s.engine.Commands() }
 
+// ScriptUsage describes the scripts and functions that the server holds.
+func (s *Server) ScriptUsage() engine.ScriptUsage { return s.scripts.Usage() }
+
 // RequestShutdown closes the channel that ShutdownRequested returns.
 func (s *Server) RequestShutdown() { s.shutdownOnce.Do(func() { close(s.shutdown) }) }
 

@@ -98,12 +98,7 @@ func debugProtocol(c *engine.Call) error {
 	case "double":
 		r.Double(3.141)
 	case "bignum":
-		const digits = "1234567999999999999999999999999999999"
-		if r.RESP3 {
-			r.Raw([]byte("(" + digits + "\r\n"))
-		} else {
-			r.BulkString(digits)
-		}
+		r.BigNumber("1234567999999999999999999999999999999")
 	case "null":
 		r.Null()
 	case "array", "set", "map":

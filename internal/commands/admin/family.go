@@ -21,6 +21,7 @@ type Host interface {
 	// Every calls work at an interval until the server stops.
 	Every(interval time.Duration, work func())
 	RequestShutdown()
+	ScriptUsage() engine.ScriptUsage
 }
 
 type admin struct {

@@ -117,6 +117,7 @@ func (r *report) clients() {
 func (r *report) memory() {
 	e := r.c.Engine()
 	r.memoryInUse()
+	r.scripts()
 	r.bytes("maxmemory", 0)
 	r.field("maxmemory_policy", "noeviction")
 	r.int("lazyfree_pending_objects", int64(e.PendingFrees()))
@@ -146,6 +147,7 @@ func (r *report) counters() {
 	r.int("expired_keys", s.Expired)
 	r.int("expired_keys_active", s.Swept)
 	r.int("evicted_keys", 0)
+	r.int("evicted_scripts", s.EvictedScripts)
 	r.int("evicted_clients", 0)
 	r.int("latest_fork_usec", 0)
 	r.int("total_forks", 0)

@@ -83,6 +83,17 @@ func (r *report) memoryInUse() {
 	r.field("mem_allocator", "sorrel")
 }
 
+func (r *report) scripts() {
+	held := r.host.ScriptUsage()
+	r.bytes("used_memory_lua", int64(held.ScriptBytes))
+	r.int("used_memory_scripts_eval", int64(held.ScriptBytes))
+	r.int("number_of_cached_scripts", int64(held.Scripts))
+	r.int("number_of_functions", int64(held.Functions))
+	r.int("number_of_libraries", int64(held.Libraries))
+	r.int("used_memory_functions", int64(held.LibraryBytes))
+	r.bytes("used_memory_scripts", int64(held.ScriptBytes+held.LibraryBytes))
+}
+
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 func (r *report) slowCommands() {
