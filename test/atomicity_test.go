@@ -82,6 +82,30 @@ var invariants = map[string]invariant{
 		},
 		read: withAllKeys("MGET"), holds: addsUpTo(100 * groupKeys),
 	},
+	// The scripts declare no keys.
+	"script": {
+		setUp: func(keys []string) [][]string { return setAll(keys, "100") },
+		write: func(rng *rand.Rand, _ []string, from, to string) [][]string {
+			const take, give = "redis.call('decr', ARGV[1]) ", "redis.call('incr', ARGV[2])"
+			switch rng.IntN(3) {
+			case 0:
+				return atomically([]string{"DECR", from}, []string{"INCR", to})
+			case 1:
+				return [][]string{{"EVAL", "--!sorrel rollback\n" + take + "error('undo')", "0", from}}
+			}
+			return [][]string{{"EVAL", take + give, "0", from, to}}
+		},
+		read: withAllKeys("MGET"), holds: addsUpTo(100 * groupKeys),
+	},
+	"script-reads": {
+		setUp: fillFirstKey("RPUSH"),
+		write: func(_ *rand.Rand, _ []string, from, to string) [][]string { return [][]string{{"RPOPLPUSH", from, to}} },
+		read: func(keys []string) [][]string {
+			const lengths = "for i, key in ipairs(ARGV) do ARGV[i] = redis.call('llen', key) end return ARGV"
+			return [][]string{append([]string{"EVAL_RO", lengths, "0"}, keys...)}
+		},
+		holds: addsUpTo(tokens),
+	},
 	"mset": {
 		setUp: func(keys []string) [][]string { return setAll(keys, "0") },
 		write: func(rng *rand.Rand, keys []string, _, _ string) [][]string {

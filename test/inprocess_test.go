@@ -10,6 +10,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/scripting"
 	"github.com/sorrel-db/sorrel/internal/server"
 	"github.com/sorrel-db/sorrel/test/client"
 )
@@ -32,7 +33,7 @@ func newEngine(t testing.TB, opts engine.Options) *engine.Engine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e.Start(server.DataFamilies()...)
+	e.Start(append(server.DataFamilies(), scripting.New(e).Family())...)
 	t.Cleanup(e.Close)
 	return e
 }
