@@ -5,12 +5,18 @@ package arena
 type Undo struct {
 	mem   *Mem
 	outer Watcher
-	whole map[Ref]bool // blocks whose changes need no further note
+	// whole has the blocks whose changes need no further note: true for one that is new.
+	whole map[Ref]bool
 	saved []savedBytes
 	old   []byte
-	made  []Ref
 	freed []Ref
 }
+
+// An Undo keeps its buffers for the next use if they are within these bounds.
+const (
+	keptUndoBlocks = 64
+	keptUndoBytes  = 64 << 10
+)
 
 type savedBytes struct {
 	ref    Ref
@@ -20,8 +26,10 @@ type savedBytes struct {
 // Begin starts recording what is done through m. A watcher that m has already
 // goes on hearing of all changes.
 func (u *Undo) Begin(m *Mem) {
-	*u = Undo{mem: m, outer: m.Watcher, whole: map[Ref]bool{}}
-	m.Watcher = u
+	if u.whole == nil {
+		u.whole = map[Ref]bool{}
+	}
+	u.mem, u.outer, m.Watcher = m, m.Watcher, u
 }
 
 // Watch sets the Watcher, behind an Undo if one is recording.
@@ -36,7 +44,6 @@ func (m *Mem) Watch(w Watcher) {
 // Allocated implements Watcher.
 func (u *Undo) Allocated(r Ref) {
 	u.whole[r] = true
-	u.made = append(u.made, r)
 	if u.outer != nil {
 		u.outer.Allocated(r)
 	}
@@ -47,12 +54,12 @@ func (u *Undo) Changing(r Ref, off, n int) {
 	if u.outer != nil {
 		u.outer.Changing(r, off, n)
 	}
-	if u.whole[r] {
+	if _, noted := u.whole[r]; noted {
 		return
 	}
 	if r.Size() <= pageSize {
 		off, n = 0, r.Size()
-		u.whole[r] = true
+		u.whole[r] = false
 	}
 	u.saved = append(u.saved, savedBytes{r, off, n})
 	u.old = append(u.old, u.mem.arena.bytes(r)[off:off+n]...)
@@ -60,6 +67,10 @@ func (u *Undo) Changing(r Ref, off, n int) {
 
 // Freeing implements Watcher.
 func (u *Undo) Freeing(r Ref) bool {
+	if u.whole[r] {
+		delete(u.whole, r)
+		return u.outer != nil && u.outer.Freeing(r)
+	}
 	u.freed = append(u.freed, r)
 	return true
 }
@@ -75,7 +86,13 @@ func (u *Undo) Rollback() {
 		copy(u.mem.arena.bytes(s.ref)[s.off:], u.old[rest:])
 		u.old = u.old[:rest]
 	}
-	u.end(u.made)
+	made := u.freed[:0]
+	for r, isNew := range u.whole {
+		if isNew {
+			made = append(made, r)
+		}
+	}
+	u.end(made)
 }
 
 func (u *Undo) end(garbage []Ref) {
@@ -83,5 +100,10 @@ func (u *Undo) end(garbage []Ref) {
 	for _, r := range garbage {
 		u.mem.Free(r)
 	}
-	*u = Undo{}
+	if max(len(u.whole), cap(u.saved), cap(garbage)) > keptUndoBlocks || cap(u.old) > keptUndoBytes {
+		*u = Undo{}
+		return
+	}
+	clear(u.whole)
+	*u = Undo{whole: u.whole, saved: u.saved[:0], old: u.old[:0], freed: garbage[:0]}
 }

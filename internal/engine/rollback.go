@@ -30,11 +30,11 @@ type undoLog struct {
 
 func (u *undoLog) begin(c *Call) {
 	e := &c.effects
-	*u = undoLog{
-		tables:  map[*keyspace.Table]keyspace.Table{},
-		journal: e.mark(), messages: e.outgoing.messages.Mark(), caches: e.outgoing.caches.Len(), garbage: len(e.garbage),
-		changes: c.stats.Changes, expired: c.stats.Expired,
+	if u.tables == nil {
+		u.tables = map[*keyspace.Table]keyspace.Table{}
 	}
+	u.journal, u.messages, u.caches, u.garbage = e.mark(), e.outgoing.messages.Mark(), e.outgoing.caches.Len(), len(e.garbage)
+	u.changes, u.expired = c.stats.Changes, c.stats.Expired
 	u.blocks.Begin(c.mem)
 	c.undo = u
 }
@@ -69,7 +69,7 @@ func (u *undoLog) commit(c *Call) {
 	for _, key := range u.order {
 		c.alert(c.need(keyspace.ShardOf(keyspace.Hash([]byte(key.name)))), key)
 	}
-	*u = undoLog{}
+	u.reset()
 }
 
 func (u *undoLog) rollBack(c *Call) {
@@ -88,7 +88,16 @@ func (u *undoLog) rollBack(c *Call) {
 	e.garbage = e.garbage[:u.garbage]
 	// What has been flushed to the totals meanwhile stays counted.
 	c.stats.Changes, c.stats.Expired = min(c.stats.Changes, u.changes), min(c.stats.Expired, u.expired)
-	*u = undoLog{}
+	u.reset()
+}
+
+func (u *undoLog) reset() {
+	const keptTables = 8
+	if len(u.tables) > keptTables {
+		u.tables = nil
+	}
+	clear(u.tables)
+	u.dbs, u.alerts, u.order = nil, nil, nil
 }
 
 // journalMark is a place between two entries of a step.

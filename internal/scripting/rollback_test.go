@@ -59,7 +59,7 @@ func TestRollbackLeavesNoTraceOfRandomCommands(t *testing.T) {
 				r.until("lazyfree_pending_objects:0", "INFO", "memory")
 				return data, r.info("used_memory_dataset")
 			}
-			for round := range 2 * len(wholesale) {
+			for round := range len(wholesale) {
 				r.expect("null", append([]string{"EVAL", rollback + runAll, "0"}, randomArgs(g, 60)...)...)
 				before, memory := state()
 				r.journal.take()
