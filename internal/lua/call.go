@@ -122,7 +122,11 @@ func (l *State) enter(slot, want int) progress {
 	if n == yieldResults {
 		return yielded
 	}
-	l.leave(l.top-n, n)
+	if n == 1 && want == 1 {
+		l.leaveOne(&l.stack[l.top-1])
+	} else {
+		l.leave(l.top-n, n)
+	}
 	return finished
 }
 
@@ -182,12 +186,19 @@ func (l *State) leave(first, n int) {
 	}
 	for i := range want {
 		if i < n {
-			stack[f.slot+i] = stack[first+i]
+			stack[f.slot+i].set(&stack[first+i])
 		} else {
 			stack[f.slot+i] = Value{}
 		}
 	}
 	l.frame, l.top = f.outer, f.slot+want
+}
+
+// leaveOne is leave for the usual case, where one result is given and wanted.
+func (l *State) leaveOne(result *Value) {
+	f := l.frame
+	l.stack[f.slot].set(result)
+	l.frame, l.top = f.outer, f.slot+1
 }
 
 // tailCall replaces the running Lua function with the one in a slot. A Go

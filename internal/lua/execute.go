@@ -20,16 +20,16 @@ func (l *State) execute() {
 		pc = i.next()
 		switch i.op {
 		case op.Move:
-			*r.at(i.a) = *r.at(i.b)
+			r.at(i.a).set(r.at(i.b))
 			continue
 		case op.LoadK:
 			*r.at(i.a) = i.k
 			continue
 		case op.GetUpval:
-			*r.at(i.a) = *l.frame.fn.upvalues[i.n].at
+			r.at(i.a).set(l.frame.fn.upvalues[i.n].at)
 			continue
 		case op.SetUpval:
-			*l.frame.fn.upvalues[i.n].at = *r.at(i.a)
+			l.frame.fn.upvalues[i.n].at.set(r.at(i.a))
 			continue
 		case op.GetGlobal:
 			l.frame.pc = pc
@@ -58,7 +58,7 @@ func (l *State) execute() {
 		case op.SetIndex:
 			if t, key := r.at(i.b), r.at(i.c); key.IsNumber() && t.is(tagTable) && t.table().plain() {
 				if slot := t.table().item(key.num()); slot != nil {
-					*slot = *r.at(i.a)
+					slot.set(r.at(i.a))
 					continue
 				}
 			}
@@ -218,8 +218,12 @@ func (l *State) execute() {
 			if l.open != nil {
 				l.closeUpvalues(f.base)
 			}
-			first := f.base + i.a.index()
-			if l.leave(first, l.count(i, first)); f.fromGo {
+			if first := f.base + i.a.index(); i.n == 1 && f.want == 1 {
+				l.leaveOne(r.at(i.a))
+			} else {
+				l.leave(first, l.count(i, first))
+			}
+			if f.fromGo {
 				return
 			}
 			goto reload

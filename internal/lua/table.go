@@ -46,24 +46,30 @@ func hashOf(key Value) uint32 {
 	return uint32(hi ^ lo)
 }
 
-func (e *entry) matches(key Value) bool {
-	return e.key.n == key.n && (e.key.p == key.p || key.IsString() && !e.key.IsNumber() && e.key.str() == key.str())
-}
+// sameText reports whether two keys with equal words in n are equal strings at different addresses.
+func sameText(a, b Value) bool { return a.IsString() && !b.IsNumber() && a.str() == b.str() }
 
 // find returns the position of a key in entries, or -1.
 func (t *Table) find(key Value) int {
-	if t.index == nil {
-		for i := range t.entries {
-			if t.entries[i].matches(key) {
+	entries, index := t.entries, t.index
+	if index == nil {
+		for i := range entries {
+			if k := &entries[i].key; k.n == key.n && (k.p == key.p || sameText(key, *k)) {
 				return i
 			}
 		}
 		return -1
 	}
-	mask := uint32(len(t.index) - 1)
-	for h := hashOf(key); ; h++ {
-		i := int(t.index[h&mask]) - 1
-		if i < 0 || t.entries[i].matches(key) {
+	h := key.stringHash()
+	if !key.IsString() {
+		h = hashOf(key)
+	}
+	for mask := uint32(len(index) - 1); ; h++ {
+		i := int(index[h&mask]) - 1
+		if i < 0 {
+			return -1
+		}
+		if k := &entries[i].key; k.n == key.n && (k.p == key.p || sameText(key, *k)) {
 			return i
 		}
 	}

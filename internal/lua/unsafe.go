@@ -49,6 +49,9 @@ func marked(mark int, n uint64) Value { return Value{unsafe.Pointer(&marks[mark]
 func (v Value) has(mark int) bool     { return v.p == unsafe.Pointer(&marks[mark]) }
 func (v Value) address() uintptr      { return uintptr(v.p) }
 
+// set copies word by word, as one wide load of two fresh stores would stall the processor.
+func (v *Value) set(from *Value) { v.p, v.n = from.p, from.n }
+
 // setNumber spares the write barrier when the slot holds a number already.
 func (v *Value) setNumber(f float64) {
 	v.n = math.Float64bits(f)

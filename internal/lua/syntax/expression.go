@@ -118,6 +118,9 @@ func (p *parser) binary(op Operator, x, y Expr) Expr {
 			return &Const{Kind: Number, Num: f}
 		}
 	}
+	if c, ok := x.(*Const); ok && (op == And && c.Kind > False || op == Or && c.Kind <= False) {
+		return single(y)
+	}
 	return &Binary{Op: op, X: x, Y: y, Line: p.lastLine}
 }
 
