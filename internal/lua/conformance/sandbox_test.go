@@ -71,9 +71,9 @@ func (s *sandbox) run(chunk *lua.Chunk, keys, args []string) (lua.Value, *lua.Er
 }
 
 // eval runs source and returns its first result as text, or "error: " and the message.
-func (s *sandbox) eval(t testing.TB, source string, args ...string) string {
+func (s *sandbox) eval(t testing.TB, source string) string {
 	t.Helper()
-	v, err := s.run(compile(t, source), nil, args)
+	v, err := s.run(compile(t, source), nil, nil)
 	if err != nil {
 		return "error: " + err.Error()
 	}

@@ -25,7 +25,7 @@ var classBits = func() (table [256]uint32) {
 }()
 
 // classLetters has the bits of the letters that name a class.
-const classLetters uint32 = 1<<('a'-'a') | 1<<('c'-'a') | 1<<('d'-'a') | 1<<('l'-'a') | 1<<('p'-'a') |
+const classLetters uint32 = 1 | 1<<('c'-'a') | 1<<('d'-'a') | 1<<('l'-'a') | 1<<('p'-'a') |
 	1<<('s'-'a') | 1<<('u'-'a') | 1<<('w'-'a') | 1<<('x'-'a') | 1<<('z'-'a')
 
 // inClass reports whether c matches the escape '%' letter.
