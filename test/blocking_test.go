@@ -59,6 +59,7 @@ func TestEveryJobIsTakenOnce(t *testing.T) {
 type wordJournal struct{ words []string }
 
 func (j *wordJournal) Await(int64, <-chan struct{}) error { return nil }
+func (j *wordJournal) Safe() int64                        { return 0 }
 
 func (j *wordJournal) Append(step engine.Step) int64 {
 	for word := range strings.FieldsSeq(string(step.Commands)) {

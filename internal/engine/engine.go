@@ -2,7 +2,7 @@
 // their handlers and fans out what changed. The server feeds it bytes through a
 // [Worker]; command families see it through a [Call].
 //
-// Each connection's goroutine runs its own commands on shared memory. The locks, in
+// Whichever goroutine reads a request runs it, on shared memory. The locks, in
 // the order in which they are taken:
 //
 //  1. The turn. Its holder alone may wait for a shard while holding another.

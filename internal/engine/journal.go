@@ -15,6 +15,8 @@ type Journal interface {
 	// Await returns once all up to a position, or to the end if that is earlier, is as
 	// safe as the settings promise. It fails if that can never be, or cancel is closed.
 	Await(position int64, cancel <-chan struct{}) error
+	// Safe returns a position up to which Await would not wait.
+	Safe() int64
 }
 
 // Step is the changes of one atomic step.
@@ -133,14 +135,27 @@ func (c *Call) commit(to Journal) {
 // Written returns the journal's position after the client's last write.
 func (c *Call) Written() int64 { return c.written }
 
-// awaitSafety holds the client's output back until what it depends on is safe. If that
-// fails the client is dropped, as it can be told neither that its write stands nor not.
-func (c *Call) awaitSafety() {
-	if j := c.engine.journal.Load(); j != nil && (*j).Await(c.dependsOn, c.session.killed) != nil {
-		c.Reply.Truncate(0)
-		c.session.Kill()
+// DependsOn returns the journal position for which the client's output may have to wait, or 0.
+func (s *Session) DependsOn() int64 {
+	if j := s.engine.journal.Load(); j == nil || s.dependsOn <= (*j).Safe() {
+		s.dependsOn = 0
 	}
-	c.dependsOn = 0
+	return s.dependsOn
+}
+
+// AwaitSafety returns true once all that the client's output shows is safe. If that cannot
+// be, the client is dropped, as it can be told neither that its write stands nor that it
+// does not.
+func (s *Session) AwaitSafety() bool {
+	if s.dependsOn == 0 {
+		return true
+	}
+	if j := s.engine.journal.Load(); j != nil && (*j).Await(s.dependsOn, s.killed) != nil {
+		s.Kill()
+		return false
+	}
+	s.dependsOn = 0
+	return true
 }
 
 // Bytes adds arguments.

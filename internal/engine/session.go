@@ -71,6 +71,7 @@ type Session struct {
 	modes         atomic.Uint32
 	requests      int64
 	written       int64 // the journal's position after its last write
+	dependsOn     int64
 	lastCommand   *Command
 	tx            *transaction
 	watched       []watchedKey

@@ -33,6 +33,8 @@ type Worker struct {
 	args       [][]byte
 	places     []KeyPlace
 	hashes     []uint64
+	expected   []uint64 // hashes
+	expectedDB int
 	prefetcher keyspace.Prefetcher
 	lockLines  [keyspace.PrefetchKeys]cpu.Address
 }
@@ -58,14 +60,24 @@ func (w *Worker) Release() {
 	}
 }
 
-// Run runs a session's requests at the start of input, which may be empty. It returns
+// Run is Step, and then waits until the output may be sent.
+func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bool) {
+	if used, output, more = w.Step(s, input); len(output) > 0 && !s.AwaitSafety() {
+		output = nil
+	}
+	return used, output, more
+}
+
+// Step runs a session's requests at the start of input, which may be empty. It returns
 // how many bytes it has used and what to send to the client, which is good until the
 // worker is next used. With more set, it stopped early to have that sent. Otherwise
 // what is left of the input is incomplete, or the session is blocked or ending.
-func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bool) {
+//
+// The output must not leave before [Session.AwaitSafety] has returned.
+func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more bool) {
 	c := &w.call
 	c.session, c.db, c.Reply = s, s.db, resp.Writer{Buf: c.Reply.Buf[:0], RESP3: s.resp3}
-	c.written, c.dependsOn = s.written, 0
+	c.written, c.dependsOn = s.written, s.dependsOn
 	c.readClock()
 	started, earlier := c.clockAt, s.requests
 	c.ticks, c.input, c.stats.ran = started, len(input), 0
@@ -73,10 +85,7 @@ func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bo
 		if cause := recover(); cause != nil {
 			c.survive(cause)
 		}
-		if c.dependsOn > 0 && c.Reply.Len() > 0 {
-			c.awaitSafety()
-		}
-		s.db, s.written, output = c.db, c.written, c.Reply.Buf
+		s.db, s.written, s.dependsOn, output = c.db, c.written, c.dependsOn, c.Reply.Buf
 		c.stats.Requests += s.requests - earlier
 		c.stats.Pipelines += min(s.requests-earlier, 1)
 		c.stats.BytesIn += int64(used)
@@ -171,7 +180,7 @@ func (w *Worker) taken(n int) int {
 // prefetch overlaps the cache misses that the batch is about to have.
 func (w *Worker) prefetch() {
 	c := &w.call
-	w.prefetchKeys(c.engine.keyspace.DB(c.db), w.hashes[:min(len(w.hashes), keyspace.PrefetchKeys)])
+	w.prefetchKeys(c.engine.keyspace.DB(c.db), w.hashes)
 	for i := range w.batch {
 		if r := &w.batch[i]; len(r.hashes) > 0 && r.cmd.Element > 0 && r.cmd.Element < len(r.args) {
 			c.prefetchElement(r)
@@ -180,12 +189,35 @@ func (w *Worker) prefetch() {
 }
 
 func (w *Worker) prefetchKeys(db *keyspace.DB, hashes []uint64) {
+	hashes = hashes[:min(len(hashes), keyspace.PrefetchKeys)]
 	shards, lines := &w.call.engine.shards, w.lockLines[:len(hashes)]
 	for i, hash := range hashes {
 		lines[i] = cpu.AddressOf(&shards[keyspace.ShardOf(hash)])
 	}
 	cpu.PrefetchForWrite(lines)
 	w.prefetcher.Load(w.call.mem, db, hashes)
+}
+
+// Expect notes that a session is about to run input, for PrefetchExpected. It looks only at
+// a lone request, since a pipeline overlaps its own cache misses.
+func (w *Worker) Expect(s *Session, input []byte) {
+	const longestLone = 256
+	if len(input) > longestLone || len(w.expected) >= batchKeys || len(w.expected) > 0 && s.db != w.expectedDB {
+		return
+	}
+	parser, r := resp.Parser{MaxBulk: longestLone}, &w.requests[0]
+	if w.args, _, _ = parser.Next(input, w.args[:0]); len(w.args) > 0 {
+		r.cmd, r.args, w.expectedDB = w.call.engine.Lookup(w.args), w.args, s.db
+		w.places, w.expected = r.locate(w.places[:0], w.expected)
+	}
+}
+
+// PrefetchExpected overlaps the cache misses of the requests of several clients.
+func (w *Worker) PrefetchExpected() {
+	if len(w.expected) > 1 {
+		w.prefetchKeys(w.call.engine.keyspace.DB(w.expectedDB), w.expected)
+	}
+	w.expected = w.expected[:0]
 }
 
 func (c *Call) prefetchElement(r *request) {

@@ -137,6 +137,9 @@ func (w *Writer) Position() int64 {
 	return w.tail.end
 }
 
+// Safe returns the position up to which Await does not wait.
+func (w *Writer) Safe() int64 { return w.safe.Load() }
+
 // Synced returns the position up to which a power loss loses nothing.
 func (w *Writer) Synced() int64 { return w.synced.Load() }
 

@@ -84,6 +84,10 @@ func shortestSlice() int64 { return cpu.TicksPerMillisecond() / 5 }
 // Tired reports whether the current slice is used up.
 func (s *Slicer) Tired() bool { return cpu.Ticks() > s.end }
 
+// Overdue reports whether the slice ended well before now. Work that serves clients itself,
+// and yields only for the sake of the rest of the program, rests no sooner.
+func (s *Slicer) Overdue() bool { return cpu.Ticks() > s.end+4*shortestSlice() }
+
 // Rest yields if the slice is used up. The caller holds no lock. The next slice is
 // half as long as the wait was, within bounds, so that work such as expiry keeps up
 // with a busy server without adding much to its latency.

@@ -22,6 +22,7 @@ type journal struct {
 }
 
 func (j *journal) Await(int64, <-chan struct{}) error { return nil }
+func (j *journal) Safe() int64                        { return 0 }
 
 func (j *journal) Append(step engine.Step) int64 {
 	var parser resp.Parser

@@ -10,20 +10,21 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
-	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 // pauseBytes of unsent replies stop a client's commands from being run until it reads.
 // Its input is still taken, as it may not read before it has written everything.
 const pauseBytes = 256 << 20
 
-// conn is one client's connection. Its goroutine reads, runs the commands and writes,
-// and is the only one to close the socket. Others reach it through Wake.
+// conn is one client's connection. One goroutine at a time owns it: either its own, which
+// runs serve, or a runner of its loop. The owner reads, runs the commands and writes, and
+// is the only one to close the socket. Others reach it through Wake.
 type conn struct {
 	server  *Server
 	nc      net.Conn
 	fd      int
-	socket  socket
+	socket  socket      // nil in a loop
+	polled  *polledConn // nil with a goroutine of its own
 	session *engine.Session
 	in      input
 	out     outbox
@@ -40,27 +41,41 @@ type socket interface {
 	tryWrite(b []byte) int
 }
 
+// newConn returns a connection, which start then hands to its owner.
 func (s *Server) newConn(nc net.Conn) *conn {
-	c := &conn{server: s, nc: nc, socket: newSocket(nc), in: input{pool: &s.buffers}}
-	c.out.conn, c.fd = c, -1
-	if sc, ok := nc.(syscall.Conn); ok {
-		if raw, err := sc.SyscallConn(); err == nil {
-			_ = raw.Control(func(fd uintptr) { c.fd = int(fd) })
-		}
+	c := &conn{server: s, nc: nc, fd: -1, in: input{pool: &s.buffers}}
+	if c.out.conn = c; !s.loops.adopt(c) {
+		c.socket = newSocket(nc)
+		_ = withDescriptor(nc, func(fd int) { c.fd = fd })
 	}
 	c.session = s.engine.NewSession(c)
 	return c
 }
 
+func withDescriptor(nc net.Conn, use func(fd int)) error {
+	sc, ok := nc.(syscall.Conn)
+	if !ok {
+		return errors.ErrUnsupported
+	}
+	raw, err := sc.SyscallConn()
+	if err != nil {
+		return err
+	}
+	return raw.Control(func(fd uintptr) { use(int(fd)) })
+}
+
+func (c *conn) start() {
+	if c.polled != nil {
+		c.polled.start()
+	} else {
+		go c.serve()
+	}
+}
+
 func (c *conn) serve() {
-	defer c.close()
 	for {
-		err := c.socket.receive(c)
-		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			// A client that has only finished writing still gets its replies.
-			for err != nil && c.paused() && c.out.drain() && c.process() {
-				continue
-			}
+		if err := c.socket.receive(c); !errors.Is(err, os.ErrDeadlineExceeded) {
+			c.finish(err != nil)
 			return
 		}
 		if c.session.Subscribed() {
@@ -69,12 +84,17 @@ func (c *conn) serve() {
 		_ = c.nc.SetReadDeadline(time.Time{})
 		c.woken.Store(false)
 		if !c.process() {
+			c.finish(false)
 			return
 		}
 	}
 }
 
-func (c *conn) close() {
+// finish closes the connection. A client that has only ended its input still gets its replies.
+func (c *conn) finish(inputEnded bool) {
+	for inputEnded && c.paused() && c.out.drain() && c.process() {
+		continue
+	}
 	killed := c.session.Killed()
 	c.session.Close()
 	if killed {
@@ -100,44 +120,60 @@ func (c *conn) paused() bool { return c.Unsent() >= pauseBytes }
 // process runs what can be run of the input and sends the output. It reports whether
 // the connection is to stay open.
 func (c *conn) process() bool {
-	e := c.server.engine
-	var slicer pace.Slicer
-	if need := c.session.Need(); need > 0 {
-		c.checkInputLimit(min(need, len(c.in.unread())))
-	}
-	for round := 0; ; round++ {
-		input := c.in.unread()
-		if c.paused() {
-			input = nil
-		}
-		w := e.Worker()
-		used, output, more := w.Run(c.session, input)
-		if len(output) <= smallOutputBytes || c.checkOutputLimit(len(output)) {
-			c.out.send(output)
-		}
-		w.Release()
-		c.in.consume(used)
-		if c.Unsent() > 0 {
-			c.checkOutputLimit(0)
-		}
-		if !more {
-			break
-		}
-		if round == 0 {
-			slicer = e.Gate().Slicer()
-		}
+	for slicer := c.server.engine.Gate().Slicer(); c.step(c.send); {
 		slicer.Rest()
 	}
-	if unread := len(c.in.unread()); unread > 0 {
-		c.checkInputLimit(unread)
-	}
-	return !c.session.Closing() && !c.session.Killed()
+	return c.staysOpen()
 }
 
-// Wake implements engine.Conn, by interrupting the read.
+// step runs a slice of the input and passes the output to emit, which does not keep it. It
+// reports whether there is more to run.
+func (c *conn) step(emit func(output []byte)) (more bool) {
+	input := c.in.unread()
+	if need := c.session.Need(); need > 0 {
+		c.checkInputLimit(min(need, len(input)))
+	}
+	if c.paused() {
+		input = nil
+	}
+	w := c.server.engine.Worker()
+	used, output, more := w.Step(c.session, input)
+	emit(output)
+	w.Release()
+	c.in.consume(used)
+	if unread := len(c.in.unread()); unread > 0 && !more {
+		c.checkInputLimit(unread)
+	}
+	return more
+}
+
+// send writes output once it is safe.
+func (c *conn) send(output []byte) {
+	if len(output) > 0 && (len(output) <= smallOutputBytes || c.checkOutputLimit(len(output))) && c.session.AwaitSafety() {
+		c.out.send(output)
+	}
+	if c.Unsent() > 0 {
+		c.checkOutputLimit(0)
+	}
+}
+
+func (c *conn) tryWrite(b []byte) int {
+	if c.polled != nil {
+		return c.polled.tryWrite(b)
+	}
+	return c.socket.tryWrite(b)
+}
+
+func (c *conn) staysOpen() bool { return !c.session.Closing() && !c.session.Killed() }
+
+// Wake implements engine.Conn.
 func (c *conn) Wake() {
-	if !c.woken.Swap(true) {
-		_ = c.nc.SetReadDeadline(time.Unix(1, 0))
+	switch {
+	case c.woken.Swap(true):
+	case c.polled != nil:
+		c.polled.wake()
+	default:
+		_ = c.nc.SetReadDeadline(time.Unix(1, 0)) // interrupts the read
 	}
 }
 
@@ -159,7 +195,7 @@ func (c *conn) Local() bool { return isLocal(c.nc) }
 
 // Socket describes the connection for engine.Session.
 func (c *conn) Socket() engine.Socket {
-	_, unix := c.nc.(*net.UnixConn)
+	_, unix := c.nc.LocalAddr().(*net.UnixAddr)
 	return engine.Socket{
 		Descriptor: c.fd, Unix: unix, InputBuffer: c.in.held.Load(),
 		OutputChunks: int((c.Unsent() + chunkBytes - 1) / chunkBytes),

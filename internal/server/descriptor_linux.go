@@ -42,9 +42,11 @@ func (d *descriptor) read(b []byte) (n int, drained bool, errno syscall.Errno) {
 	return int(got), d.control.Level == unix.IPPROTO_TCP && d.control.unread == 0, errno
 }
 
-// tryWrite leaves errors to the outbox's write, which meets them again.
-func (d *descriptor) tryWrite(b []byte) int {
-	n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, d.fd, uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), unix.MSG_NOSIGNAL, 0, 0)
+func (d *descriptor) tryWrite(b []byte) int { return trySend(d.fd, b) }
+
+// trySend leaves errors to the outbox's write, which meets them again.
+func trySend(fd uintptr, b []byte) int {
+	n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, fd, uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), unix.MSG_NOSIGNAL, 0, 0)
 	if errno != 0 {
 		return 0
 	}

@@ -170,7 +170,7 @@ func (s *Server) admit(nc net.Conn) {
 	s.conns[c] = struct{}{}
 	s.engine.Count(engine.Counters{Connections: 1})
 	s.goroutines.Add(1)
-	go c.serve()
+	c.start()
 }
 
 func isLocal(nc net.Conn) bool {

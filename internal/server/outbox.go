@@ -30,10 +30,10 @@ type outbox struct {
 	failed    bool
 }
 
-// send writes b after all earlier output, and does not wait. Only the connection's goroutine calls it.
+// send writes b after all earlier output, and does not wait. Only the connection's owner calls it.
 func (o *outbox) send(b []byte) {
 	if len(b) > 0 && o.unsent.Load() == 0 {
-		b = b[o.conn.socket.tryWrite(b):]
+		b = b[o.conn.tryWrite(b):]
 	}
 	if len(b) > 0 {
 		o.queue(b)

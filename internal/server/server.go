@@ -37,6 +37,7 @@ type Server struct {
 	engine   *engine.Engine
 	scripts  *scripting.Host
 	log      *slog.Logger
+	loops    loops
 	buffers  bufferPool
 	profiler *http.Server
 
@@ -61,6 +62,7 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	e.Listen(messaging.Notify)
 	s.scripts = scripting.New(e)
 	e.Start(append(slices.Concat(DataFamilies(), opts.Families), s.scripts.Family(), admin.Family(e, s))...)
+	s.loops.start(s)
 	if err := errors.Join(s.listen(opts.Listener), s.startProfiler()); err != nil {
 		s.Close()
 		return nil, err
@@ -126,6 +128,7 @@ func (s *Server) Close() {
 			_ = s.profiler.Close()
 		}
 		s.goroutines.Wait()
+		s.loops.stop()
 		s.engine.Close()
 	})
 }

@@ -25,6 +25,7 @@ type rig struct {
 func (r *rig) Wake() {}
 
 func (r *rig) Await(int64, <-chan struct{}) error { return nil }
+func (r *rig) Safe() int64                        { return 0 }
 
 func (r *rig) Append(step engine.Step) int64 {
 	var parser resp.Parser

@@ -1,0 +1,16 @@
+//go:build !linux
+
+package server
+
+// Only Linux has loops. Elsewhere every connection has a goroutine of its own.
+type loops struct{}
+
+func (*loops) start(*Server)    {}
+func (*loops) stop()            {}
+func (*loops) adopt(*conn) bool { return false }
+
+type polledConn struct{}
+
+func (*polledConn) start()              {}
+func (*polledConn) wake()               {}
+func (*polledConn) tryWrite([]byte) int { return 0 }
