@@ -26,6 +26,7 @@ var layers = [][]string{
 	{"internal/trie", "internal/record", "internal/journal", "internal/rdb"},
 	{"internal/types"},
 	{"internal/keyspace", "internal/preserve"},
+	{"internal/codec"},
 	{"internal/pubsub", "internal/acl"},
 	{"internal/engine"},
 	{"internal/commands"},

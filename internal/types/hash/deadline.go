@@ -122,3 +122,21 @@ func (r *root) indexed(m *arena.Mem, name []byte, deadline int64) bool {
 	it.Open(m, r.deadlines)
 	return it.Seek(uint64(deadline), name)
 }
+
+// Earliest returns the earliest deadline of a field, or 0 if none has one. Unlike the due
+// time it is exact.
+func (h Hash) Earliest() (deadline int64) {
+	switch v := h.value(); v.form() {
+	case timed:
+		for f := range h.each {
+			deadline = earlier(deadline, f.Deadline)
+		}
+	case large:
+		var it btree.Iter
+		it.Open(h.r.Mem, v.root().deadlines)
+		if it.SeekRank(0); it.Valid() {
+			deadline = int64(it.Number())
+		}
+	}
+	return deadline
+}
