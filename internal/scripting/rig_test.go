@@ -25,7 +25,7 @@ func (j *journal) Await(int64, <-chan struct{}) error { return nil }
 func (j *journal) Safe() int64                        { return 0 }
 
 func (j *journal) Append(step engine.Step) int64 {
-	var parser resp.Parser
+	parser := resp.Parser{MaxBulk: int64(len(step.Commands))}
 	var commands []string
 	for rest := step.Commands; len(rest) > 0; {
 		args, n, err := parser.Next(rest, nil)

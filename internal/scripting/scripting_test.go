@@ -33,6 +33,20 @@ func TestJournalGetsTheWritesAndNotTheScript(t *testing.T) {
 	r.expectJournal("db0: FUNCTION LOAD " + source + " | db0: incr a | db0: FUNCTION DELETE l | db0: FUNCTION FLUSH")
 }
 
+func TestDumpedLibrariesRestoreElsewhere(t *testing.T) {
+	from, to := start(t), start(t)
+	for _, name := range []string{"a", "b"} {
+		source := fmt.Sprintf("#!lua name=%s\nredis.register_function('%[1]s', function() return '%s' end)", name, strings.Repeat(name, 500))
+		from.expect(strconv.Quote(name), "FUNCTION", "LOAD", source)
+	}
+	payload := from.do("FUNCTION", "DUMP").Text
+	to.expect("-ERR DUMP payload", "FUNCTION", "RESTORE", "x"+payload)
+	to.expect("+OK", "FUNCTION", "RESTORE", payload)
+	to.expectJournal("db0: FUNCTION RESTORE " + payload)
+	to.expect(from.do("FUNCTION", "LIST", "WITHCODE").String(), "FUNCTION", "LIST", "WITHCODE")
+	to.expect(`"bbb`, "FCALL", "b", "0")
+}
+
 func TestNothingLeaksBetweenScripts(t *testing.T) {
 	r := start(t)
 	r.expect("null", "EVAL", `redis.setresp(3) redis.set_repl(redis.REPL_NONE) redis.call('select', 1)
