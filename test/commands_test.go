@@ -81,6 +81,9 @@ func TestCommandTableMatchesRedis(t *testing.T) {
 	redis := client.Connect(t, testserver.StartRedis(t).Addr, 3)
 	sorrel := client.Connect(t, sorreltest.Start(t).Addr, 3)
 	for _, name := range call(t, sorrel, "COMMAND", "LIST").Strings() {
+		if !entry(call(t, sorrel, "COMMAND", "DOCS", name).Elems[1], "module").Nil {
+			continue // plain Redis lacks the built-in modules
+		}
 		got, want := facts(t, sorrel, name), facts(t, redis, name)
 		if want == nil {
 			t.Errorf("Redis has no %s", name)
@@ -100,6 +103,7 @@ func TestKeysOfCommandsMatchRedis(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	catalog = catalog.WithoutModules()
 	generator, err := catalog.Generator(differential.Options{Seed: *seed})
 	if err != nil {
 		t.Fatal(err)

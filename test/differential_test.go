@@ -22,6 +22,7 @@ func TestDifferential(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	catalog = catalog.WithoutModules()
 	count := *steps
 	if testing.Short() {
 		count /= 5

@@ -63,6 +63,7 @@ func TestNotificationsMatchRedis(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	catalog = catalog.WithoutModules()
 	for _, family := range catalog.Families() {
 		if family == "messaging" {
 			continue

@@ -156,6 +156,9 @@ func (l *loader) loadLine(at position, line []string) error {
 	if s == nil {
 		return l.include(values[0])
 	}
+	if name == "loadmodule" {
+		return l.loadModule(at, values[0], values[1:])
+	}
 	text := strings.Join(values, " ")
 	if s.is(cumulative) && s.given && text != "" {
 		if text = s.format() + " " + text; len(text) > maxListBytes {

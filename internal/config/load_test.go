@@ -93,7 +93,7 @@ func TestBadLinesAreExplained(t *testing.T) {
 		"dir /no/such/place":      "No such file or directory",
 		"dbfilename ../x":         "can't be a path",
 		"include /no/such/file":   "cannot read the configuration",
-		"loadmodule x.so":         "does not support 'loadmodule'",
+		"loadmodule x.so":         `cannot load "x.so"`,
 	} {
 		_, err := Load([]string{"-"}, strings.NewReader("# first\n"+line+"\n"))
 		wantError(t, err, "standard input:2: ")

@@ -27,7 +27,7 @@ func processSettings(c *Config) []*setting {
 		notBuilt("oom-score-adj", "no", oneOf(new(string), "no", "yes", "relative", "absolute"), "Changes how readily Linux kills the server when memory runs out."),
 		dormant("oom-score-adj-values", "0 200 800", oomScores(new([]string)), "The scores of a primary, a replica and a background child."),
 		notBuilt("locale-collate", "", text(new(string)), "The locale by which `SORT ALPHA` and scripts order strings; Sorrel orders them by bytes.").allowing("C", "POSIX", "C.UTF-8", "C.utf8"),
-		notBuilt("loadmodule", "", wordList(new([]string)), "Loads a Redis module from a shared library.").with(directive),
+		works("loadmodule", "", wordList(new([]string)), "Accepts the files of the built-in modules (`rejson.so`, `redistimeseries.so`, `redisbloom.so`) without opening them, and applies their arguments as settings. Any other module is refused.").with(directive),
 	}
 }
 

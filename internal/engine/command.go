@@ -52,6 +52,7 @@ type Command struct {
 
 	// Set by the table.
 	group    string
+	module   BuiltIn
 	fullName string
 	id       int
 	children *table
@@ -148,12 +149,20 @@ const (
 	CatConnection
 	CatTransaction
 	CatScripting
+	CatJSON
+	CatTimeSeries
+	CatBloom
+	CatCuckoo
+	CatCMS
+	CatTopK
+	CatTDigest
 )
 
 // Names returns the categories' names, without the @.
 func (c Category) Names() []string {
 	return bitNames(uint32(c), "keyspace read write set sortedset list hash string array bitmap hyperloglog geo "+
-		"stream pubsub admin fast slow blocking dangerous connection transaction scripting")
+		"stream pubsub admin fast slow blocking dangerous connection transaction scripting "+
+		"json timeseries bloom cuckoo cms topk tdigest")
 }
 
 // impliedCategories returns the categories that follow from a command's flags.

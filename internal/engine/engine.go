@@ -124,6 +124,8 @@ func New(opts Options) (*Engine, error) {
 type Family struct {
 	// Group is the family's name in COMMAND DOCS.
 	Group string
+	// Module, if it has a name, makes the commands those of a built-in module.
+	Module BuiltIn
 	// ACL holds the categories that all its commands are in.
 	ACL      Category
 	Commands []Command

@@ -95,6 +95,9 @@ func (t *table) add(row Command, parent *Command, f *Family) {
 // derive fills in what follows from the declared fields.
 func (cmd *Command) derive(parent *Command, f *Family, id int) {
 	cmd.id, cmd.group, cmd.fullName = id, f.Group, cmd.Name
+	if cmd.module = f.Module; f.Module.Name != "" {
+		cmd.Flags |= Module
+	}
 	if parent != nil {
 		cmd.fullName = parent.Name + "|" + cmd.Name
 	}

@@ -14,6 +14,13 @@ const (
 	Hash
 	Stream
 	Array
+	JSON
+	TimeSeries
+	Bloom
+	Cuckoo
+	CMS
+	TopK
+	TDigest
 
 	// MaxKinds bounds the numbers that fit a record's header.
 	MaxKinds = kindMask + 1

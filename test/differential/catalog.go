@@ -25,6 +25,7 @@ var files embed.FS
 // Catalog holds every family's templates and the readers of every type. It is read-only.
 type Catalog struct {
 	templates []template
+	modules   []string          // The families that plain Redis lacks.
 	readers   map[string][]part // By the name that TYPE gives.
 }
 
@@ -73,6 +74,12 @@ func (c *Catalog) Families() []string {
 	return slices.Compact(names)
 }
 
+// WithoutModules returns the catalog of the families that plain Redis has.
+func (c *Catalog) WithoutModules() *Catalog {
+	inModule := func(t template) bool { return slices.Contains(c.modules, t.family) }
+	return &Catalog{templates: slices.DeleteFunc(slices.Clone(c.templates), inModule), readers: c.readers}
+}
+
 func (c *Catalog) parseFile(fsys fs.FS, name string, pools map[string]pattern) error {
 	text, err := fs.ReadFile(fsys, name)
 	if err != nil {
@@ -95,6 +102,8 @@ func (c *Catalog) parseLine(family, line string, pools map[string]pattern) error
 	s := &scanner{rest: strings.TrimSpace(rest), pools: pools, bound: map[string]bool{}}
 	var name string
 	switch first {
+	case "module":
+		c.modules = append(c.modules, family)
 	case "pool":
 		name, s.rest, _ = strings.Cut(s.rest, " ")
 		pools[name] = s.alternatives()
@@ -108,7 +117,7 @@ func (c *Catalog) parseLine(family, line string, pools map[string]pattern) error
 	default:
 		weight, err := strconv.ParseUint(first, 10, 16)
 		if err != nil || weight == 0 {
-			return errors.New("a line starts with pool, read or a positive weight")
+			return errors.New("a line starts with module, pool, read or a positive weight")
 		}
 		t := template{family: family, weight: int(weight)}
 		for more := true; more; more = s.accept(";") {

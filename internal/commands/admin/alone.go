@@ -8,20 +8,20 @@ import (
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
-// This file answers for a server that has no replicas, no cluster and no modules.
+// This file answers for a server that has no replicas and no cluster, and loads no modules.
 
 const errNoCluster = resp.Error("ERR This instance has cluster support disabled")
 
 func moduleRow() engine.Command {
 	return engine.Command{Name: "module", Arity: -2, Since: "4.0.0", Summary: "Reports on modules.", Subcommands: []engine.Command{
 		{Name: "list", Arity: 2, Flags: engine.Admin | engine.NoScript, Run: moduleList, Tips: "nondeterministic_output_order",
-			Since: "4.0.0", Summary: "Lists the modules, of which there are none."},
+			Since: "4.0.0", Summary: "Lists the modules that are built in."},
 		engine.HelpRow("5.0.0"),
 	}}
 }
 
 func moduleList(c *engine.Call) error {
-	c.Reply.Array(0)
+	c.Engine().DescribeModules(&c.Reply)
 	return nil
 }
 

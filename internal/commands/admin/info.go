@@ -37,7 +37,7 @@ var sections = []section{
 	{"Stats", true, (*report).counters},
 	{"Replication", true, (*report).replication},
 	{"CPU", true, (*report).cpu},
-	{"Modules", true, func(*report) {}},
+	{"Modules", true, (*report).modules},
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},
 	{"Latencystats", false, (*report).latencies},
@@ -92,6 +92,12 @@ func newRunID() string {
 	var id [20]byte
 	_, _ = rand.Read(id[:]) // never fails
 	return hex.EncodeToString(id[:])
+}
+
+func (r *report) modules() {
+	for _, m := range r.c.Engine().Modules() {
+		r.field("module", fmt.Sprintf("name=%s,ver=%d,api=1,filters=0,usedby=[],using=[],options=[]", m.Name, m.Version))
+	}
 }
 
 func (r *report) clients() {

@@ -67,7 +67,7 @@ func list(c *engine.Call) error {
 	if p.Left() == 3 && p.Word("FILTERBY") {
 		switch arg := c.Args[4]; {
 		case p.Word("MODULE"):
-			fits = func(*engine.Command) bool { return false }
+			fits = func(cmd *engine.Command) bool { return len(arg) > 0 && cmd.Module() == string(arg) }
 		case p.Word("ACLCAT"):
 			category := strings.ToLower(string(arg))
 			fits = func(cmd *engine.Command) bool { return slices.Contains(cmd.ACL.Names(), category) }

@@ -28,8 +28,13 @@ func replyDocs(r *resp.Writer, commands []*engine.Command) error {
 			return fmt.Errorf("the syntax of %s: %w", cmd.FullName(), err)
 		}
 		r.BulkString(cmd.FullName())
-		r.Map(3 + min(len(arguments), 1) + min(len(cmd.Children()), 1))
-		replyWords(r, "summary", cmd.Summary, "since", cmd.Since, "group", cmd.Group())
+		r.Map(3 + min(len(cmd.Module()), 1) + min(len(arguments), 1) + min(len(cmd.Children()), 1))
+		replyWords(r, "summary", cmd.Summary, "since", cmd.Since)
+		if cmd.Module() != "" {
+			replyWords(r, "group", "module", "module", cmd.Module())
+		} else {
+			replyWords(r, "group", cmd.Group())
+		}
 		if len(arguments) > 0 {
 			(&argumentWriter{Writer: r, specs: cmd.Keys}).list(arguments)
 		}

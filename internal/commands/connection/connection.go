@@ -174,7 +174,7 @@ func describeServer(c *engine.Call) {
 	words("id")
 	r.Int(c.Session().ID)
 	words("mode", "standalone", "role", "master", "modules")
-	r.Array(0)
+	c.Engine().DescribeModules(r)
 }
 
 func reset(c *engine.Call) error {
