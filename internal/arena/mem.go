@@ -174,19 +174,22 @@ type Line = [cpu.CacheLine]byte
 
 var noLine Line
 
-// PeekLine returns the cache line that holds byte off of the block at an address,
-// without any lock. The address may be stale or nonsense, and so may the line,
+// LineAddresses is the difference between the addresses of two neighbouring lines.
+const LineAddresses = cpu.CacheLine / 8
+
+// PeekLine returns the cache line that holds an address, without any lock.
+// The address may be stale or nonsense, and so may the line,
 // which can change at any time: it is good for choosing what to prefetch and
 // nothing else. Functions that read it carry the norace directive.
 //
 //go:norace
-func (m *Mem) PeekLine(address uint64, off int) *Line {
+func (m *Mem) PeekLine(address uint64) *Line {
 	r := Ref(address)
 	base := m.arena.bases[r.base()%maxChunks]
 	if base == nil {
 		return &noLine
 	}
-	return (*Line)(unsafe.Add(base, (r.offset()+off)&(chunkSize-cpu.CacheLine)))
+	return (*Line)(unsafe.Add(base, r.offset()&^(cpu.CacheLine-1)))
 }
 
 // As views the start of b as a T, which must hold no Go pointers. b need not be

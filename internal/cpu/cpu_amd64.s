@@ -19,21 +19,19 @@ test:
 	JCS  next
 	RET
 
-// func PrefetchForWrite(lines []Address)
-TEXT ·PrefetchForWrite(SB), NOSPLIT, $0-24
-	MOVQ lines_base+0(FP), SI
-	MOVQ lines_len+8(FP), CX
-	LEAQ (SI)(CX*8), CX
-	JMP  test
+// func PrefetchPair(read, write Address)
+TEXT ·PrefetchPair(SB), NOSPLIT, $0-16
+	MOVQ       read+0(FP), AX
+	PREFETCHT0 (AX)
+	MOVQ       write+8(FP), AX
+	BYTE       $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX), which the assembler lacks
+	RET
 
-next:
-	MOVQ (SI), AX
-	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX), which the assembler lacks
-	ADDQ $8, SI
-
-test:
-	CMPQ SI, CX
-	JCS  next
+// func PrefetchTwo(first Address)
+TEXT ·PrefetchTwo(SB), NOSPLIT, $0-8
+	MOVQ       first+0(FP), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
 	RET
 
 // func prefetchRange(start Address, n int)

@@ -17,19 +17,19 @@ next:
 done:
 	RET
 
-// func PrefetchForWrite(lines []Address)
-TEXT ·PrefetchForWrite(SB), NOSPLIT, $0-24
-	MOVD lines_base+0(FP), R0
-	MOVD lines_len+8(FP), R1
-	CBZ  R1, done
+// func PrefetchPair(read, write Address)
+TEXT ·PrefetchPair(SB), NOSPLIT, $0-16
+	MOVD read+0(FP), R0
+	PRFM (R0), PLDL1KEEP
+	MOVD write+8(FP), R0
+	PRFM (R0), PSTL1KEEP
+	RET
 
-next:
-	MOVD.P 8(R0), R2
-	PRFM   (R2), PSTL1KEEP
-	SUB    $1, R1
-	CBNZ   R1, next
-
-done:
+// func PrefetchTwo(first Address)
+TEXT ·PrefetchTwo(SB), NOSPLIT, $0-8
+	MOVD first+0(FP), R0
+	PRFM (R0), PLDL1KEEP
+	PRFM 64(R0), PLDL1KEEP
 	RET
 
 // func prefetchRange(start Address, n int)

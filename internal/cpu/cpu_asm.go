@@ -7,11 +7,12 @@ package cpu
 //go:noescape
 func Prefetch(lines []Address)
 
-// PrefetchForWrite is Prefetch for lines that are about to be written: it also
-// takes them away from the other cores.
-//
-//go:noescape
-func PrefetchForWrite(lines []Address)
+// PrefetchPair starts loading one line for reading and one for writing, which also takes
+// that away from the other cores.
+func PrefetchPair(read, write Address)
+
+// PrefetchTwo starts loading a line and the next.
+func PrefetchTwo(first Address)
 
 func prefetchRange(start Address, n int)
 

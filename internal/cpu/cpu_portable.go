@@ -9,8 +9,11 @@ var origin = time.Now()
 // Prefetch starts loading the cache line at each address, where that is possible.
 func Prefetch([]Address) {}
 
-// PrefetchForWrite is Prefetch for lines that are about to be written.
-func PrefetchForWrite([]Address) {}
+// PrefetchPair starts loading one line for reading and one for writing.
+func PrefetchPair(_, _ Address) {}
+
+// PrefetchTwo starts loading a line and the next.
+func PrefetchTwo(Address) {}
 
 func prefetchRange(Address, int) {}
 

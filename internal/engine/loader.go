@@ -54,9 +54,11 @@ func (l *Loader) Add(db int, idle int64) (err error) {
 // Flush links the records that have been added.
 func (l *Loader) Flush() (err error) {
 	c := &l.worker.call
-	l.worker.prefetchKeys(c.engine.keyspace.DB(l.db), l.hashes)
+	l.worker.prefetcher.Reset()
+	l.worker.expectKeys(c.engine.keyspace.DB(l.db), l.hashes)
 	r := record.Record{Mem: c.mem}
 	for i, address := range l.addresses {
+		l.worker.prefetcher.Follow(c.mem, i+recordDistance)
 		r.Open(address)
 		_ = c.lock(l.hashes[i:i+1], false, nil) // cannot fail without a way to cancel it
 		if k := c.find(l.db, r.Key(), l.hashes[i]); k.Exists() {

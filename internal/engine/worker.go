@@ -5,7 +5,6 @@ import (
 	"runtime/debug"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
-	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -13,8 +12,8 @@ import (
 const (
 	// A batch ends at this many requests or keys: enough to overlap their cache misses,
 	// few enough to still be in the cache when their turn comes.
-	batchRequests = 32
-	batchKeys     = 64
+	batchRequests = 64
+	batchKeys     = 128
 	// flushBytes of replies are worth a write before the input is used up.
 	flushBytes = 128 << 10
 	// keptBytes bounds each buffer that an idle worker keeps.
@@ -33,10 +32,11 @@ type Worker struct {
 	args       [][]byte
 	places     []KeyPlace
 	hashes     []uint64
-	expected   []uint64 // hashes
-	expectedDB int
 	prefetcher keyspace.Prefetcher
-	lockLines  [keyspace.PrefetchKeys]cpu.Address
+	expecting  bool
+	keyEnds    [batchRequests]int // how many keys the batch has up to each request
+	// The requests from elementsAt up to elementsEnd may have elements to prefetch.
+	elementsAt, elementsEnd int
 }
 
 func (e *Engine) newWorker() *Worker {
@@ -125,7 +125,9 @@ func (w *Worker) parse(input []byte) (int, error) {
 		limit = 1 // the next request may be AUTH, which lifts the limits
 	}
 	w.args, w.places, w.hashes = w.args[:0], w.places[:0], w.hashes[:0]
-	count, end := 0, 0
+	w.elementsAt, w.elementsEnd = 0, 0
+	w.prefetcher.Reset()
+	count, end, db := 0, 0, e.keyspace.DB(w.call.db)
 	for count < limit && len(w.hashes) < batchKeys && end < len(input) {
 		first := len(w.args)
 		args, n, err := s.parser.Next(input[end:], w.args)
@@ -140,7 +142,13 @@ func (w *Worker) parse(input []byte) (int, error) {
 			r.args, w.args, w.ends[count] = args[first:len(args):len(args)], args, end
 			r.cmd = e.Lookup(r.args)
 			w.places, w.hashes = r.locate(w.places, w.hashes)
-			count++
+			w.keyEnds[count] = len(w.hashes)
+			if count++; count > 1 || end < len(input) || len(r.hashes) > 1 {
+				w.expectKeys(db, r.hashes)
+				if len(r.hashes) > 0 && r.cmd.Element > 0 {
+					w.elementsEnd = count
+				}
+			}
 		}
 	}
 	w.batch = w.requests[:count]
@@ -150,10 +158,8 @@ func (w *Worker) parse(input []byte) (int, error) {
 // runBatch runs the batch until it ends or has to stop, and returns the input used.
 func (w *Worker) runBatch() int {
 	c, s := &w.call, w.call.session
-	if len(w.hashes) > 1 {
-		w.prefetch()
-	}
 	for i := range w.batch {
+		w.lookAhead(i)
 		if s.Modes() == 0 {
 			c.dispatch(&w.batch[i])
 		} else {
@@ -175,62 +181,6 @@ func (w *Worker) taken(n int) int {
 		return 0
 	}
 	return w.ends[n-1]
-}
-
-// prefetch overlaps the cache misses that the batch is about to have.
-func (w *Worker) prefetch() {
-	c := &w.call
-	w.prefetchKeys(c.engine.keyspace.DB(c.db), w.hashes)
-	for i := range w.batch {
-		if r := &w.batch[i]; len(r.hashes) > 0 && r.cmd.Element > 0 && r.cmd.Element < len(r.args) {
-			c.prefetchElement(r)
-		}
-	}
-}
-
-func (w *Worker) prefetchKeys(db *keyspace.DB, hashes []uint64) {
-	hashes = hashes[:min(len(hashes), keyspace.PrefetchKeys)]
-	shards, lines := &w.call.engine.shards, w.lockLines[:len(hashes)]
-	for i, hash := range hashes {
-		lines[i] = cpu.AddressOf(&shards[keyspace.ShardOf(hash)])
-	}
-	cpu.PrefetchForWrite(lines)
-	w.prefetcher.Load(w.call.mem, db, hashes)
-}
-
-// Expect notes that a session is about to run input, for PrefetchExpected. It looks only at
-// a lone request, since a pipeline overlaps its own cache misses.
-func (w *Worker) Expect(s *Session, input []byte) {
-	const longestLone = 256
-	if len(input) > longestLone || len(w.expected) >= batchKeys || len(w.expected) > 0 && s.db != w.expectedDB {
-		return
-	}
-	parser, r := resp.Parser{MaxBulk: longestLone}, &w.requests[0]
-	if w.args, _, _ = parser.Next(input, w.args[:0]); len(w.args) > 0 {
-		r.cmd, r.args, w.expectedDB = w.call.engine.Lookup(w.args), w.args, s.db
-		w.places, w.expected = r.locate(w.places[:0], w.expected)
-	}
-}
-
-// PrefetchExpected overlaps the cache misses of the requests of several clients.
-func (w *Worker) PrefetchExpected() {
-	if len(w.expected) > 1 {
-		w.prefetchKeys(w.call.engine.keyspace.DB(w.expectedDB), w.expected)
-	}
-	w.expected = w.expected[:0]
-}
-
-func (c *Call) prefetchElement(r *request) {
-	if _, ok := c.tryShards(r.hashes[:1]); ok {
-		k := c.find(c.db, r.args[r.places[0].Index], r.hashes[0])
-		if k.Exists() && r.cmd.Prefetch != nil {
-			r.cmd.Prefetch(&k.Record, r.args[r.cmd.Element])
-		} else if k.Exists() && k.Type().Prefetch != nil {
-			k.Type().Prefetch(&k.Record, r.args[r.cmd.Element])
-		}
-		c.inUse--
-		c.unlock()
-	}
 }
 
 // survive deals with a panic, which is always a bug. If data may be half changed, the

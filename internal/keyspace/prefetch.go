@@ -5,63 +5,64 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cpu"
 )
 
-// Prefetcher overlaps the cache misses of looking up many keys. It takes no locks:
-// what it reads may be stale or torn, but only chooses what to prefetch, and the
-// arena keeps every such read within mapped memory.
+// Prefetcher hides the two cache misses of looking up a key behind the work on other keys:
+// Add starts loading its bucket, and Follow, some time later, its record. It takes no locks.
+// What it reads may be stale or torn, but only chooses what to prefetch, and the arena keeps
+// every such read within mapped memory.
 type Prefetcher struct {
-	probes [PrefetchKeys]probe
-	lines  [2 * PrefetchKeys]cpu.Address
+	probes          [prefetchKeys]probe
+	added, followed int
+	// overflowed is the probe of a key that was not in its first bucket, as one in twenty is not.
+	overflowed probe
 }
 
-// PrefetchKeys is the most keys that are prefetched at once.
-const PrefetchKeys = 256
+// prefetchKeys is the most keys that are prefetched after one Reset.
+const prefetchKeys = 512
 
 // probe is a bucket in which to look for a tag.
 type probe struct {
-	segment arena.Ref
-	line    int32
+	address uint64 // of the bucket, in the arena's terms; 0 for none
 	tag     byte
 }
 
-// Load starts loading the buckets, and then the records, of the keys with these hashes.
+// Reset forgets all keys.
+func (p *Prefetcher) Reset() { p.added, p.followed, p.overflowed = 0, 0, probe{} }
+
+// Add starts loading the bucket of the key with a hash, and the line of its lock.
 //
 //go:norace
-func (p *Prefetcher) Load(m *arena.Mem, db *DB, hashes []uint64) {
-	probes := p.probes[:min(len(hashes), PrefetchKeys)]
-	for i := range probes {
-		hash := hashes[i]
+func (p *Prefetcher) Add(m *arena.Mem, db *DB, hash uint64, lock cpu.Address) {
+	if p.added < prefetchKeys {
 		page := db[ShardOf(hash)].root.Peek(m, position(hash))
-		line := 1 + home(position(hash), page.Depth(), bucketCount(page))
-		probes[i] = probe{page.Ref(), int32(line), tagOf(hash)}
-		p.lines[i] = cpu.AddressOf(m.PeekLine(page.Ref().Address(), line*cpu.CacheLine))
+		address := page.Ref().Address() + uint64(1+home(position(hash), page.Depth(), bucketCount(page)))*arena.LineAddresses
+		p.probes[p.added] = probe{address, tagOf(hash)}
+		p.added++
+		cpu.PrefetchPair(cpu.AddressOf(m.PeekLine(address)), lock)
 	}
-	cpu.Prefetch(p.lines[:len(probes)])
-	// One key in twenty has overflowed into the next bucket.
-	p.follow(m, p.follow(m, probes))
 }
 
-// follow starts loading the records that the probes lead to, and returns the probes that
-// lead on to another bucket.
-//
-//go:norace
-func (p *Prefetcher) follow(m *arena.Mem, probes []probe) (further []probe) {
-	lines, further := p.lines[:0], probes[:0]
-	for _, probe := range probes {
-		b := (*bucket)(m.PeekLine(probe.segment.Address(), int(probe.line)*cpu.CacheLine))
-		if arena.OnGoHeap { // where the race detector would see the methods' reads
-			unshared := *b
-			b = &unshared
-		}
-		if found := b.match(probe.tag); found != 0 {
-			line := cpu.AddressOf(m.PeekLine(b.address(found.first()), 0))
-			lines = lines[:len(lines)+2]
-			lines[len(lines)-2], lines[len(lines)-1] = line, line+cpu.CacheLine
-		} else if b[overflowOff] != 0 {
-			probe.line++
-			further, lines = further[:len(further)+1], lines[:len(lines)+1]
-			further[len(further)-1], lines[len(lines)-1] = probe, cpu.AddressOf(b)+cpu.CacheLine
-		}
+// Follow starts loading the records of the first n keys, unless it has already.
+func (p *Prefetcher) Follow(m *arena.Mem, n int) {
+	if again := p.overflowed; again.address != 0 {
+		p.overflowed.address = 0
+		p.follow(m, again)
 	}
-	cpu.Prefetch(lines)
-	return further
+	for n = min(n, p.added); p.followed < n; p.followed++ {
+		p.follow(m, p.probes[p.followed])
+	}
+}
+
+//go:norace
+func (p *Prefetcher) follow(m *arena.Mem, at probe) {
+	b := (*bucket)(m.PeekLine(at.address))
+	if arena.OnGoHeap { // where the race detector would see the methods' reads
+		unshared := *b
+		b = &unshared
+	}
+	if found := b.match(at.tag); found != 0 {
+		cpu.PrefetchTwo(cpu.AddressOf(m.PeekLine(b.address(found.first()))))
+	} else if b[overflowOff] != 0 {
+		p.overflowed = probe{at.address + arena.LineAddresses, at.tag}
+		cpu.PrefetchTwo(cpu.AddressOf(m.PeekLine(p.overflowed.address)))
+	}
 }

@@ -175,7 +175,7 @@ func addresses(m *arena.Mem, dst []uint64, buckets []bucket) []uint64 {
 		for slots := buckets[i].occupied(); slots != 0; slots = slots.rest() {
 			address := buckets[i].address(slots.first())
 			dst = append(dst, address)
-			lines[n] = cpu.AddressOf(m.PeekLine(address, 0))
+			lines[n] = cpu.AddressOf(m.PeekLine(address))
 			n++
 		}
 		cpu.Prefetch(lines[:n])

@@ -103,9 +103,8 @@ func (t Trie) FindLive(m *arena.Mem, hash uint64) Page {
 //go:norace
 func (t Trie) Peek(m *arena.Mem, hash uint64) Page {
 	for level := 0; t.isNode() && level < MaxDepth/nodeBits; level++ {
-		i := t.index(hash)
-		line := m.PeekLine(t.ref().Address(), i*8)
-		t = arena.As[[8]Trie](line[:])[(uint64(i)+t.ref().Address())%8]
+		address := t.ref().Address() + uint64(t.index(hash))
+		t = arena.As[[8]Trie](m.PeekLine(address)[:])[address%8]
 		hash <<= nodeBits
 	}
 	return Page(t)
