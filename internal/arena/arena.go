@@ -16,7 +16,10 @@ package arena
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
+
+	"github.com/sorrel-db/sorrel/internal/cpu"
 )
 
 // Arena is the memory of one server. It is safe for concurrent use.
@@ -25,6 +28,10 @@ type Arena struct {
 	bases  [2 * maxChunks]unsafe.Pointer
 	chunks [maxChunks]*chunk
 	heaps  []heap
+
+	_         [cpu.CacheLine]byte
+	published atomic.Int64 // the bytes in live blocks, to within a step for each heap
+	_         [cpu.CacheLine]byte
 
 	mu sync.Mutex // taken after a heap's lock; guards the fields below
 	pagePool
@@ -35,7 +42,28 @@ type Arena struct {
 
 // New returns an empty arena. It maps nothing until the first allocation.
 func New() *Arena {
-	return &Arena{heaps: make([]heap, min(runtime.GOMAXPROCS(0), maxHeaps))}
+	a := &Arena{heaps: make([]heap, min(runtime.GOMAXPROCS(0), maxHeaps))}
+	a.SetStep(chunkSize)
+	return a
+}
+
+// Published returns about how many bytes are in live blocks, at the cost of one load.
+func (a *Arena) Published() int64 { return a.published.Load() }
+
+// SetStep says by how many bytes a heap may grow or shrink before Published follows.
+func (a *Arena) SetStep(bytes int64) {
+	for i := range a.heaps {
+		h := &a.heaps[i]
+		h.mu.Lock()
+		h.stepBytes = bytes
+		a.publish(h)
+		h.mu.Unlock()
+	}
+}
+
+func (a *Arena) publish(h *heap) {
+	a.published.Add(h.usedBytes - h.publishedBytes)
+	h.publishedBytes = h.usedBytes
 }
 
 // Close returns all memory to the system. Nothing may use the arena afterwards.
@@ -90,6 +118,7 @@ func (a *Arena) allocLarge(class uint8) Ref {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.largeBytes += int64(size)
+	a.published.Add(int64(size))
 	if own == nil {
 		return makeRef(class, a.takePages(size/pageSize).address())
 	}
@@ -110,6 +139,7 @@ func (a *Arena) freeLarge(r Ref) {
 	var own []byte
 	a.mu.Lock()
 	a.largeBytes -= int64(r.Size())
+	a.published.Add(-int64(r.Size()))
 	if i := int(r.base()) - maxChunks; i >= 0 {
 		own = a.mappings[i]
 		a.mappings[i], a.bases[maxChunks+i] = nil, nil

@@ -45,7 +45,9 @@ type heap struct {
 	mu        sync.Mutex
 	usedBytes int64
 	slabBytes int64
-	classes   [slabClasses]classSlabs
+	// publishedBytes is the heap's part of the arena's count, within stepBytes of usedBytes.
+	publishedBytes, stepBytes int64
+	classes                   [slabClasses]classSlabs
 }
 
 type classSlabs struct {
@@ -84,7 +86,9 @@ func (a *Arena) allocSmall(index int, class uint8) Ref {
 	if s.live++; s.live == slabShapes[class].blocks {
 		slabs.current = 0
 	}
-	h.usedBytes += int64(size)
+	if h.usedBytes += int64(size); h.usedBytes-h.publishedBytes >= h.stepBytes {
+		a.publish(h)
+	}
 	return r
 }
 
@@ -121,7 +125,9 @@ func (a *Arena) freeSmall(r Ref) {
 	binary.LittleEndian.PutUint16(a.bytes(r), s.freeList)
 	s.freeList = uint16(r.Address()-first.address()) + 1
 	s.live--
-	h.usedBytes -= int64(r.Size())
+	if h.usedBytes -= int64(r.Size()); h.publishedBytes-h.usedBytes >= h.stepBytes {
+		a.publish(h)
+	}
 	if first != slabs.current {
 		slabs.freeBlocks++
 		if bin := uint8(uint32(s.live) * shape.binScale >> 16); s.live == 0 {

@@ -29,6 +29,7 @@ type View interface {
 type Mem struct {
 	arena *Arena
 	heap  int
+	freed int64
 	// Watcher, if not nil, is told of all changes made through this Mem.
 	Watcher Watcher
 	// View, if not nil, supplies what Read returns.
@@ -64,6 +65,7 @@ func (m *Mem) Alloc(size int) (Ref, []byte) {
 
 // Free announces and frees a block.
 func (m *Mem) Free(r Ref) {
+	m.freed += int64(r.Size())
 	if m.Watcher != nil && m.Watcher.Freeing(r) {
 		return
 	}
@@ -74,6 +76,9 @@ func (m *Mem) Free(r Ref) {
 		m.arena.freeLarge(r)
 	}
 }
+
+// Freed returns the total size of the blocks that have been passed to Free.
+func (m *Mem) Freed() int64 { return m.freed }
 
 // Read returns a block for reading only.
 func (m *Mem) Read(r Ref) []byte {

@@ -59,6 +59,15 @@ type Config struct {
 	NotifyKeyspaceEvents   EventClass
 	TrackingTableMaxKeys   int
 
+	MaxMemory        int64
+	MaxMemoryGiven   bool // tells an explicit 0 from the default
+	MaxMemoryPolicy  string
+	MaxMemorySamples int
+	MaxMemoryClients int64 // a percentage of MaxMemory if negative
+	EvictionTenacity int
+	LFULogFactor     int
+	LFUDecayMinutes  int
+
 	// Dir is absolute. The other paths are as given, and relative ones are
 	// relative to Dir.
 	Dir         string

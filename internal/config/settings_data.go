@@ -28,15 +28,15 @@ func dataSettings(c *Config) []*setting {
 	}
 }
 
-func memorySettings(*Config) []*setting {
+func memorySettings(c *Config) []*setting {
 	return []*setting{
-		notBuilt("maxmemory", "0", size(new(int64), 0, maxInt64), "The memory limit at which `maxmemory-policy` applies; 0 for none."),
-		dormant("maxmemory-policy", "noeviction", oneOf(new(string), "volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl", "volatile-lrm", "allkeys-lru", "allkeys-lfu", "allkeys-random", "allkeys-lrm", "noeviction"), "Which keys are evicted at the limit."),
-		dormant("maxmemory-samples", "5", integer(new(int), 1, 64), "How many keys are compared to pick one for eviction."),
-		dormant("maxmemory-eviction-tenacity", "10", integer(new(int), 0, 100), "How long eviction may hold up commands."),
-		notBuilt("maxmemory-clients", "0", sizeOrPercent(new(int64)), "The limit on all clients' buffers together, as a size or a share of `maxmemory`; 0 for none."),
-		dormant("lfu-log-factor", "10", integer(new(int), 0, maxInt32), "How slowly a key's frequency counter rises."),
-		dormant("lfu-decay-time", "1", integer(new(int), 0, maxInt32), "Idle minutes for each step that the counter falls."),
+		works("maxmemory", "0", size(&c.MaxMemory, 0, maxInt64), "The memory limit at which `maxmemory-policy` applies; 0 for none. If not given, a server in a container derives one from the container's."),
+		works("maxmemory-policy", "noeviction", oneOf(&c.MaxMemoryPolicy, "volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl", "volatile-lrm", "allkeys-lru", "allkeys-lfu", "allkeys-random", "allkeys-lrm", "noeviction"), "Which keys are evicted at the limit."),
+		works("maxmemory-samples", "5", integer(&c.MaxMemorySamples, 1, 64), "A third of how many keys are compared to pick one for eviction."),
+		works("maxmemory-eviction-tenacity", "10", integer(&c.EvictionTenacity, 0, 100), "How long eviction may hold up a command: 0.5 ms at 10, without end at 100."),
+		works("maxmemory-clients", "0", sizeOrPercent(&c.MaxMemoryClients), "The limit on all clients' buffers together, as a size or a share of `maxmemory`; 0 for none."),
+		works("lfu-log-factor", "10", integer(&c.LFULogFactor, 0, maxInt32), "How slowly a key's frequency counter rises."),
+		works("lfu-decay-time", "1", integer(&c.LFUDecayMinutes, 0, maxInt32), "Idle minutes for each step that the counter falls."),
 	}
 }
 

@@ -191,7 +191,7 @@ func (s *Store) stage(targets []*setting, pairs []Pair) (next *Config, commit fu
 			return nil, nil, setFailed(strings.ToLower(pairs[i].Name), err)
 		}
 	}
-	return s.table.config(), checkpoint(targets), nil
+	return s.table.config(targets...), checkpoint(targets), nil
 }
 
 // checkpoint returns a function that gives the settings their present values again.

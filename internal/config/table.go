@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -67,8 +68,9 @@ func (t *table) find(name string) *setting { return t.byName[strings.ToLower(nam
 
 // config returns a copy of the draft. A shallow one is enough, because parsers
 // replace a slice and never write into it.
-func (t *table) config() *Config {
-	c := t.draft
+func (t *table) config(beingGiven ...*setting) *Config {
+	c, limit := t.draft, t.find("maxmemory")
+	c.MaxMemoryGiven = limit.given || slices.Contains(beingGiven, limit)
 	return &c
 }
 

@@ -49,6 +49,9 @@ type Call struct {
 	written   int64
 	saving    *Snapshot // to which the step has given records or blocks
 
+	short bool // memory was short, and no eviction could help, when the client's request began
+
+	victims   victims
 	locks     locks
 	effects   effects
 	wait      Wait

@@ -52,10 +52,28 @@ func (c *Call) Flush(index int, wait bool) {
 	c.writing = true
 	c.alertExisting(index, index)
 	c.effects.outgoing.caches.Flushed()
+	bytes := c.bytesToHold(index)
 	if db := c.replaceDB(index, nil); db != nil {
-		c.effects.garbage = append(c.effects.garbage, garbage{db: db, heldBy: c.engine.snapshot, wait: wait})
+		c.effects.garbage = append(c.effects.garbage, garbage{db: db, heldBy: c.engine.snapshot, bytes: bytes, wait: wait})
 	}
 	c.Changed()
+}
+
+// bytesToHold estimates, by its share of the keys, how much of a database that is about to be
+// flushed a snapshot is going to keep.
+func (c *Call) bytesToHold(index int) int64 {
+	e := c.engine
+	if e.snapshot == nil {
+		return 0
+	}
+	bytes, keys := e.arena.Stats().Used-e.memory.pardoned.Load(), int64(0)
+	for _, g := range c.effects.garbage {
+		bytes -= g.bytes
+	}
+	for _, size := range c.Sizes() {
+		keys += size.Keys
+	}
+	return int64(float64(bytes) * float64(c.Size(index).Keys) / float64(max(keys, 1)))
 }
 
 // FlushAll is Flush for every database.

@@ -13,6 +13,10 @@ func (c *Call) dispatch(r *request) {
 	if s.listening != nil {
 		err = c.admitListener(r, err)
 	}
+	c.short = false
+	if rules := c.engine.memory.rules.Load(); rules != nil && err == nil {
+		err = c.admitMemory(rules, r)
+	}
 	if err != nil {
 		c.reject(r, err)
 		return

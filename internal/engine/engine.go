@@ -43,6 +43,8 @@ type Options struct {
 	Log  *slog.Logger
 	// Journal, if not nil, receives every change; see [Engine.SetJournal].
 	Journal Journal
+	// DefaultMaxMemory is the limit for as long as the maxmemory setting is not given.
+	DefaultMaxMemory int64
 }
 
 // Engine is the data of one server and the means to run commands on it.
@@ -74,6 +76,7 @@ type Engine struct {
 	sweepPaused atomic.Bool
 	observation observation
 	pause       pauseState
+	memory      memoryState
 	_           [cpu.CacheLine]byte
 	turn        latch
 	runner      runner
@@ -116,6 +119,12 @@ func New(opts Options) (*Engine, error) {
 		e.shards[i].init()
 	}
 	e.reclaimer.ready = make(chan struct{}, 1)
+	e.memory.urgent = make(chan struct{}, 1)
+	e.applyMemorySettings(opts.Config.Current())
+	opts.Config.OnChange(func(_, next *config.Config) error {
+		e.applyMemorySettings(next)
+		return nil
+	})
 	e.workers.New = func() any { return e.newWorker() }
 	return e, nil
 }

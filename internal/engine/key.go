@@ -92,7 +92,7 @@ func (c *Call) open(db int, name []byte, hash uint64, mode Mode) *Key {
 	switch {
 	case k.Exists():
 		if mode&countsUse != 0 && c.touches() {
-			k.SetAccess(c.accessClock())
+			k.touch()
 		}
 		c.stats.Hits += int64(mode & countsHit)
 	case mode&countsHit != 0:
@@ -205,13 +205,6 @@ func (c *Call) expireSomeParts(keys keyLister) (left bool) {
 	return left
 }
 
-func (c *Call) accessClock() uint32 { return uint32(uint64(c.now)/1000) & record.AccessMask }
-
-// IdleSeconds returns how long ago the key was last used.
-func (k *Key) IdleSeconds() int64 {
-	return int64((k.call.accessClock() - k.Access()) & record.AccessMask)
-}
-
 // Ensure gives a key that does not exist an empty value of a type. The handler fills
 // it before it returns.
 func (k *Key) Ensure(typ *record.Type) {
@@ -227,17 +220,18 @@ func (k *Key) Put(typ *record.Type, deadline int64, n int) []byte {
 		k.replacing(k.Kind(), typ.Kind)
 		return k.Reset(typ.Kind, deadline, n)
 	}
-	k.vacate(typ.Kind)
+	access := k.vacate(typ.Kind)
 	value := k.Create(k.Name, typ.Kind, deadline, n)
-	k.link()
+	k.link(access)
 	return value
 }
 
 // Take moves the value and deadline of from, another key or a scratch value, to this
 // key, in place of whatever it had.
 func (k *Key) Take(from *Key) {
-	k.vacate(from.Kind())
+	access := k.vacate(from.Kind())
 	if from.shard != nil {
+		access = from.Access()
 		from.Unlink()
 		if s := k.call.engine.snapshot; s != nil {
 			s.moved(from.Hash(), k.Hash())
@@ -248,25 +242,27 @@ func (k *Key) Take(from *Key) {
 	k.Home = home
 	from.Clear()
 	k.Rename(k.Name)
-	k.link()
+	k.link(access)
 }
 
 // Copy gives the key a copy of the value and deadline of another, in place of whatever
 // it had.
 func (k *Key) Copy(from *Key) {
-	k.vacate(from.Kind())
+	access := k.vacate(from.Kind())
 	from.Type().Copy(&k.Record, &from.Record, k.Name)
-	k.link()
+	k.link(access)
 }
 
-// vacate makes room for a new record of a kind.
-func (k *Key) vacate(kind record.Kind) {
-	if k.Exists() {
-		k.replacing(k.Kind(), kind)
-		k.Delete()
-	} else {
+// vacate makes room for a new record of a kind, and returns the access state for it.
+func (k *Key) vacate(kind record.Kind) (access uint32) {
+	if !k.Exists() {
 		k.Notify(config.EventNew, "new")
+		return k.call.freshAccess()
 	}
+	access = k.Access()
+	k.replacing(k.Kind(), kind)
+	k.Delete()
+	return access
 }
 
 // Supplant runs fill, which gives the key a value and says what changed, as RENAME, COPY
@@ -290,8 +286,8 @@ func (k *Key) replacing(old, kind record.Kind) {
 	}
 }
 
-func (k *Key) link() {
-	k.SetAccess(k.call.accessClock())
+func (k *Key) link(access uint32) {
+	k.SetAccess(access)
 	k.SetPhase(k.call.engine.phase)
 	k.Link()
 	k.partsDue()

@@ -45,7 +45,8 @@ func (l *Loader) Add(db int, idle int64) (err error) {
 		err = l.Flush()
 	}
 	c := &l.worker.call
-	l.record.SetAccess((c.accessClock() - uint32(min(idle, record.AccessMask))) & record.AccessMask)
+	policy := c.engine.policy()
+	l.record.SetAccess(policy.Restored(idle, -1, c.now))
 	l.db, l.addresses, l.hashes = db, append(l.addresses, l.record.Ref().Address()), append(l.hashes, keyspace.Hash(l.record.Key()))
 	l.record.Clear()
 	return err

@@ -110,6 +110,12 @@ func (c *Call) tryShards(hashes []uint64) (busy uint8, ok bool) {
 	return 0, true
 }
 
+// tryShard takes a shard unless it is busy. The call holds nothing yet.
+func (c *Call) tryShard(i uint8) bool {
+	_, ok := c.tryShards([]uint64{keyspace.FirstHash(int(i))})
+	return ok
+}
+
 // need makes sure that a shard is held. Only the holder of the turn may ask for one
 // that it has not declared. Its wait is short, as no other holder waits for anything.
 func (c *Call) need(i uint8) *shard {

@@ -28,21 +28,25 @@ type janitor struct {
 	name       []byte
 	leastSlack int64
 	sweptAt    time.Time
+	agedAt     int64 // Unix milliseconds
 }
 
 func (e *Engine) maintain() {
-	j := &janitor{Call: &e.newWorker().call}
+	j := &janitor{Call: &e.newWorker().call, agedAt: e.Clock().UnixMilli()}
 	ticker := time.NewTicker(maintenanceInterval)
 	defer ticker.Stop()
 	for round := 1; ; round++ {
 		select {
 		case <-ticker.C:
+		case <-e.memory.urgent:
 		case <-e.stop:
 			return
 		}
 		j.slicer = e.gate.Slicer()
 		j.sweep()
 		j.trimTracking()
+		j.evictBacklog()
+		j.ageIfDue()
 		j.compactIfSparse()
 		if round%roundsPerTrim == 0 {
 			j.trim()
@@ -67,7 +71,7 @@ func (e *Engine) PauseSweep(paused bool) { e.sweepPaused.Store(paused) }
 func (j *janitor) work(db, shard int, step func(t *keyspace.Table) (done bool)) {
 	e := j.engine
 	for done, tries := false, 0; !done && tries < 4 && !e.stopping(); j.slicer.Rest() {
-		if _, ok := j.tryShards([]uint64{keyspace.FirstHash(shard)}); !ok {
+		if !j.tryShard(uint8(shard)) {
 			tries++
 			e.gate.Yield()
 			continue
@@ -76,6 +80,14 @@ func (j *janitor) work(db, shard int, step func(t *keyspace.Table) (done bool)) 
 		j.db, tries = db, 0
 		done = step(&e.keyspace.DB(db)[shard])
 		j.finish()
+	}
+}
+
+// attendToUrgent does, in the middle of long work, what cannot wait for its end.
+func (j *janitor) attendToUrgent() {
+	if time.Since(j.sweptAt) > maintenanceInterval {
+		j.sweep()
+		j.evictBacklog()
 	}
 }
 
@@ -131,9 +143,7 @@ func (j *janitor) compactIfSparse() {
 			if interrupted {
 				return
 			}
-			if time.Since(j.sweptAt) > maintenanceInterval {
-				j.sweep()
-			}
+			j.attendToUrgent()
 		}
 	}
 	// Slack that arose during the pass, or that the pass shrank, is worth another.
@@ -146,6 +156,16 @@ func (j *janitor) trim() {
 	a := j.engine.arena
 	for left := a.Unneeded(); left > 0 && !j.engine.stopping(); j.slicer.Rest() {
 		n := a.Trim()
+		if left -= n; n == 0 {
+			return
+		}
+	}
+}
+
+// Purge gives all free pages back to the system.
+func (e *Engine) Purge() {
+	for left := e.arena.Stats().Idle; left > 0; {
+		n := e.arena.Trim()
 		if left -= n; n == 0 {
 			return
 		}

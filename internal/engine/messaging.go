@@ -83,6 +83,7 @@ func (l *listening) describe(status *Status) {
 	s := l.subscriber
 	status.Channels, status.Patterns, status.ShardChannels = s.Count(pubsub.Channel), s.Count(pubsub.Pattern), s.Count(pubsub.ShardChannel)
 	status.Tracking = l.tracker.State()
+	status.NameBytes += s.Bytes() + l.tracker.Bytes()
 }
 
 // admitListener completes admit, whose result it is given, for a client that is listening.

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
@@ -21,14 +22,16 @@ type garbage struct {
 	address uint64
 	db      *keyspace.DB
 	heldBy  *Snapshot     // which may still read it
+	bytes   int64         // about its size, if it is held
 	wait    bool          // the client's reply waits until it is freed
 	freed   chan struct{} // closed then
 }
 
 type reclaimer struct {
-	mu    sync.Mutex
-	queue []garbage // the first is being freed
-	ready chan struct{}
+	mu      sync.Mutex
+	queue   []garbage // the first is being freed
+	ready   chan struct{}
+	pending atomic.Int64 // the length of the queue
 }
 
 // discard frees a record that is in no table, now or later.
@@ -37,7 +40,7 @@ func (c *Call) discard(r *record.Record) {
 	case len(r.Value()) > quickFreeBytes || typ.Walk != nil && typ.Len(r) > quickFreeElements:
 		g := garbage{address: r.Ref().Address()}
 		if c.saving != nil && c.mem.Watcher != nil {
-			g.heldBy = c.saving
+			g.heldBy, g.bytes = c.saving, int64(typ.Size(r))
 		}
 		c.effects.garbage = append(c.effects.garbage, g)
 		r.Clear()
@@ -70,6 +73,7 @@ func (c *Call) handOverGarbage() {
 func (r *reclaimer) add(all []garbage) {
 	r.mu.Lock()
 	r.queue = append(r.queue, all...)
+	r.pending.Add(int64(len(all)))
 	r.mu.Unlock()
 	select {
 	case r.ready <- struct{}{}:
@@ -78,11 +82,7 @@ func (r *reclaimer) add(all []garbage) {
 }
 
 // PendingFrees returns the number of values and databases that wait to be freed.
-func (e *Engine) PendingFrees() int {
-	e.reclaimer.mu.Lock()
-	defer e.reclaimer.mu.Unlock()
-	return len(e.reclaimer.queue)
-}
+func (e *Engine) PendingFrees() int { return int(e.reclaimer.pending.Load()) }
 
 // reclaim frees garbage until the engine stops.
 func (e *Engine) reclaim() {
@@ -131,4 +131,5 @@ func (r *reclaimer) dropFirst() {
 	defer r.mu.Unlock()
 	r.queue[0] = garbage{}
 	r.queue = r.queue[1:]
+	r.pending.Add(-1)
 }

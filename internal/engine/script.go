@@ -79,10 +79,10 @@ func (s *Script) Begin(c *Call) error {
 
 func (s *Script) admitAsWrite(c *Call) error {
 	r, cmd := *c.request, *c.request.cmd
-	if cmd.Flags |= Write; !s.AllowOOM {
-		cmd.Flags |= DenyOOM
+	cmd.Flags |= Write
+	if r.cmd = &cmd; c.short && !s.AllowOOM {
+		return ErrOOM
 	}
-	r.cmd = &cmd
 	return c.admit(&r)
 }
 
@@ -165,6 +165,9 @@ func (s *Script) admit(r *request) error {
 	}
 	if err := c.admit(r); err != nil {
 		return err
+	}
+	if c.short && r.cmd.Flags&DenyOOM != 0 && !s.wrote && !s.AllowOOM {
+		return ErrOOM // one that has written goes on, rather than be left half done
 	}
 	if r.cmd.Flags&Write != 0 && !s.wrote {
 		if !s.Rollback && !c.engine.runner.forbidKill() {

@@ -41,15 +41,6 @@ func (s *Session) Socket() Socket {
 	return Socket{Descriptor: -1}
 }
 
-// BufferBytes returns the memory of the client's input, transaction and output. Any
-// goroutine may call it.
-func (s *Session) BufferBytes() int64 {
-	s.mu.Lock()
-	held := s.status.QueuedBytes
-	s.mu.Unlock()
-	return held + int64(s.mailbox.Size()) + s.Socket().InputBuffer + s.conn.Unsent()
-}
-
 // Session is the state of one client. Unless noted, only the connection's own
 // goroutine may use it.
 type Session struct {
@@ -75,6 +66,7 @@ type Session struct {
 	lastCommand   *Command
 	tx            *transaction
 	watched       []watchedKey
+	watchedBytes  int64
 	watchBroken   atomic.Bool
 	listening     *listening
 
@@ -83,6 +75,9 @@ type Session struct {
 	dead      atomic.Bool
 	killed    chan struct{} // closed once dead is set
 	mailbox   pubsub.Mailbox
+
+	accounting sync.Mutex   // held to change accounted; taken before mu
+	accounted  atomic.Int64 // the session's part of the memory in use
 
 	mu     sync.Mutex // guards the rest
 	waiter *waiter    // set by the owner, which reads it without the lock
@@ -102,6 +97,7 @@ type Status struct {
 	Blocked     bool
 	Unparsed    int // bytes of input
 	QueuedBytes int64
+	NameBytes   int64 // for what it watches, subscribes to and tracks
 	WatchBroken bool
 	Timed       bool // it is blocked, with a timeout
 
@@ -130,6 +126,7 @@ func (e *Engine) NewSession(conn Conn) *Session {
 		authenticated: e.opts.Config.Current().RequirePass == "",
 		status:        Status{LastActive: now, Queued: -1},
 	}
+	s.charge(sessionBytes)
 	s.mailbox.Open((*mailOwner)(s), &e.stationery)
 	list := &e.sessions
 	list.mu.Lock()
@@ -156,6 +153,7 @@ func (s *Session) Close() {
 	s.engine.pause.forget(s)
 	c.Discard()
 	c.stopListening()
+	s.account(1)
 	c.flushStats()
 	c.session = nil
 }
@@ -329,7 +327,7 @@ func (c *Call) publish(used, output int) {
 	status.Calls, c.stats.ran = status.Calls+c.stats.ran, 0
 	status.DB, status.RESP3, status.LastCommand, status.Blocked = c.db, s.resp3, s.lastCommand, s.postponed
 	status.Queued, status.QueuedBytes, status.Watched, status.Unparsed = -1, 0, len(s.watched), c.input-used
-	if s.tx != nil {
+	if status.NameBytes = s.watchedBytes; s.tx != nil {
 		status.Queued, status.QueuedBytes = len(s.tx.requests), s.tx.size
 	}
 	if s.listening != nil {

@@ -174,6 +174,7 @@ func (s *Snapshot) hold(g garbage) bool {
 	defer s.mu.Unlock()
 	if !s.ended {
 		s.held = append(s.held, g)
+		s.engine.memory.pardon(g.bytes)
 	}
 	return !s.ended
 }
@@ -284,4 +285,7 @@ func (s *Snapshot) end() {
 	defer s.mu.Unlock()
 	s.ended = true
 	s.engine.reclaimer.add(s.held)
+	for _, g := range s.held {
+		s.engine.memory.pardon(-g.bytes)
+	}
 }

@@ -32,6 +32,9 @@ type Counters struct {
 	QueryLimitKills     int64
 	OutputLimitKills    int64
 	EvictedScripts      int64
+	EvictedClients      int64
+	Evicted             int64 // keys
+	ExceededMicros      int64 // for which eviction has been behind
 }
 
 func (c *Counters) add(d *Counters) {
@@ -54,6 +57,9 @@ func (c *Counters) add(d *Counters) {
 	c.QueryLimitKills += d.QueryLimitKills
 	c.OutputLimitKills += d.OutputLimitKills
 	c.EvictedScripts += d.EvictedScripts
+	c.EvictedClients += d.EvictedClients
+	c.Evicted += d.Evicted
+	c.ExceededMicros += d.ExceededMicros
 }
 
 // CommandStats are the totals of one command.

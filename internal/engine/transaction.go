@@ -173,6 +173,7 @@ func (c *Call) Watch(index int) error {
 	sh.watchers[name] = append(watchers, s)
 	sh.interest++
 	s.watched = append(s.watched, watchedKey{name, k.Hash()})
+	s.watchedBytes += int64(len(k.Name)) + heldNameBytes
 	return nil
 }
 
@@ -196,7 +197,7 @@ func (c *Call) Unwatch() {
 		}
 	}
 	if s.watched != nil {
-		s.watched = nil
+		s.watched, s.watchedBytes = nil, 0
 		s.watchBroken.Store(false)
 	}
 }

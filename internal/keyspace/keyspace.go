@@ -34,6 +34,7 @@ type Types [record.MaxKinds]*record.Type
 type Keyspace struct {
 	types *Types
 	dbs   []atomic.Pointer[DB]
+	reach atomic.Int64 // no database from this number on has ever been made
 }
 
 // DB is one database: a table for each shard.
@@ -61,6 +62,7 @@ func (k *Keyspace) create(index int) *DB {
 	for i := range db {
 		db[i] = Table{types: k.types, due: never}
 	}
+	k.extend(index)
 	if k.dbs[index].CompareAndSwap(nil, db) {
 		return db
 	}
@@ -70,7 +72,7 @@ func (k *Keyspace) create(index int) *DB {
 // Used yields the databases that have been made, with their numbers.
 func (k *Keyspace) Used() iter.Seq2[int, *DB] {
 	return func(yield func(int, *DB) bool) {
-		for i := range k.dbs {
+		for i := range int(k.reach.Load()) {
 			if db := k.dbs[i].Load(); db != nil && !yield(i, db) {
 				return
 			}
@@ -80,4 +82,13 @@ func (k *Keyspace) Used() iter.Seq2[int, *DB] {
 
 // Replace puts db, which may be nil for an empty one, in the place of a database
 // and returns what was there. The caller holds every shard.
-func (k *Keyspace) Replace(index int, db *DB) *DB { return k.dbs[index].Swap(db) }
+func (k *Keyspace) Replace(index int, db *DB) *DB {
+	k.extend(index)
+	return k.dbs[index].Swap(db)
+}
+
+func (k *Keyspace) extend(index int) {
+	for old := k.reach.Load(); old <= int64(index) && !k.reach.CompareAndSwap(old, int64(index)+1); {
+		old = k.reach.Load()
+	}
+}

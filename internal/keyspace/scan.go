@@ -38,13 +38,13 @@ func (t *Table) Scan(m *arena.Mem, cursor Cursor, want int, dst []uint64) ([]uin
 	from := position(cursor.hash())
 	p := t.root.Find(m, from)
 	s := viewSegment(m.Read(p.Ref()))
-	n, start := len(s.buckets), from&^(^uint64(0)>>p.Depth())
-	if from == start && int64(want) >= s.count {
+	n := len(s.buckets)
+	if from == bucketStart(from, p.Depth(), 0, n) && int64(want) >= s.count {
 		return addresses(m, dst, s.buckets), cursor.at(p.End(from))
 	}
 	first := home(from, p.Depth(), n)
 	end := min(first+1+min(want, n*bucketSlots)*n/int(s.count+1), n)
-	until := start + uint64((end<<homeBits+n-1)/n)<<(64-homeBits-p.Depth())
+	until := bucketStart(from, p.Depth(), end, n)
 
 	// These buckets hold keys from earlier homes, and some of theirs went further on.
 	kept := len(dst)

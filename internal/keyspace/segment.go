@@ -117,6 +117,12 @@ func home(pos uint64, depth uint, buckets int) int {
 	return int(pos<<(depth&63)>>(64-homeBits)) * buckets >> homeBits
 }
 
+// bucketStart returns the first position whose home is bucket i of the segment that covers
+// pos. For the bucket after the last, that is where the next segment starts.
+func bucketStart(pos uint64, depth uint, i, buckets int) uint64 {
+	return pos&^(^uint64(0)>>depth) + uint64((i<<homeBits+buckets-1)/buckets)<<(64-homeBits-depth)
+}
+
 func (s segment) after(i int) int {
 	if i++; i == len(s.buckets) {
 		return 0

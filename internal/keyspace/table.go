@@ -11,9 +11,9 @@ type Table struct {
 	root  trie.Trie
 	types *Types
 	Counts
-	due      int64  // no record is due before this, apart from what the sweep has yet to pass
-	sweepPos uint64 // where an interrupted sweep goes on
-	_        [8]byte
+	due       int64  // no record is due before this, apart from what the sweep has yet to pass
+	sweepPos  uint64 // where an interrupted sweep goes on
+	samplePos uint64 // where Sample goes on
 }
 
 // Counts describes the keys of one or more tables.

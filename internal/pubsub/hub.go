@@ -137,10 +137,11 @@ func (h *Hub) leave(s *seat) {
 
 // Subscriber is the subscriptions of one client. One goroutine at a time may use it.
 type Subscriber struct {
-	hub   *Hub
-	box   *Mailbox
-	seats [kinds]map[string]*seat
-	total int
+	hub       *Hub
+	box       *Mailbox
+	seats     [kinds]map[string]*seat
+	total     int
+	nameBytes int64
 }
 
 // Subscriber returns a subscriber, so far to nothing, whose messages go to a mailbox.
@@ -148,6 +149,12 @@ func (h *Hub) Subscriber(box *Mailbox) *Subscriber { return &Subscriber{hub: h, 
 
 // Count returns the number of subscriptions of a kind.
 func (s *Subscriber) Count(kind Kind) int { return len(s.seats[kind]) }
+
+// Bytes returns about how much memory the subscriptions take.
+func (s *Subscriber) Bytes() int64 {
+	const subscriptionBytes = 256 // a topic, a seat and their places in tables
+	return s.nameBytes + int64(s.total)*subscriptionBytes
+}
 
 // Subscribed reports whether there is any subscription.
 func (s *Subscriber) Subscribed() bool { return s.total > 0 }
@@ -163,6 +170,7 @@ func (s *Subscriber) Subscribe(kind Kind, name []byte) {
 	if s.seats[kind] == nil {
 		s.seats[kind] = map[string]*seat{}
 	}
+	s.nameBytes += int64(len(name))
 	if s.total++; s.total == 1 {
 		s.hub.clients.Add(1)
 		s.box.setSubscribed(true)
@@ -181,6 +189,7 @@ func (s *Subscriber) Unsubscribe(kind Kind, name string) {
 	if delete(s.seats[kind], name); len(s.seats[kind]) == 0 {
 		s.seats[kind] = nil
 	}
+	s.nameBytes -= int64(len(name))
 	if s.total--; s.total == 0 {
 		s.hub.clients.Add(-1)
 		s.box.setSubscribed(false)

@@ -68,7 +68,7 @@ func (r *Record) Image() []byte { return r.block }
 func (r *Record) OpenImage(image []byte) { r.parse(image, 0) }
 
 func (r *Record) parse(b []byte, address uint64) {
-	header := uint64(binary.LittleEndian.Uint16(b[4:6]))<<32 | uint64(binary.LittleEndian.Uint32(b[:4]))
+	header := get48(b)
 	keyOff, keyLen := headerSize+int(header&deadlineFlag/(deadlineFlag/deadlineSize)), int(header&keyLenMask)
 	if keyLen == keyLenMask {
 		keyOff, keyLen = keyOff+4, int(binary.LittleEndian.Uint32(b[keyOff:]))
@@ -103,6 +103,14 @@ func (r *Record) Deadline() int64 {
 
 // Access returns the access clock, whose meaning is the eviction policy's.
 func (r *Record) Access() uint32 { return uint32(r.header>>accessShift) & AccessMask }
+
+// Glance returns the access clock and deadline of the record at an address, which is
+// quicker than opening it.
+func (r *Record) Glance(address uint64) (access uint32, deadline int64) {
+	b := r.Mem.From(address)
+	glanced := Record{header: get48(b), block: b}
+	return glanced.Access(), glanced.Deadline()
+}
 
 // SetAccess sets the access clock. That is not data, so it is not announced.
 func (r *Record) SetAccess(clock uint32) {
@@ -356,6 +364,10 @@ func (r *Record) setExternal(ref arena.Ref, n int) {
 	b := r.block[r.valOff:]
 	arena.PutRef(b, ref)
 	put48(b[arena.RefSize:], uint64(n))
+}
+
+func get48(b []byte) uint64 {
+	return uint64(binary.LittleEndian.Uint16(b[4:6]))<<32 | uint64(binary.LittleEndian.Uint32(b[:4]))
 }
 
 func put48(b []byte, v uint64) {

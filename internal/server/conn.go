@@ -136,11 +136,15 @@ func (c *conn) step(emit func(output []byte)) (more bool) {
 	if c.paused() {
 		input = nil
 	}
+	if len(input) > readBytes {
+		c.session.Account()
+	}
 	w := c.server.engine.Worker()
 	used, output, more := w.Step(c.session, input)
 	emit(output)
 	w.Release()
 	c.in.consume(used)
+	c.session.Account()
 	if unread := len(c.in.unread()); unread > 0 && !more {
 		c.checkInputLimit(unread)
 	}
@@ -154,6 +158,7 @@ func (c *conn) send(output []byte) {
 	}
 	if c.Unsent() > 0 {
 		c.checkOutputLimit(0)
+		c.session.Account()
 	}
 }
 

@@ -81,6 +81,7 @@ func (o *outbox) write() {
 		} else if left < pauseBytes && left+n >= pauseBytes {
 			o.conn.Wake()
 		}
+		o.conn.session.Account()
 	}
 }
 

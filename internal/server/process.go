@@ -31,7 +31,7 @@ func Run(settings *config.Store) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
-	s, err := Start(settings, Options{Log: log})
+	s, err := Start(settings, Options{DefaultMaxMemory: containerLimit(cfg, log), Log: log})
 	if err != nil {
 		log.Error("Cannot start", "error", err)
 		return err

@@ -27,6 +27,8 @@ type Options struct {
 	Log      *slog.Logger
 	// Journal, if not nil, receives every change.
 	Journal engine.Journal
+	// DefaultMaxMemory is the limit for as long as the maxmemory setting is not given.
+	DefaultMaxMemory int64
 	// Families are commands to serve besides Sorrel's own.
 	Families []engine.Family
 }
@@ -54,7 +56,7 @@ type Server struct {
 
 // Start starts a server, which accepts connections by the time Start returns.
 func Start(settings *config.Store, opts Options) (*Server, error) {
-	e, err := engine.New(engine.Options{Config: settings, Clock: opts.Clock, Log: opts.Log, Journal: opts.Journal})
+	e, err := engine.New(engine.Options{Config: settings, Clock: opts.Clock, Log: opts.Log, Journal: opts.Journal, DefaultMaxMemory: opts.DefaultMaxMemory})
 	if err != nil {
 		return nil, err
 	}

@@ -38,15 +38,16 @@ type trafficSample struct {
 
 // census sums up the clients at one moment.
 type census struct {
-	bufferBytes, maxInput, maxOutput int64
-	watching, timed, active          int64
+	memory                  engine.MemoryUse
+	maxInput, maxOutput     int64
+	watching, timed, active int64
 }
 
 func takeCensus(e *engine.Engine) (c census) {
 	now := e.Clock()
+	c.memory = e.MemoryUse()
 	for _, s := range e.Sessions() {
 		status := s.Status()
-		c.bufferBytes += s.BufferBytes()
 		c.maxInput, c.maxOutput = max(c.maxInput, s.Socket().InputBuffer), max(c.maxOutput, s.Conn().Unsent())
 		c.watching += int64(min(status.Watched, 1))
 		if status.LastActive > now.Add(-activeWindow).UnixMilli() {
@@ -71,7 +72,9 @@ func (g *gauges) sample() {
 	}
 	g.taken++
 	g.samples = keepLast(g.samples, trafficSample{time.Now(), g.engine.Totals()}, rateSamples+1)
-	g.notePeak(g.engine.Memory().Used + g.censuses[len(g.censuses)-1].bufferBytes)
+	use := g.censuses[len(g.censuses)-1].memory
+	use.Data = g.engine.Memory().Used
+	g.notePeak(use.Total())
 }
 
 func (g *gauges) notePeak(used int64) {

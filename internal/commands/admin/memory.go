@@ -6,18 +6,23 @@ import (
 )
 
 func (a *admin) memoryRow() engine.Command {
+	const eachShard = "nondeterministic_output request_policy:all_shards response_policy:special"
 	return engine.Command{Name: "memory", Arity: -2, Since: "4.0.0", Summary: "Reports on memory.", Subcommands: []engine.Command{
 		{Name: "usage", Arity: -3, Flags: engine.ReadOnly, Keys: engine.OneKey(2, engine.RO), Run: memoryUsage,
 			Since: "4.0.0", Syntax: "key [SAMPLES count]", Summary: "Gives the bytes that a key and its value occupy."},
-		{Name: "stats", Arity: 2, Flags: engine.Turn, Run: a.memoryStats, Tips: "nondeterministic_output request_policy:all_shards response_policy:special",
+		{Name: "stats", Arity: 2, Flags: engine.Turn, Run: a.memoryStats, Tips: eachShard,
 			Since: "4.0.0", Summary: "Says what the server's memory is used for."},
+		{Name: "doctor", Arity: 2, Run: memoryDoctor, Tips: eachShard, Since: "4.0.0", Summary: "Points out where memory is wasted or short."},
+		{Name: "malloc-stats", Arity: 2, Run: mallocStats, Tips: eachShard, Since: "4.0.0", Summary: "Gives the allocator's own figures."},
+		{Name: "purge", Arity: 2, Run: memoryPurge, Tips: "request_policy:all_shards response_policy:all_succeeded",
+			Since: "4.0.0", Summary: "Gives free memory back to the system."},
 		engine.HelpRow("4.0.0"),
 	}}
 }
 
 func (a *admin) memoryStats(c *engine.Call) error {
-	data, buffers := c.Engine().Memory(), takeCensus(c.Engine()).bufferBytes
-	used, keys := data.Used+buffers, int64(0)
+	data, use := c.Engine().Memory(), c.Engine().MemoryUse()
+	used, keys := use.Total(), int64(0)
 	peak, _ := a.gauges.peakWith(used)
 	for _, size := range c.Sizes() {
 		keys += size.Keys
@@ -31,8 +36,9 @@ func (a *admin) memoryStats(c *engine.Call) error {
 	}
 	field("peak.allocated").Int(peak)
 	field("total.allocated").Int(used)
-	field("clients.normal").Int(buffers)
-	field("overhead.total").Int(buffers)
+	field("clients.normal").Int(use.Clients)
+	field("tracking").Int(use.Tracking)
+	field("overhead.total").Int(used - use.Data)
 	field("keys.count").Int(keys)
 	field("keys.bytes-per-key").Int(data.Used / max(keys, 1))
 	field("dataset.bytes").Int(data.Used)

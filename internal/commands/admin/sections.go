@@ -52,8 +52,8 @@ func (r *report) cpu() {
 }
 
 func (r *report) memoryInUse() {
-	data, buffers, system := r.c.Engine().Memory(), r.census().bufferBytes, usage.ReadMemory()
-	used := data.Used + buffers
+	data, use, system := r.c.Engine().Memory(), r.census().memory, usage.ReadMemory()
+	used := use.Total()
 	peak, peakTime := r.gauges.peakWith(used)
 	percent := func(part, whole int64) string { return fmt.Sprintf("%.2f%%", 100*ratio(part, whole)) }
 	r.bytes("used_memory", used)
@@ -65,9 +65,9 @@ func (r *report) memoryInUse() {
 	r.bytes("used_memory_peak", peak)
 	r.int("used_memory_peak_time", peakTime.Unix())
 	r.field("used_memory_peak_perc", percent(used, peak))
-	r.int("used_memory_overhead", buffers)
-	r.int("used_memory_dataset", data.Used)
-	r.field("used_memory_dataset_perc", percent(data.Used, used))
+	r.int("used_memory_overhead", used-use.Data)
+	r.int("used_memory_dataset", use.Data)
+	r.field("used_memory_dataset_perc", percent(use.Data, used))
 	if system.Machine > 0 {
 		r.bytes("total_system_memory", system.Machine)
 	}
@@ -79,7 +79,9 @@ func (r *report) memoryInUse() {
 	r.int("allocator_frag_bytes", data.Slack)
 	r.float("allocator_rss_ratio", ratio(resident, active), 2)
 	r.int("allocator_rss_bytes", data.Idle)
-	r.int("mem_clients_normal", buffers)
+	r.int("mem_not_counted_for_evict", use.NotCounted)
+	r.int("mem_clients_normal", use.Clients)
+	r.int("mem_tracking", use.Tracking)
 	r.field("mem_allocator", "sorrel")
 }
 

@@ -10,8 +10,9 @@ import (
 
 const (
 	errSameKey = resp.Error("ERR source and destination objects are the same")
-	errNoLFU   = resp.Error("ERR An LFU maxmemory policy is not selected, access frequency not tracked. " +
-		"Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.")
+	errNoLFU   = resp.Error("ERR An LFU maxmemory policy is not selected, access frequency not tracked. " + adjusting)
+	errLFU     = resp.Error("ERR An LFU maxmemory policy is selected, idle time not tracked. " + adjusting)
+	adjusting  = "Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust."
 )
 
 func del(c *engine.Call) error {
@@ -148,6 +149,9 @@ func encoding(c *engine.Call, k *engine.Key) error {
 }
 
 func idletime(c *engine.Call, k *engine.Key) error {
+	if c.CountsFrequency() {
+		return errLFU
+	}
 	c.Reply.Int(k.IdleSeconds())
 	return nil
 }
@@ -157,4 +161,10 @@ func refcount(c *engine.Call, _ *engine.Key) error {
 	return nil
 }
 
-func frequency(*engine.Call, *engine.Key) error { return errNoLFU }
+func frequency(c *engine.Call, k *engine.Key) error {
+	if !c.CountsFrequency() {
+		return errNoLFU
+	}
+	c.Reply.Int(k.Frequency())
+	return nil
+}

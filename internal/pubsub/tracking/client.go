@@ -45,6 +45,7 @@ type Client struct {
 	table    *Table
 	route    atomic.Pointer[route] // nil once it is off
 	prefixes []string              // sorted
+	bytes    int64
 }
 
 type route struct {
@@ -103,7 +104,21 @@ func (c *Client) AddPrefixes(prefixes []string) {
 	c.table.audience.add(c, prefixes)
 	c.prefixes = append(c.prefixes, prefixes...)
 	slices.Sort(c.prefixes)
-	c.prefixes = slices.Compact(c.prefixes)
+	c.prefixes, c.bytes = slices.Compact(c.prefixes), 0
+	for _, prefix := range c.prefixes {
+		c.bytes += int64(len(prefix)) + prefixBytes
+	}
+}
+
+// prefixBytes is about what it costs to keep a prefix, beyond its own bytes.
+const prefixBytes = 128
+
+// Bytes returns about how much memory the prefixes of a client, which may be nil, take.
+func (c *Client) Bytes() int64 {
+	if c == nil {
+		return 0
+	}
+	return c.bytes
 }
 
 func (c *Client) off() bool { return c.route.Load() == nil }

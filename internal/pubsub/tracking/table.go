@@ -19,12 +19,13 @@ import (
 
 // Table is the tracking state of one server. The zero value is ready.
 type Table struct {
-	clients  atomic.Int64
-	_        [cpu.CacheLine]byte
-	keys     atomic.Int64
-	items    atomic.Int64
-	audience audience
-	shards   [keyspace.Shards]shard
+	clients   atomic.Int64
+	_         [cpu.CacheLine]byte
+	keys      atomic.Int64
+	items     atomic.Int64
+	nameBytes atomic.Int64
+	audience  audience
+	shards    [keyspace.Shards]shard
 }
 
 type shard struct {
@@ -44,6 +45,12 @@ type Stats struct {
 // Stats returns the totals.
 func (t *Table) Stats() Stats {
 	return Stats{t.clients.Load(), t.keys.Load(), t.items.Load(), t.audience.prefixCount.Load()}
+}
+
+// Bytes returns about how much memory the table of keys takes.
+func (t *Table) Bytes() int64 {
+	const keyBytes, itemBytes = 96, 16 // a key's readers and place in its map; one reader
+	return t.nameBytes.Load() + keyBytes*t.keys.Load() + itemBytes*t.items.Load()
 }
 
 // Excess returns how many keys have to be evicted under a limit, of which 0 means none.
@@ -72,6 +79,7 @@ func (t *Table) remember(s *shard, key []byte, c *Client) {
 		s.readers[string(key)] = r
 		s.size.Add(1)
 		t.keys.Add(1)
+		t.nameBytes.Add(int64(len(key)))
 	}
 	if change := r.add(c); change != 0 {
 		t.items.Add(int64(change))
@@ -87,6 +95,7 @@ func (t *Table) invalidate(s *shard, key []byte, author *Client, n *notice) {
 	delete(s.readers, string(key))
 	s.size.Add(-1)
 	t.keys.Add(-1)
+	t.nameBytes.Add(-int64(len(key)))
 	t.items.Add(-int64(r.len()))
 	n.ofChanges([]*event{{key: key}})
 	r.each(func(c *Client) {
@@ -112,6 +121,7 @@ func (t *Table) flush(n *notice) {
 		t.shards[i].size.Store(0)
 	}
 	t.keys.Store(0)
+	t.nameBytes.Store(0)
 	t.items.Store(0)
 	n.ofFlush()
 	t.audience.tellAll(n)
