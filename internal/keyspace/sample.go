@@ -41,7 +41,7 @@ func (t *Table) Sample(m *arena.Mem, want int, volatile bool, dst []Sighting) []
 			for slots := b.occupied(); slots != 0; slots = slots.rest() {
 				address := b.address(slots.first())
 				dst = append(dst, Sighting{address, pos, uint32(i)})
-				lines[found] = cpu.AddressOf(m.PeekLine(address, 0))
+				lines[found] = cpu.AddressOf(m.PeekLine(address))
 				found++
 			}
 			cpu.Prefetch(lines[:found])
