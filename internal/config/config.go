@@ -68,6 +68,23 @@ type Config struct {
 	LFULogFactor     int
 	LFUDecayMinutes  int
 
+	Save                  []SaveRule
+	DBFilename            string
+	StopWritesOnSaveError bool
+	SyncSnapshotInPieces  bool
+	AppendOnly            bool
+	AppendFsync           string
+	AppendFilename        string
+	AppendDirname         string
+	NoSyncWhileSaving     bool
+	CompactionPercent     int64
+	CompactionMinBytes    int64
+	SyncBaseInPieces      bool
+	HistorySeconds        int64
+	HistoryBytes          int64
+	ShutdownOnSigint      []string
+	ShutdownOnSigterm     []string
+
 	// Dir is absolute. The other paths are as given, and relative ones are
 	// relative to Dir.
 	Dir         string

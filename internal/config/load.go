@@ -33,6 +33,7 @@ func Load(args []string, stdin io.Reader) (*Store, error) {
 	if err := l.loadFlags(args); err != nil {
 		return nil, err
 	}
+	l.table.settle()
 	// Only final values count, so a flag can switch off what a file asks for.
 	var refusals []error
 	for _, s := range l.table.settings {

@@ -27,7 +27,10 @@ func TestDeclarationsAgreeWithRedis(t *testing.T) {
 		if slices.Contains([]string{"port", "bind", "dir", "save"}, name) {
 			continue
 		}
-		wantValue(t, defaults, name, initial)
+		// Sorrel is durable by default.
+		if name != "appendonly" {
+			wantValue(t, defaults, name, initial)
+		}
 		probes := []string{initial}
 		if s.status != statusNotBuilt && s.accepts != "text" {
 			probes = append(probes, "zz", "-999999999999", "1kb")

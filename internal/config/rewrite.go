@@ -61,6 +61,10 @@ func (s *Store) staleIn(content []byte) ([]*setting, error) {
 	if err := l.loadText(s.file, content); err != nil {
 		return nil, err
 	}
+	// Without a line of its own, appendonly follows the save rules that are about to be written.
+	if loaded := l.table.find("appendonly"); !loaded.given {
+		l.table.draft.AppendOnly = len(s.table.draft.Save) > 0
+	}
 	return slices.DeleteFunc(l.table.settings, func(loaded *setting) bool {
 		live := s.table.find(loaded.name)
 		return live.is(directive) || loaded.format() == live.format() && (loaded.given || !live.given)

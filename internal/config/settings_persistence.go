@@ -2,31 +2,49 @@ package config
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
-func persistenceSettings(*Config) []*setting {
+func persistenceSettings(c *Config) []*setting {
 	return []*setting{
-		notBuilt("save", "", saveRules(new([]SaveRule)), "Takes a snapshot once that many seconds have passed with at least that many changes; each line adds rules, and `\"\"` clears them.").with(cumulative),
-		dormant("dbfilename", "dump.rdb", fileName(new(string), "dbfilename can't be a path, just a filename"), "The name of the snapshot in `dir`.").with(protected),
-		dormant("stop-writes-on-bgsave-error", "yes", boolean(new(bool)), "Refuses writes after a snapshot has failed."),
-		dormant("rdbcompression", "yes", boolean(new(bool)), "Compresses long strings in snapshots."),
-		dormant("rdbchecksum", "yes", boolean(new(bool)), "Writes and verifies the checksum of a snapshot.").with(immutable),
-		dormant("rdb-save-incremental-fsync", "yes", boolean(new(bool)), "Syncs a snapshot in steps while it is written."),
+		works("save", "3600 1 300 100 60 10000", saveRules(&c.Save), "Takes a snapshot once that many seconds have passed with at least that many changes; each line adds rules, and `\"\"` clears them.").with(cumulative),
+		works("dbfilename", "dump.rdb", fileName(&c.DBFilename, "dbfilename can't be a path, just a filename"), "The name of the snapshot in `dir`, after which the journal and the lock are named.").with(protected),
+		works("stop-writes-on-bgsave-error", "yes", boolean(&c.StopWritesOnSaveError), "Refuses writes from when a background snapshot fails until one succeeds, if there are `save` rules."),
+		noEffect("rdbcompression", "yes", boolean(new(bool)), "Compresses long strings in Redis's snapshots."),
+		noEffect("rdbchecksum", "yes", boolean(new(bool)), "Lets Redis do without the checksum of a snapshot; Sorrel always writes and verifies it.").with(immutable),
+		works("rdb-save-incremental-fsync", "yes", boolean(&c.SyncSnapshotInPieces), "Syncs a snapshot in steps while it is written."),
 		dormant("sanitize-dump-payload", "no", oneOf(new(string), "no", "yes", "clients"), "When snapshots and `RESTORE` payloads are checked in depth."),
-		notBuilt("appendonly", "no", boolean(new(bool)), "Logs every write to disk."),
-		dormant("appendfsync", "everysec", oneOf(new(string), "everysec", "always", "no"), "When the log is synced to disk."),
-		dormant("appendfilename", "appendonly.aof", fileName(new(string), "appendfilename can't be a path, just a filename"), "The stem of the names of the append-only files.").with(immutable),
-		dormant("appenddirname", "appendonlydir", fileName(new(string), "appenddirname can't be a path, just a dirname"), "The directory in `dir` that holds the append-only files.").with(immutable),
-		dormant("no-appendfsync-on-rewrite", "no", boolean(new(bool)), "Suspends syncing while a snapshot or a compaction runs."),
-		dormant("auto-aof-rewrite-percentage", "100", integer(new(int), 0, maxInt32), "The growth since the last compaction that starts another; 0 is never."),
-		dormant("auto-aof-rewrite-min-size", "67108864", size(new(int64), 0, maxInt64), "The size below which the log is left uncompacted."),
+		works("appendonly", "yes", boolean(&c.AppendOnly), "Keeps a journal of every write. If it is not given, `save \"\"` at the start turns it off."),
+		works("appendfsync", "everysec", oneOf(&c.AppendFsync, "everysec", "always", "no"), "When the journal is synced to disk."),
+		works("appendfilename", "appendonly.aof", fileName(&c.AppendFilename, "appendfilename can't be a path, just a filename"), "The stem of the names of Redis's append-only files, which the start looks for.").with(immutable),
+		works("appenddirname", "appendonlydir", fileName(&c.AppendDirname, "appenddirname can't be a path, just a dirname"), "The directory in `dir` that holds Redis's append-only files.").with(immutable),
+		works("no-appendfsync-on-rewrite", "no", boolean(&c.NoSyncWhileSaving), "Suspends the journal's syncs while a snapshot or a compaction runs."),
+		works("auto-aof-rewrite-percentage", "100", integer(&c.CompactionPercent, 0, maxInt32), "The growth of the journal since its last compaction that starts another; 0 is never."),
+		works("auto-aof-rewrite-min-size", "67108864", size(&c.CompactionMinBytes, 0, maxInt64), "The size below which the journal is left uncompacted."),
+		works("journal-history-seconds", "86400", integer(&c.HistorySeconds, 0, maxInt32), "How far back the journal is kept after a compaction, for undoing mistakes; 0 keeps none. Redis has no such setting."),
+		works("journal-history-size", "1073741824", size(&c.HistoryBytes, 0, maxInt64), "The most disk space that this history takes; 0 keeps none. Redis has no such setting."),
 		dormant("aof-load-truncated", "yes", boolean(new(bool)), "Starts from a log whose last command is cut short."),
 		dormant("aof-load-corrupt-tail-max-size", "0", integer(new(int64), 0, maxInt64), "How many damaged bytes at the end of the log may be dropped at start."),
-		dormant("aof-use-rdb-preamble", "yes", boolean(new(bool)), "Writes the compacted part of the log as a snapshot."),
-		dormant("aof-timestamp-enabled", "no", boolean(new(bool)), "Notes the time in the log."),
-		dormant("aof-rewrite-incremental-fsync", "yes", boolean(new(bool)), "Syncs a compaction in steps while it is written."),
+		noEffect("aof-use-rdb-preamble", "yes", boolean(new(bool)), "Has Redis write the compacted part of its log as a snapshot, as Sorrel always does."),
+		noEffect("aof-timestamp-enabled", "no", boolean(new(bool)), "Has Redis note the time in its log, as Sorrel always does."),
+		works("aof-rewrite-incremental-fsync", "yes", boolean(&c.SyncBaseInPieces), "Syncs a compaction in steps while it is written."),
 	}
+}
+
+// settle gives appendonly its default, which depends on save, once all lines have been read.
+func (t *table) settle() {
+	if len(t.draft.Save) == 0 && !t.find("appendonly").given {
+		t.draft.AppendOnly = false
+	}
+}
+
+// Shutdown holds the options of SHUTDOWN that matter to the data.
+type Shutdown struct{ Save, NoSave, Force bool }
+
+// ShutdownOf reads the value of shutdown-on-sigint or shutdown-on-sigterm.
+func ShutdownOf(words []string) Shutdown {
+	return Shutdown{slices.Contains(words, "save"), slices.Contains(words, "nosave"), slices.Contains(words, "force")}
 }
 
 // SaveRule asks for a snapshot once Seconds have passed and Changes were made.

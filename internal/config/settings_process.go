@@ -9,7 +9,6 @@ import (
 )
 
 func processSettings(c *Config) []*setting {
-	withoutSaving := []string{"nosave", "now", "force", "nosave now", "nosave force", "now force", "nosave now force"}
 	return []*setting{
 		works("dir", "", directory(&c.Dir), "The directory that relative paths start from; if not given, the one that the server starts in.").with(protected),
 		works("pidfile", "", text(&c.PidFile), "A file that holds the process ID while the server runs.").with(immutable),
@@ -22,8 +21,8 @@ func processSettings(c *Config) []*setting {
 		notBuilt("daemonize", "no", boolean(new(bool)), "Moves the server to the background at start.").with(immutable),
 		notBuilt("supervised", "no", oneOf(new(string), "upstart", "systemd", "auto", "no"), "Tells the service manager when the server is ready.").with(immutable),
 		dormant("shutdown-timeout", "10", integer(new(int), 0, maxInt32), "Seconds that a shutdown waits for replicas to catch up."),
-		notBuilt("shutdown-on-sigint", "default", shutdownOptions(new([]string)), "The `SHUTDOWN` options that SIGINT implies.").allowing(withoutSaving...),
-		notBuilt("shutdown-on-sigterm", "default", shutdownOptions(new([]string)), "The `SHUTDOWN` options that SIGTERM implies.").allowing(withoutSaving...),
+		works("shutdown-on-sigint", "default", shutdownOptions(&c.ShutdownOnSigint), "The `SHUTDOWN` options that SIGINT implies."),
+		works("shutdown-on-sigterm", "default", shutdownOptions(&c.ShutdownOnSigterm), "The `SHUTDOWN` options that SIGTERM implies."),
 		notBuilt("oom-score-adj", "no", oneOf(new(string), "no", "yes", "relative", "absolute"), "Changes how readily Linux kills the server when memory runs out."),
 		dormant("oom-score-adj-values", "0 200 800", oomScores(new([]string)), "The scores of a primary, a replica and a background child."),
 		notBuilt("locale-collate", "", text(new(string)), "The locale by which `SORT ALPHA` and scripts order strings; Sorrel orders them by bytes.").allowing("C", "POSIX", "C.UTF-8", "C.utf8"),

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"container/list"
+	"context"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -34,6 +35,9 @@ type Wait struct {
 	TimeoutMs int64
 	// OnTimeout, if not nil, writes another reply than the null array.
 	OnTimeout func(w *resp.Writer)
+	// Until, if not nil, runs on a goroutine of its own, whose context ends with the wait. When
+	// it returns, the wait ends with its error or, for nil, as if it had timed out.
+	Until func(ctx context.Context) error
 }
 
 // CanBlock reports whether the command may block, which it may not inside a
@@ -62,14 +66,16 @@ type waiter struct {
 	resp3   bool
 	muted   bool // the client wants no reply
 	timer   *time.Timer
-	seats   []seat // guarded by the waiter's shards; empty once it has left its queues
+	cancel  context.CancelFunc // of Until
+	seats   []seat             // guarded by the waiter's shards; empty once it has left its queues
 
 	// mu makes serving, timing out and disconnecting exclude each other.
-	mu     sync.Mutex
-	ended  atomic.Bool
-	served bool
-	reply  []byte // which leaves when the step that has served it ends
-	err    error  // what to reply if it ended unserved; nil for a timeout
+	mu      sync.Mutex
+	ended   atomic.Bool
+	served  bool
+	reply   []byte // which leaves when the step that has served it ends
+	written int64  // the journal's position after that step
+	err     error  // what to reply if it ended unserved; nil for a timeout
 }
 
 type seat struct {
@@ -113,6 +119,11 @@ func (c *Call) suspend(r *request) {
 	if w.TimeoutMs > 0 {
 		timeout := time.Duration(min(w.TimeoutMs, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
 		w.timer = time.AfterFunc(timeout, func() { w.end(nil) })
+	}
+	if w.Until != nil {
+		var ctx context.Context
+		ctx, w.cancel = context.WithCancel(context.Background())
+		go func() { w.end(w.Until(ctx)) }()
 	}
 	s.attention.Store(true)
 }
@@ -187,11 +198,15 @@ func (c *Call) resume() {
 	if w.timer != nil {
 		w.timer.Stop()
 	}
+	if w.cancel != nil {
+		w.cancel()
+	}
 	s.mu.Lock()
 	s.waiter = nil
 	s.mu.Unlock()
 	if w.served {
 		c.stats.ran++
+		c.written = max(c.written, w.written)
 		return
 	}
 	_ = c.lock(w.hashes, false, nil) // cannot fail without a way to cancel it

@@ -103,6 +103,15 @@ func (c *Call) Lapsed(deadline int64) bool { return deadline <= c.now && !c.repl
 
 func (c *Call) replaying() bool { return c.session != nil && c.session.Replaying }
 
+// MaxStringBytes returns the limit on an argument or a string. What has been journaled stays
+// valid when proto-max-bulk-len is lowered.
+func (c *Call) MaxStringBytes() int64 {
+	if c.replaying() {
+		return max(c.Config().ProtoMaxBulkLen, replayedStringBytes)
+	}
+	return c.Config().ProtoMaxBulkLen
+}
+
 // Nested reports whether the command runs inside a transaction or script.
 func (c *Call) Nested() bool { return c.depth > 1 && c.serving == nil }
 

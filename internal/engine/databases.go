@@ -84,7 +84,13 @@ func (c *Call) FlushAll(wait bool) {
 	}
 	c.effects.outgoing.caches.Flushed()
 	c.Changed()
+	if c.engine.flushedAll != nil && c.session != nil && !c.replaying() {
+		c.engine.flushedAll(c)
+	}
 }
+
+// OnFlushAll sets a function that ends a client's FlushAll. It is called before Start.
+func (e *Engine) OnFlushAll(f func(c *Call)) { e.flushedAll = f }
 
 // Swap exchanges the contents of two databases.
 func (c *Call) Swap(a, b int) {

@@ -101,6 +101,9 @@ func (c *Call) ReplyError(err error) {
 	text := replyText(err)
 	c.Reply.Error(text)
 	c.stats.countError(text)
+	if c.replaying() {
+		c.session.failReplay(text)
+	}
 }
 
 func (r *request) needsTurn() bool {
@@ -185,10 +188,8 @@ func (c *Call) invoke(r *request) (blocked bool) {
 	if c.engine.tracking.Active() {
 		c.trackReads(r)
 	}
-	if done := c.effects.command; (done.changed || done.journaled) && c.Journaling() {
-		if c.effects.commanded = true; !done.journaled {
-			c.effects.verbatim(c.db, r.args)
-		}
+	if c.engine.journal.Load() != nil {
+		c.journalCommand(r)
 	}
 	c.ticks = cpu.Ticks()
 	stats := c.stats.command(r.cmd)

@@ -99,7 +99,7 @@ func (k *Key) Wake() {
 }
 
 func (c *Call) wake(s *shard, key keyName) {
-	if q := s.waiters[key]; q != nil && !q.ready {
+	if q := s.waiters[key]; q != nil && !q.ready && !c.engine.Loading() {
 		q.ready = true
 		c.effects.ready = append(c.effects.ready, readyKey{q.key, keyspace.Hash([]byte(q.key.name))})
 	}

@@ -61,6 +61,7 @@ type Engine struct {
 	phase       bool // of the records that no snapshot has yet to save
 	refusal     atomic.Pointer[Refusal]
 	listener    EventListener
+	flushedAll  func(*Call)
 	hub         *pubsub.Hub
 	stationery  pubsub.Stationery
 	tracking    tracking.Table

@@ -97,16 +97,18 @@ func (j *journalBuffer) endEntry() {
 }
 
 // SetJournal starts sending changes to a journal, or for nil stops. It is called from
-// [Engine.Exclusively], from a snapshot's mark, or before there are clients.
+// [Engine.Exclusively], from a snapshot's mark, or before there are clients. A journal that
+// directly replaces another goes on from its position, and answers for what it left unsafe.
 func (e *Engine) SetJournal(j Journal) {
+	if j != nil {
+		e.journal.Store(&j)
+		return
+	}
 	for i := range e.shards {
 		e.shards[i].written = 0
 	}
-	if e.mailDependsOn.Store(0); j == nil {
-		e.journal.Store(nil)
-	} else {
-		e.journal.Store(&j)
-	}
+	e.mailDependsOn.Store(0)
+	e.journal.Store(nil)
 }
 
 // commit appends the step's entries to the journal, and makes the client's output wait
@@ -129,6 +131,32 @@ func (c *Call) commit(to Journal) {
 		s := &c.engine.shards[i]
 		s.written = max(s.written, written)
 		c.dependsOn = max(c.dependsOn, s.written)
+	}
+}
+
+// EndStep ends the atomic step of a command that is not nested and has no key open, so that
+// its handler can go on to wait with no locks held.
+func (c *Call) EndStep() {
+	c.journalCommand(c.request)
+	c.effects.command = commandEffects{}
+	c.finish()
+}
+
+// journalCommand sees to it that what a handler has changed is in the step's entries.
+func (c *Call) journalCommand(r *request) {
+	if done := c.effects.command; (done.changed || done.journaled) && c.Journaling() {
+		if c.effects.commanded = true; !done.journaled {
+			c.effects.verbatim(c.db, r.args)
+		}
+	}
+}
+
+// EndUnseen is EndStep for a command that has changed nothing and shows only statistics. Its
+// reply does not wait for the journal, so it can report on one that is stuck.
+func (c *Call) EndUnseen() {
+	if earlier := c.dependsOn; !c.Nested() {
+		c.EndStep()
+		c.dependsOn = earlier
 	}
 }
 

@@ -157,7 +157,7 @@ func (k *Key) Call() *Call { return k.call }
 // parts of its value.
 func (k *Key) expire(limit int) {
 	c := k.call
-	if deadline := k.Deadline(); deadline != 0 && deadline < c.now && !c.replaying() {
+	if deadline := k.Deadline(); deadline != 0 && deadline < c.now && c.expires() {
 		k.beforeChange()
 		if c.keepsExpired() {
 			k.Clear()
@@ -168,7 +168,7 @@ func (k *Key) expire(limit int) {
 		k.announce(config.EventExpired, "expired")
 		c.effects.entry(c, k.db, "DEL").Bytes(k.Name)
 	} else if expireParts := c.engine.expireParts[k.Kind()]; expireParts != nil {
-		if due := k.partsDue(); due != 0 && due < c.now && !c.replaying() {
+		if due := k.partsDue(); due != 0 && due < c.now && c.expires() {
 			// This is no part of what the running command changes or journals.
 			outer, db := c.effects.command, c.db
 			c.db, c.effects.command.unasked = k.db, true
@@ -193,7 +193,7 @@ func (k *Key) partsDue() (due int64) {
 // have expired, and reports whether any are left.
 func (c *Call) expireSomeParts(keys keyLister) (left bool) {
 	keys.eachKey(func(name []byte, hash uint64) {
-		if !left && c.engine.shards[keyspace.ShardOf(hash)].bulky && c.engine.Paused() == NoPause && !c.replaying() {
+		if !left && c.engine.shards[keyspace.ShardOf(hash)].bulky && c.engine.Paused() == NoPause && c.expires() {
 			k := c.find(c.db, name, hash)
 			if k.Exists() && k.partsDue() != 0 {
 				k.expire(sweepParts)

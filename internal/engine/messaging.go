@@ -33,6 +33,7 @@ func (c *Call) deliver() {
 		old = horizon.Load()
 	}
 	for _, w := range o.served {
+		w.written = c.dependsOn
 		w.session.Deliver(w.reply)
 		w.markEnded()
 	}

@@ -24,6 +24,8 @@ type pauseState struct {
 	level atomic.Int32
 
 	mu      sync.Mutex // guards the rest, and changes of level
+	held    bool       // by Hold, which outranks what clients ask for
+	asked   Pause      // by clients
 	until   time.Time
 	timer   *time.Timer
 	waiting map[*Session]struct{}
@@ -36,6 +38,7 @@ func (c *Call) Pause(level Pause, d time.Duration) {
 	p := &c.engine.pause
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.asked = max(p.asked, level)
 	p.level.Store(max(p.level.Load(), int32(level)))
 	if until := time.Now().Add(d); until.After(p.until) {
 		if p.timer != nil {
@@ -58,12 +61,39 @@ func (p *pauseState) lift(onlyIfDue bool) {
 		return
 	}
 	p.timer.Stop()
-	p.level.Store(int32(NoPause))
+	p.until, p.timer, p.asked = time.Time{}, nil, NoPause
+	p.relax()
+}
+
+// relax lets the postponed commands try again, unless the server itself holds them.
+func (p *pauseState) relax() {
+	if p.held {
+		return
+	}
+	p.level.Store(int32(p.asked))
 	for s := range p.waiting {
 		s.engine.blockedCount.Add(-1)
 		s.alert()
 	}
-	p.until, p.timer, p.waiting = time.Time{}, nil, nil
+	p.waiting = nil
+}
+
+// Hold pauses all commands until release is called, whatever clients pause and unpause. The
+// caller holds no locks, and no other hold is in force.
+func (e *Engine) Hold() (release func()) {
+	p := &e.pause
+	e.Exclusively(func(*Call) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.held = true
+		p.level.Store(int32(PauseAll))
+	})
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.held = false
+		p.relax()
+	}
 }
 
 // postpone reports whether a pause holds up the client's next atomic step, and if so

@@ -25,6 +25,16 @@ func (e *Engine) Refuse(refusal *Refusal) {
 	e.publishRefusal()
 }
 
+// Loading reports whether a refusal says that data is being loaded. Meanwhile nothing expires
+// and no blocked command is served, since the rest of a journal may have other plans for a key.
+func (e *Engine) Loading() bool {
+	f := e.refusal.Load()
+	return f != nil && f.Loading
+}
+
+// expires reports whether the call removes what it finds past its deadline.
+func (c *Call) expires() bool { return !c.replaying() && !c.engine.Loading() }
+
 func (f *Refusal) check(c *Call, r *request) error {
 	if f.busy {
 		if r.cmd.Flags&AllowBusy == 0 && !c.InScript() && !c.session.Replaying {

@@ -120,6 +120,18 @@ type sessionList struct {
 
 // NewSession starts the session of a new connection.
 func (e *Engine) NewSession(conn Conn) *Session {
+	s, list := e.unlistedSession(conn), &e.sessions
+	list.mu.Lock()
+	defer list.mu.Unlock()
+	if list.byID == nil {
+		list.byID = map[int64]*Session{}
+	}
+	list.lastID++
+	s.ID, list.byID[list.lastID] = list.lastID, s
+	return s
+}
+
+func (e *Engine) unlistedSession(conn Conn) *Session {
 	now := e.opts.Clock().UnixMilli()
 	s := &Session{
 		Created: now, engine: e, conn: conn, killed: make(chan struct{}),
@@ -128,14 +140,6 @@ func (e *Engine) NewSession(conn Conn) *Session {
 	}
 	s.charge(sessionBytes)
 	s.mailbox.Open((*mailOwner)(s), &e.stationery)
-	list := &e.sessions
-	list.mu.Lock()
-	defer list.mu.Unlock()
-	if list.byID == nil {
-		list.byID = map[int64]*Session{}
-	}
-	list.lastID++
-	s.ID, list.byID[list.lastID] = list.lastID, s
 	return s
 }
 
@@ -253,6 +257,9 @@ func (s *Session) kill() (first bool) {
 
 // Killed reports whether Kill has been called. Any goroutine may call it.
 func (s *Session) Killed() bool { return s.dead.Load() }
+
+// Done returns a channel that Kill closes.
+func (s *Session) Done() <-chan struct{} { return s.killed }
 
 // Deliver sends encoded bytes to the client, between two replies. Any goroutine may
 // call it, and it never waits for the client.

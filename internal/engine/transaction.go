@@ -55,7 +55,7 @@ func (c *Call) Multi() error {
 func (c *Call) enqueue(r *request) {
 	if tx := c.session.tx; !tx.failed {
 		tx.add(r)
-		if tx.size > c.Config().ClientQueryBufferLimit {
+		if tx.size > c.Config().ClientQueryBufferLimit && !c.replaying() {
 			c.engine.opts.Log.Warn("Closing a client whose transaction exceeds client-query-buffer-limit", "client", c.session.conn.RemoteAddr())
 			c.stats.QueryLimitKills++
 			c.session.Kill()

@@ -120,7 +120,7 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 func (w *Worker) parse(input []byte) (int, error) {
 	s, e := w.call.session, w.call.engine
 	limit := batchRequests
-	s.parser.MaxBulk, s.parser.Unauthenticated = w.call.Config().ProtoMaxBulkLen, s.NeedsAuth()
+	s.parser.MaxBulk, s.parser.Unauthenticated = w.call.MaxStringBytes(), s.NeedsAuth()
 	if s.parser.Unauthenticated {
 		limit = 1 // the next request may be AUTH, which lifts the limits
 	}

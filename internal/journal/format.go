@@ -26,6 +26,7 @@ package journal
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -62,16 +63,33 @@ type Location struct {
 	ID  ID
 }
 
-// Path returns the file of a segment.
-func (l Location) Path(segment uint64) string {
-	return filepath.Join(l.Dir, fmt.Sprintf("%012d%s", segment, segmentSuffix))
+// Prefix begins the name of each of the journal's files, so that its successor can be built
+// in the same directory.
+func (id ID) Prefix() string { return fmt.Sprintf("%x-", id[:8]) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (id ID) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, id[:]), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (id *ID) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(id)) {
+		return errors.New("a journal's ID has 32 digits")
+	}
+	_, err := hex.Decode(id[:], text)
+	return err
 }
 
-// Segments returns the numbers of the segments in the directory, in order.
+// Path returns the file of a segment.
+func (l Location) Path(segment uint64) string {
+	return filepath.Join(l.Dir, fmt.Sprintf("%s%012d%s", l.ID.Prefix(), segment, segmentSuffix))
+}
+
+// Segments returns the numbers of the journal's segments, in order.
 func (l Location) Segments() (numbers []uint64, err error) {
 	names, err := l.FS.List(l.Dir)
 	for _, name := range names {
-		if n, err := strconv.ParseUint(strings.TrimSuffix(name, segmentSuffix), 10, 64); err == nil && filepath.Base(l.Path(n)) == name {
+		digits := strings.TrimSuffix(strings.TrimPrefix(name, l.ID.Prefix()), segmentSuffix)
+		if n, err := strconv.ParseUint(digits, 10, 64); err == nil && filepath.Base(l.Path(n)) == name {
 			numbers = append(numbers, n)
 		}
 	}

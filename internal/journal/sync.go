@@ -42,7 +42,9 @@ func (w *Writer) sync(b backlog) error {
 	if failure := w.syncFailed.Load(); failure != nil {
 		return failure
 	}
-	w.synced.Store(max(w.synced.Load(), b.position))
+	if b.position > w.synced.Load() {
+		w.synced.Store(b.position)
+	}
 	return nil
 }
 

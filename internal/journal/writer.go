@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/vfs"
 )
 
 // SyncPolicy says when the journal is synced, and so what Await waits for.
@@ -37,8 +39,8 @@ type Options struct {
 	SegmentBytes int64
 	// MarginBytes is the reserved room below which the writer reports trouble; 0 is 4 MB.
 	MarginBytes int64
-	// MakeRoom is called when a write or a reservation fails, and reports whether it has
-	// removed files, so that trying again is worth it. It may be nil.
+	// MakeRoom is called when the disk is full, and reports whether it has removed files, so
+	// that trying again is worth it. It may be nil.
 	MakeRoom func() bool
 	// Report is told when the writer gets into trouble, and with nil when that is over.
 	// Meanwhile the caller refuses new writes; those already made wait in memory if they
@@ -87,7 +89,11 @@ type Writer struct {
 // NewWriter begins a new segment at a cursor: for a new journal any, otherwise Cut's.
 func NewWriter(opts Options, at Cursor) (*Writer, error) {
 	opts.SegmentBytes, opts.MarginBytes = cmp.Or(opts.SegmentBytes, 64<<20), cmp.Or(opts.MarginBytes, 4<<20)
-	first, err := opts.createSegment(at.Segment, 0)
+	var first *segment
+	err := vfs.WithRoom(opts.MakeRoom, func() (err error) {
+		first, err = opts.createSegment(at.Segment, 0)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +110,19 @@ func NewWriter(opts Options, at Cursor) (*Writer, error) {
 	w.exclusively(w.flush)
 	go w.run()
 	return w, nil
+}
+
+// StartAt moves a writer to which nothing has been appended to another position, so that it
+// can take over from one that was in use while it was being made.
+func (w *Writer) StartAt(position int64) {
+	w.exclusively(func() error {
+		w.tail.Lock()
+		defer w.tail.Unlock()
+		w.tail.end, w.written = position, position
+		w.safe.Store(position)
+		w.synced.Store(position)
+		return nil
+	})
 }
 
 // SetPolicy changes when the journal is synced.
@@ -218,7 +237,7 @@ func (w *Writer) flush() error {
 		w.tail.Unlock()
 	}
 	if len(w.frame) > frameHeaderSize {
-		if err := w.withRoom(w.writeFrame); err != nil {
+		if err := vfs.WithRoom(w.opts.MakeRoom, w.writeFrame); err != nil {
 			return w.report(err)
 		}
 	}
@@ -230,18 +249,10 @@ func (w *Writer) flush() error {
 	w.safe.Store(w.written)
 	var low error
 	if s, margin := w.segment, w.opts.MarginBytes; s.reserved-s.used < margin {
-		low = w.withRoom(func() error { return s.reserve(2 * margin) })
+		low = vfs.WithRoom(w.opts.MakeRoom, func() error { return s.reserve(2 * margin) })
 	}
 	_ = w.report(low) // what is in the margin can still be written
 	return nil
-}
-
-func (w *Writer) withRoom(try func() error) error {
-	err := try()
-	for err != nil && w.opts.MakeRoom != nil && w.opts.MakeRoom() {
-		err = try()
-	}
-	return err
 }
 
 func (w *Writer) writeFrame() error {

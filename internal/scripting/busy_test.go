@@ -63,7 +63,7 @@ func TestAFunctionWithRollbackCanBeKilledAfterWriting(t *testing.T) {
 }
 
 func TestCloseInterruptsAScriptAndJournalsNoneOfIt(t *testing.T) {
-	store, err := config.Load([]string{"--dir", t.TempDir(), "--busy-reply-threshold", "1"}, nil)
+	store, err := config.Load([]string{"--dir", t.TempDir(), "--save", "", "--busy-reply-threshold", "1"}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

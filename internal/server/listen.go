@@ -123,6 +123,10 @@ func closeAll(listeners []net.Listener) {
 func (s *Server) accept(l net.Listener) net.Listener {
 	s.log.Info("Listening", "address", l.Addr().String())
 	s.goroutines.Go(func() {
+		select {
+		case <-s.accepting:
+		case <-s.shutdown:
+		}
 		for failing := false; ; {
 			nc, err := l.Accept()
 			switch {

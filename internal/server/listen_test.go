@@ -16,7 +16,7 @@ import (
 
 func launch(t *testing.T, opts server.Options, args ...string) *server.Server {
 	t.Helper()
-	settings, err := config.Load(append([]string{"--dir", t.TempDir()}, args...), nil)
+	settings, err := config.Load(append([]string{"--dir", t.TempDir(), "--save", ""}, args...), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -44,17 +44,33 @@ func Run(settings *config.Store) error {
 			defer os.Remove(cfg.Path(cfg.PidFile))
 		}
 	}
-	log.Info("Ready to accept connections")
-
-	select {
-	case received := <-signals:
-		log.Info("Shutting down", "signal", received.String())
-	case <-s.ShutdownRequested():
-		log.Info("Shutting down at a client's request")
+	s.serveUntilStopped(signals)
+	if s.Close(); s.Err() != nil {
+		log.Error("Cannot serve the data", "error", s.Err())
+		return s.Err()
 	}
-	s.Close()
 	log.Info("Stopped")
 	return nil
+}
+
+func (s *Server) serveUntilStopped(signals <-chan os.Signal) {
+	for loaded := s.keeper.Loaded(); !s.stopping(); {
+		select {
+		case <-loaded:
+			s.log.Info("Ready to accept connections")
+			loaded = nil
+		case received := <-signals:
+			s.log.Info("Shutting down", "signal", received.String())
+			options := s.settings.Current().ShutdownOnSigterm
+			if received == os.Interrupt {
+				options = s.settings.Current().ShutdownOnSigint
+			}
+			if err := s.Shutdown(config.ShutdownOf(options)); err != nil {
+				s.log.Error("Not stopping, as data would be lost; SHUTDOWN NOSAVE stops regardless", "error", err)
+			}
+		case <-s.shutdown:
+		}
+	}
 }
 
 // logLevel follows the loglevel setting.

@@ -16,8 +16,13 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/messaging"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/persistence"
 	"github.com/sorrel-db/sorrel/internal/scripting"
+	"github.com/sorrel-db/sorrel/internal/vfs"
 )
+
+// quickLoad is how long the first clients are left waiting before they are told LOADING.
+const quickLoad = 200 * time.Millisecond
 
 // Options are a server's surroundings. All may be left out.
 type Options struct {
@@ -25,7 +30,11 @@ type Options struct {
 	Listener net.Listener
 	Clock    func() time.Time
 	Log      *slog.Logger
-	// Journal, if not nil, receives every change.
+	// FS is the file system of the data directory; nil is the real one.
+	FS vfs.FS
+	// JournalSizes overrides the sizes of the journal's files.
+	JournalSizes persistence.Sizes
+	// Journal, if not nil, receives every change, and appendonly has to stay off.
 	Journal engine.Journal
 	// DefaultMaxMemory is the limit for as long as the maxmemory setting is not given.
 	DefaultMaxMemory int64
@@ -38,12 +47,15 @@ type Server struct {
 	settings *config.Store
 	engine   *engine.Engine
 	scripts  *scripting.Host
+	keeper   *persistence.Keeper
 	log      *slog.Logger
 	loops    loops
 	buffers  bufferPool
 	profiler *http.Server
 
+	accepting    chan struct{} // closed once connections are to be accepted
 	shutdown     chan struct{}
+	failure      error // why it was closed, if not at anyone's wish
 	shutdownOnce sync.Once
 	closeOnce    sync.Once
 	goroutines   sync.WaitGroup
@@ -54,23 +66,47 @@ type Server struct {
 	conns     map[*conn]struct{}
 }
 
-// Start starts a server, which accepts connections by the time Start returns.
+// Start starts a server, which accepts connections by the time Start returns. It may still be
+// loading its data; see AwaitLoad.
 func Start(settings *config.Store, opts Options) (*Server, error) {
+	if opts.Journal != nil && settings.Current().AppendOnly {
+		return nil, errors.New("a server that is given a journal cannot keep its own: set 'appendonly no'")
+	}
 	e, err := engine.New(engine.Options{Config: settings, Clock: opts.Clock, Log: opts.Log, Journal: opts.Journal, DefaultMaxMemory: opts.DefaultMaxMemory})
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{settings: settings, engine: e, log: e.Log(), shutdown: make(chan struct{}), conns: map[*conn]struct{}{}}
+	s := &Server{settings: settings, engine: e, log: e.Log(), accepting: make(chan struct{}), shutdown: make(chan struct{}), conns: map[*conn]struct{}{}}
 	e.Listen(messaging.Notify)
 	s.scripts = scripting.New(e)
-	e.Start(append(slices.Concat(DataFamilies(), opts.Families), s.scripts.Family(), admin.Family(e, s))...)
+	s.keeper = persistence.New(e, persistence.Options{FS: opts.FS, Sizes: opts.JournalSizes, Libraries: s.scripts, Stop: s.stop})
+	e.Start(append(slices.Concat(DataFamilies(), s.keeper.Families(), opts.Families), s.scripts.Family(), admin.Family(e, s))...)
 	s.loops.start(s)
-	if err := errors.Join(s.listen(opts.Listener), s.startProfiler()); err != nil {
+	if err = errors.Join(s.listen(opts.Listener), s.startProfiler()); err == nil {
+		err = s.keeper.Start()
+	}
+	if err == nil {
+		err = s.awaitLoad(time.After(quickLoad))
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
+	close(s.accepting)
 	s.Every(time.Second, s.watchClients)
 	return s, nil
+}
+
+// AwaitLoad returns once the data is being served, or the server has to stop.
+func (s *Server) AwaitLoad() error { return s.awaitLoad(nil) }
+
+func (s *Server) awaitLoad(timeout <-chan time.Time) error {
+	select {
+	case <-s.keeper.Loaded():
+	case <-s.shutdown:
+	case <-timeout:
+	}
+	return s.Err()
 }
 
 // Port returns the TCP port on which the server listens, or 0.
@@ -99,8 +135,27 @@ func (s *Server) Commands() []*engine.Command { return s.engine.Commands() }
 // ScriptUsage describes the scripts and functions that the server holds.
 func (s *Server) ScriptUsage() engine.ScriptUsage { return s.scripts.Usage() }
 
-// RequestShutdown closes the channel that ShutdownRequested returns.
-func (s *Server) RequestShutdown() { s.shutdownOnce.Do(func() { close(s.shutdown) }) }
+// Persistence returns what keeps the data on disk.
+func (s *Server) Persistence() admin.Persistence { return s.keeper }
+
+// Shutdown saves the data as SHUTDOWN does, and then closes the channel that ShutdownRequested
+// returns. After an error the server goes on.
+func (s *Server) Shutdown(how config.Shutdown) error { return s.keeper.Shutdown(how) }
+
+func (s *Server) stop(failure error) {
+	s.shutdownOnce.Do(func() {
+		s.failure = failure
+		close(s.shutdown)
+	})
+}
+
+// Err returns the failure for which the server has to stop, if there is one.
+func (s *Server) Err() error {
+	if s.stopping() {
+		return s.failure
+	}
+	return nil
+}
 
 // ShutdownRequested returns a channel that is closed when the server should be closed.
 func (s *Server) ShutdownRequested() <-chan struct{} { return s.shutdown }
@@ -114,10 +169,10 @@ func (s *Server) stopping() bool {
 	}
 }
 
-// Close stops the server and releases all that it holds.
+// Close stops the server and releases all that it holds. It syncs the journal, but takes no snapshot.
 func (s *Server) Close() {
 	s.closeOnce.Do(func() {
-		s.RequestShutdown()
+		s.stop(nil)
 		s.mu.Lock()
 		closeAll(s.tcp)
 		closeAll(s.listeners)
@@ -131,6 +186,9 @@ func (s *Server) Close() {
 		}
 		s.goroutines.Wait()
 		s.loops.stop()
+		if err := s.keeper.Close(); err != nil {
+			s.log.Error("The end of the journal could not be synced", "error", err)
+		}
 		s.engine.Close()
 	})
 }

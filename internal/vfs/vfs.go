@@ -8,12 +8,30 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"syscall"
 
 	"github.com/gofrs/flock"
 )
 
 // ErrLocked is Lock's error for a lock that someone else holds.
 var ErrLocked = errors.New("locked by another process")
+
+// WithRoom calls try, and again for as long as it finds the disk full and makeRoom, which may
+// be nil, reports that it has removed something.
+func WithRoom(makeRoom func() bool, try func() error) error {
+	err := try()
+	for err != nil && IsFull(err) && makeRoom != nil && makeRoom() {
+		err = try()
+	}
+	return err
+}
+
+// IsFull reports whether an error says that a disk or a quota has no room.
+func IsFull(err error) bool {
+	const windowsHandleDiskFull, windowsDiskFull = syscall.Errno(39), syscall.Errno(112)
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) ||
+		runtime.GOOS == "windows" && (errors.Is(err, windowsHandleDiskFull) || errors.Is(err, windowsDiskFull))
+}
 
 // FS is a file system. Creating, renaming and removing survive a power loss only once
 // the directory has been synced.

@@ -12,27 +12,41 @@ import (
 	"github.com/sorrel-db/sorrel/test/testserver"
 )
 
-// Start starts a server with arguments as on the command line. Its warnings go to the test's log.
+// Start starts a server with arguments as on the command line, and waits until it has loaded its
+// data. It is a pure cache unless they set save or appendonly. Its warnings go to the test's log.
 func Start(t testing.TB, args ...string) *testserver.Server {
 	t.Helper()
 	return StartWith(t, server.Options{}, args...)
 }
 
-// StartWith is Start with options, of which it sets the listener and the log.
+// StartWith is Start with options, of which it sets the listener.
 func StartWith(t testing.TB, opts server.Options, args ...string) *testserver.Server {
 	t.Helper()
-	store, err := config.Load(append([]string{"--dir", t.TempDir()}, args...), nil)
+	srv, err := Launch(t, opts, append([]string{"--dir", t.TempDir(), "--save", ""}, args...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &testserver.Server{Addr: srv.Addresses()[0].String()}
+}
+
+// Launch is StartWith for a test that closes the server itself, or expects it not to start. It
+// adds no arguments.
+func Launch(t testing.TB, opts server.Options, args ...string) (*server.Server, error) {
+	t.Helper()
+	store, err := config.Load(args, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if opts.Listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 		t.Fatal(err)
 	}
-	opts.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	if opts.Log == nil {
+		opts.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	}
 	srv, err := server.Start(store, opts)
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	t.Cleanup(srv.Close)
-	return &testserver.Server{Addr: opts.Listener.Addr().String()}
+	return srv, srv.AwaitLoad()
 }

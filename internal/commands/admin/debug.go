@@ -26,8 +26,9 @@ var debugActions = []engine.Command{
 	{Name: "sleep", Arity: 3, Run: debugSleep, Syntax: "seconds", Summary: "Holds up every command that uses a key."},
 }
 
-func debugRow() engine.Command {
-	return engine.Command{Name: "debug", Arity: -2, Flags: restricted | engine.Turn, Permit: permitDebug, Run: debug,
+func debugRow(actions []engine.Command) engine.Command {
+	run := func(c *engine.Call) error { return debug(c, actions) }
+	return engine.Command{Name: "debug", Arity: -2, Flags: restricted | engine.Turn, Permit: permitDebug, Run: run,
 		Since: "1.0.0", Syntax: "subcommand [argument [argument ...]]", Summary: "Serves tests and diagnosis; off unless enable-debug-command allows it."}
 }
 
@@ -38,10 +39,10 @@ func permitDebug(c *engine.Call) error {
 	return nil
 }
 
-func debug(c *engine.Call) error {
+func debug(c *engine.Call, actions []engine.Command) error {
 	var all []*engine.Command
-	for i := range debugActions {
-		action := &debugActions[i]
+	for i := range actions {
+		action := &actions[i]
 		if engine.Is(c.Args[1], action.Name) && action.Accepts(len(c.Args)) {
 			return action.Run(c)
 		}

@@ -4,13 +4,19 @@ package admin
 
 import (
 	"net"
+	"slices"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-const errNoShutdown = resp.Error("ERR No shutdown in progress.")
+const (
+	errNoShutdown     = resp.Error("ERR No shutdown in progress.")
+	errShutdown       = resp.Error("ERR Errors trying to SHUTDOWN. Check logs.")
+	errShutdownNested = resp.Error("ERR SHUTDOWN without NOW or ABORT isn't allowed for DENY BLOCKING client")
+)
 
 // Host is what these commands need of the server.
 type Host interface {
@@ -20,8 +26,18 @@ type Host interface {
 	Addresses() []net.Addr
 	// Every calls work at an interval until the server stops.
 	Every(interval time.Duration, work func())
-	RequestShutdown()
+	Persistence() Persistence
 	ScriptUsage() engine.ScriptUsage
+}
+
+// Persistence is what these commands need of the part that keeps the data on disk.
+type Persistence interface {
+	// Info shows the fields of INFO persistence.
+	Info(field func(name, value string))
+	// DebugActions returns further subcommands of DEBUG.
+	DebugActions() []engine.Command
+	// Shutdown saves the data and has the server stop. The caller holds no locks.
+	Shutdown(how config.Shutdown) error
 }
 
 type admin struct {
@@ -60,7 +76,7 @@ func Family(e *engine.Engine, host Host) engine.Family {
 		a.watch.slowlog.row(),
 		a.watch.events.row(),
 		moduleRow(),
-		debugRow(),
+		debugRow(slices.Concat(debugActions, host.Persistence().DebugActions())),
 		a.memoryRow(),
 	}}
 }
@@ -74,29 +90,35 @@ func serverTime(c *engine.Call) error {
 }
 
 func (a *admin) shutdown(c *engine.Call) error {
-	var save, noSave, abort bool
+	var how config.Shutdown
+	var abort bool
 	p := c.Parse(1)
 	for p.More() {
 		switch {
 		case p.Word("SAVE"):
-			save = true
+			how.Save = true
 		case p.Word("NOSAVE"):
-			noSave = true
+			how.NoSave = true
+		case p.Word("FORCE"):
+			how.Force = true
 		case p.Word("ABORT"):
 			abort = true
 		default:
-			p.Require(p.Word("NOW") || p.Word("FORCE"), engine.ErrSyntax)
+			p.Require(p.Word("NOW"), engine.ErrSyntax)
 		}
 	}
-	p.Require(!(save && noSave) && (!abort || len(c.Args) == 2), engine.ErrSyntax)
+	p.Require(!(how.Save && how.NoSave) && (!abort || len(c.Args) == 2), engine.ErrSyntax)
 	p.Require(!abort, errNoShutdown)
-	if busy := c.Engine().Busy(); busy != nil && !noSave {
+	if busy := c.Engine().Busy(); busy != nil && !how.NoSave {
 		p.Fail(busy)
 	}
-	p.Require(!save, resp.Error("ERR this server cannot save its data"))
-	if p.Err() == nil {
-		c.Session().CloseAfterReply()
-		a.host.RequestShutdown()
+	if p.Require(how.NoSave || !c.Nested(), errShutdownNested); p.Err() != nil {
+		return p.Err()
 	}
-	return p.Err()
+	c.Engine().Log().Info("Shutting down at a client's request")
+	if a.host.Persistence().Shutdown(how) != nil {
+		return errShutdown
+	}
+	c.Session().CloseAfterReply()
+	return nil
 }

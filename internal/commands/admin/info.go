@@ -63,6 +63,7 @@ func (a *admin) info(c *engine.Call) error {
 		}
 	}
 	c.Reply.Text(r.text)
+	c.EndUnseen()
 	return nil
 }
 
@@ -130,13 +131,7 @@ func (r *report) memory() {
 	r.int("lazyfree_pending_objects", int64(e.PendingFrees()))
 }
 
-func (r *report) persistence() {
-	r.int("loading", 0)
-	r.int("rdb_changes_since_last_save", r.stats.Changes)
-	r.int("rdb_bgsave_in_progress", 0)
-	r.int("aof_enabled", 0)
-	r.int("aof_rewrite_in_progress", 0)
-}
+func (r *report) persistence() { r.host.Persistence().Info(r.field) }
 
 func (r *report) counters() {
 	s := &r.stats

@@ -17,7 +17,7 @@ const (
 )
 
 // maxOffset returns the last bit of the longest string that the settings allow.
-func maxOffset(c *engine.Call) int64 { return min(c.Config().ProtoMaxBulkLen, 1<<59)<<3 - 1 }
+func maxOffset(c *engine.Call) int64 { return min(c.MaxStringBytes(), 1<<59)<<3 - 1 }
 
 // bitsOf returns a key's string, which is empty if the key does not exist.
 func bitsOf(k *engine.Key) []byte {

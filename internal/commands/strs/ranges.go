@@ -57,7 +57,7 @@ func getrange(c *engine.Call) error {
 
 // overwrite puts bytes at an offset of a key's string, and replies with its new length.
 func overwrite(c *engine.Call, k *engine.Key, off int64, b []byte, event string) error {
-	if off > c.Config().ProtoMaxBulkLen-int64(len(b)) {
+	if off > c.MaxStringBytes()-int64(len(b)) {
 		return engine.ErrTooLong
 	}
 	k.Ensure(str.Type)

@@ -281,6 +281,11 @@ func (f *FS) Lock(name string) (io.Closer, error) {
 		if f.locks[name] {
 			return vfs.ErrLocked
 		}
+		if f.find(name) == nil {
+			if err := f.link(name, new(node)); err != nil {
+				return err
+			}
+		}
 		f.locks[name] = true
 		return nil
 	}); err != nil {

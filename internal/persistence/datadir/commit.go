@@ -1,0 +1,229 @@
+package datadir
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/journal"
+)
+
+// FirstSegment is the number with which a new journal begins.
+const FirstSegment = 1
+
+// CommitSnapshot makes a draft the snapshot. If the manifest's journal is being written, it has
+// been synced up to the draft's position. Otherwise supersedes is set, and the journal goes.
+func (d *Dir) CommitSnapshot(draft *Draft, position int64, supersedes bool) error {
+	if err := draft.finish(); err != nil {
+		return err
+	}
+	if !d.Manifest().HasJournal() {
+		return draft.name(d.SnapshotPath())
+	}
+	present, presentErr := d.fingerprint(d.SnapshotPath())
+	next, nextErr := d.fingerprint(draft.scratch.path)
+	if err := errors.Join(presentErr, nextErr); err != nil {
+		return err
+	}
+	entry := Snapshot{next, position, supersedes}
+	if err := d.update(func(m *Manifest) { m.Snapshots = append(m.recorded(present), entry) }); err != nil {
+		return err
+	}
+	if err := draft.name(d.SnapshotPath()); err != nil {
+		return err
+	}
+	// From here on the previous snapshot, if it comes back, is a backup that someone wants.
+	return d.update(func(m *Manifest) {
+		if m.Snapshots = []Snapshot{entry}; supersedes {
+			*m = Manifest{}
+		}
+	})
+}
+
+// BeginJournal returns the location for a new journal. It counts, and replaces any other, from
+// its first CommitBase on.
+func (d *Dir) BeginJournal() (journal.Location, error) {
+	var id journal.ID
+	_, _ = rand.Read(id[:]) // never fails
+	if err := d.FS.Mkdir(d.JournalDir()); err != nil && !errors.Is(err, fs.ErrExist) {
+		return journal.Location{}, err
+	}
+	if err := d.FS.SyncDir(d.Dir); err != nil {
+		return journal.Location{}, err
+	}
+	return d.Journal(id), d.update(func(*Manifest) { d.building = id })
+}
+
+// CommitBase makes a draft, or for nil the empty data set, the last base of a journal that has
+// been synced up to a cursor.
+func (d *Dir) CommitBase(id journal.ID, draft *Draft, at journal.Cursor, when time.Time) error {
+	return d.commitBase(id, draft, Base{Cursor: at, Time: when.UnixMilli()}, -1)
+}
+
+// AdoptSnapshot makes a copy of the snapshot, or the empty data set if there is none, the first
+// base of a new journal.
+func (d *Dir) AdoptSnapshot(ctx context.Context, id journal.ID, at journal.Cursor, when time.Time) error {
+	found, err := d.exists(d.SnapshotPath())
+	var draft *Draft
+	if found {
+		if draft, err = d.DraftBase(ctx); err == nil {
+			defer draft.Discard()
+			err = draft.copyFrom(d.SnapshotPath())
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return d.commitBase(id, draft, Base{Cursor: at, Time: when.UnixMilli()}, at.Position)
+}
+
+func (d *Dir) commitBase(id journal.ID, draft *Draft, base Base, snapshotPosition int64) error {
+	old := d.Manifest()
+	continues := old.HasJournal() && old.ID == id
+	var snapshots []Snapshot
+	var logBytes int64
+	if continues {
+		snapshots, base.Number, logBytes = old.Snapshots, old.Last().Number, d.segmentBytes(id, old.Last().Cursor, base.Cursor)
+	} else if present, err := d.fingerprint(d.SnapshotPath()); err != nil {
+		return err
+	} else if present != (Fingerprint{}) && (!old.HasJournal() || old.recorded(present) != nil) {
+		// One that is foreign to the old journal stays so.
+		snapshots = []Snapshot{{Fingerprint: present, Position: snapshotPosition}}
+	}
+	var err error
+	if draft != nil {
+		base.Number, base.Bytes = base.Number+1, draft.size
+		if err = draft.finish(); err == nil {
+			err = draft.name(d.BasePath(id, base))
+		}
+	}
+	if err == nil {
+		err = d.update(func(m *Manifest) {
+			if !continues {
+				*m = Manifest{ID: id, Snapshots: snapshots}
+			} else if m.Last() != base {
+				m.Bases[len(m.Bases)-1].LogBytes = logBytes
+			}
+			m.Bases = slices.Compact(append(m.Bases, base))
+		})
+	}
+	if now := d.Manifest(); err != nil && draft != nil && (now.ID != id || !slices.Contains(now.Bases, base)) {
+		_ = d.FS.Remove(d.BasePath(id, base)) // the next sweep does so otherwise
+	}
+	return err
+}
+
+func (d *Dir) segmentBytes(id journal.ID, from, to journal.Cursor) (total int64) {
+	for segment := from.Segment; segment < to.Segment; segment++ {
+		if info, err := d.FS.Stat(d.Journal(id).Path(segment)); err == nil {
+			total += info.Size()
+		}
+	}
+	return total
+}
+
+// Resume prepares a journal that has been loaded to its end for more writes, and returns where
+// they go. It cuts off a torn tail, and settles what a crash has left undecided.
+func (d *Dir) Resume(end journal.End) (journal.Cursor, error) {
+	m := d.Manifest()
+	present, err := d.fingerprint(d.SnapshotPath())
+	if err = errors.Join(err, d.FS.SyncDir(d.Dir), d.FS.SyncDir(d.JournalDir())); err != nil {
+		return journal.Cursor{}, err
+	}
+	d.mu.Lock()
+	d.sweep(m)
+	d.mu.Unlock()
+	at, err := d.Journal(m.ID).Cut(m.Last().Cursor.Segment, end)
+	if known := m.recorded(present); err == nil && len(known) != len(m.Snapshots) {
+		err = d.update(func(m *Manifest) { m.Snapshots = known })
+	}
+	return at, err
+}
+
+// TrimHistory drops the history that ended before a time, and the oldest beyond a size.
+func (d *Dir) TrimHistory(since time.Time, maxBytes int64) {
+	d.dropHistory(func(m Manifest) bool {
+		return m.Bases[1].Time <= since.UnixMilli() || m.HistoryBytes() > maxBytes || maxBytes == 0
+	})
+}
+
+// DropOldest drops the oldest stretch of history, and reports whether there was one.
+func (d *Dir) DropOldest() (dropped bool) {
+	d.dropHistory(func(Manifest) bool {
+		first := !dropped
+		dropped = true
+		return first
+	})
+	return dropped
+}
+
+// dropHistory removes the files first, since a full disk may have no room for a manifest.
+func (d *Dir) dropHistory(unwanted func(Manifest) bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	m := d.manifest
+	for len(m.Bases) > 1 && unwanted(m) {
+		m.Bases = m.Bases[1:]
+	}
+	// Unless the last manifest is known to be on disk, a start may yet need an earlier base.
+	if len(m.Bases) == len(d.manifest.Bases) {
+		return
+	}
+	if d.manifest = m; d.FS.SyncDir(d.JournalDir()) == nil {
+		d.sweep(m)
+		_ = d.store(m) // readManifest makes up for a failure
+	}
+}
+
+// Install makes an RDB file, which the caller has checked, the whole data set: it becomes the
+// snapshot, and at the next start the base of a new journal. The journal and the snapshot that
+// were there are kept under another dbfilename, which it returns. A damaged manifest is no
+// obstacle.
+func Install(ctx context.Context, l Layout, path string, now time.Time) (asideName string, err error) {
+	d := &Dir{Layout: l}
+	if err := d.takeLock(); err != nil {
+		return "", err
+	}
+	defer d.Close()
+	aside := l
+	aside.Name = fmt.Sprintf("aside-%s-%s", now.UTC().Format("20060102T150405.000Z"), l.Name)
+	present, presentErr := l.fingerprint(l.SnapshotPath())
+	next, nextErr := l.fingerprint(path)
+	if err = errors.Join(presentErr, nextErr); err == nil && next == (Fingerprint{}) {
+		err = &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
+	}
+	// In this order, a start after a crash finds the old data, a foreign snapshot or the new data.
+	if err == nil && present != next && present != (Fingerprint{}) {
+		err = d.copyFile(ctx, l.SnapshotPath(), aside.SnapshotPath())
+	}
+	if err == nil && present != next {
+		err = d.copyFile(ctx, path, l.SnapshotPath())
+	}
+	if err != nil {
+		return "", err
+	}
+	if err := l.FS.Rename(l.JournalDir(), aside.JournalDir()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	return aside.Name, l.FS.SyncDir(l.Dir)
+}
+
+func (d *Dir) copyFile(ctx context.Context, from, to string) error {
+	draft, err := d.draftIn(ctx, filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if err = draft.copyFrom(from); err == nil {
+		err = draft.finish()
+	}
+	if err != nil {
+		return err
+	}
+	return draft.name(to)
+}

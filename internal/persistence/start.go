@@ -1,0 +1,152 @@
+package persistence
+
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/persistence/datadir"
+)
+
+const progressInterval = 2 * time.Second
+
+// progress is how far a load has come.
+type progress struct {
+	started, logged time.Time
+	done, total     atomic.Int64
+}
+
+func (k *Keeper) newProgress() *progress {
+	now := k.engine.Clock()
+	return &progress{started: now, logged: now}
+}
+
+// target returns the engine as a load's target.
+func (k *Keeper) target() datadir.Target {
+	k.mu.Lock()
+	p := k.loading
+	k.mu.Unlock()
+	return datadir.Target{Engine: k.engine, Libraries: k.opts.Libraries, Progress: func(done, total int64) {
+		p.done.Store(done)
+		p.total.Store(total)
+		if now := k.engine.Clock(); now.Sub(p.logged) >= progressInterval {
+			p.logged = now
+			k.log.Info("Loading", "percent", 100*done/max(total, 1), "bytes", done)
+		}
+	}}
+}
+
+// Start opens the data set and decides what to load, which it then does in the background. A
+// failure there goes to Options.Stop. The engine has been started.
+func (k *Keeper) Start() (err error) {
+	cfg := k.config()
+	open := datadir.Open
+	if !cfg.AppendOnly && len(cfg.Save) == 0 {
+		open = datadir.Inspect
+	}
+	if k.dir, err = open(k.layout(cfg)); err != nil {
+		return err
+	}
+	k.own[k.dir.Manifest().ID] = true
+	found, err := k.dir.Survey()
+	if err != nil {
+		return err
+	}
+	source, err := k.dir.Decide(found)
+	if err != nil {
+		return err
+	}
+	k.worker.Go(func() {
+		if err := k.load(cfg, found, source); err == nil {
+			close(k.loaded)
+			k.serve()
+		} else if k.ctx.Err() == nil {
+			k.opts.Stop(err)
+		}
+	})
+	return nil
+}
+
+func (k *Keeper) load(cfg *config.Config, found datadir.Findings, source datadir.Source) (err error) {
+	var loaded datadir.Loaded
+	started := k.engine.Clock()
+	switch source {
+	case datadir.Nothing:
+	case datadir.FromSnapshot:
+		k.log.Info("Loading the snapshot", "file", k.dir.SnapshotPath())
+		loaded, err = k.dir.LoadFile(k.ctx, k.target(), k.dir.SnapshotPath(), cfg.AppendOnly)
+	case datadir.FromJournal:
+		k.log.Info("Loading the journal", "directory", k.dir.JournalDir())
+		loaded, err = k.dir.LoadJournal(k.ctx, k.target(), time.Time{})
+	case datadir.FromAppendOnlyFiles:
+		loaded, err = k.importAppendOnlyFiles(found.AppendOnly)
+	}
+	if err != nil {
+		return err
+	}
+	if source != datadir.Nothing {
+		k.describeLoad(loaded, k.engine.Clock().Sub(started))
+	}
+	if k.position = loaded.End.Position; cfg.AppendOnly {
+		if err := k.startJournal(source, loaded.End); err != nil {
+			return fmt.Errorf("cannot start the journal in %s (%w): make room or allow writing there, or set 'appendonly no'", k.dir.JournalDir(), err)
+		}
+	} else if len(cfg.Save) > 0 {
+		k.log.Warn("With 'appendonly no', a crash or kill loses every write since the last snapshot; delete that setting to lose none")
+	} else {
+		k.log.Info("Neither the journal nor save rules are on, so writes are not kept on disk")
+	}
+	k.engine.Exclusively((*engine.Call).ResetStats)
+	k.change(func() {
+		k.loading, k.lastLoad, k.savedChanges = nil, loaded, k.engine.Totals().Changes
+		if source == datadir.FromJournal && loaded.Keys+loaded.End.Position > 0 && (found.Recorded == nil || found.Recorded.Position != loaded.End.Position) {
+			k.savedChanges-- // the snapshot is behind, so the save rules have work to do
+		}
+	})
+	return nil
+}
+
+// importAppendOnlyFiles is where the append-only files that Redis has left at a path become this
+// server's data. When it returns nil, the engine and the snapshot file both hold that data.
+func (k *Keeper) importAppendOnlyFiles(path string) (datadir.Loaded, error) {
+	return datadir.Loaded{}, fmt.Errorf("%s holds Redis's append-only data, which this version cannot import: "+
+		"have Redis write %s with SAVE, then move %[1]s away", path, k.dir.SnapshotPath())
+}
+
+func (k *Keeper) describeLoad(loaded datadir.Loaded, took time.Duration) {
+	if end := loaded.End; end.TornBytes > 0 {
+		k.log.Warn("The journal ends in a write that a crash cut short, which is dropped",
+			"file", k.dir.Journal(k.dir.Manifest().ID).Path(end.Segment), "offset", end.Offset, "bytes", end.TornBytes)
+	}
+	if len(loaded.Modules) > 0 || loaded.WithMeta > 0 {
+		k.log.Warn("Data that modules keep beside the keys has not been loaded", "modules", loaded.Modules, "keys", loaded.WithMeta)
+	}
+	k.log.Info("DB loaded from disk", "keys", loaded.Keys, "expired", loaded.Expired, "replayed_bytes", loaded.ReplayedBytes, "took", took)
+}
+
+// startJournal goes on with the journal that has been loaded, or founds one on the snapshot.
+func (k *Keeper) startJournal(source datadir.Source, end journal.End) error {
+	if source != datadir.FromJournal {
+		t, err := k.beginJournal()
+		if err == nil {
+			err = k.dir.AdoptSnapshot(k.ctx, t.id, t.Mark(), k.engine.Clock())
+		}
+		if err == nil {
+			k.found(t)
+		}
+		return err
+	}
+	at, err := k.dir.Resume(end)
+	if err != nil {
+		return err
+	}
+	t, err := k.openTail(k.dir.Journal(k.dir.Manifest().ID), at)
+	if err == nil {
+		k.attach(t)
+		k.found(t)
+	}
+	return err
+}
