@@ -30,7 +30,7 @@ type metric struct {
 }
 
 func planTrials(o options) []trial {
-	all := slices.Concat(memoryTrials(o), latencyTrials(o), persistenceTrials(o))
+	all := slices.Concat(memoryTrials(o), evictionTrials(o), latencyTrials(o), persistenceTrials(o))
 	return slices.DeleteFunc(all, func(t trial) bool { return !o.selects(t.id) })
 }
 

@@ -85,7 +85,7 @@ func TestCommandTableMatchesRedis(t *testing.T) {
 			continue // plain Redis lacks the built-in modules
 		}
 		got, want := facts(t, sorrel, name), facts(t, redis, name)
-		if want == nil {
+		if want == nil && !strings.HasPrefix(name, "sorrel.") {
 			t.Errorf("Redis has no %s", name)
 		}
 		for i := range want {

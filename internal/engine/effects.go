@@ -87,6 +87,7 @@ func (c *Call) alert(s *shard, key keyName) {
 	for _, watcher := range s.watchers[key] {
 		watcher.watchBroken.Store(true)
 	}
+	c.endLease(s, key)
 	c.wake(s, key)
 }
 

@@ -77,6 +77,7 @@ type Engine struct {
 	sweepPaused atomic.Bool
 	observation observation
 	pause       pauseState
+	leases      [keyspace.Shards]map[keyName]*lease // each guarded by its shard
 	memory      memoryState
 	_           [cpu.CacheLine]byte
 	turn        latch

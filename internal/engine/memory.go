@@ -127,7 +127,7 @@ func (m *memoryState) pardon(bytes int64) {
 // BufferBytes returns the memory that the client holds. Any goroutine may call it.
 func (s *Session) BufferBytes() int64 {
 	s.mu.Lock()
-	held, unparsed := s.status.QueuedBytes+s.status.NameBytes, int64(s.status.Unparsed)
+	held, unparsed := s.status.QueuedBytes+s.status.NameBytes+s.leaseBytes, int64(s.status.Unparsed)
 	s.mu.Unlock()
 	input := s.Socket().InputBuffer
 	if input <= lentInputBytes {

@@ -79,9 +79,11 @@ type Session struct {
 	accounting sync.Mutex   // held to change accounted; taken before mu
 	accounted  atomic.Int64 // the session's part of the memory in use
 
-	mu     sync.Mutex // guards the rest
-	waiter *waiter    // set by the owner, which reads it without the lock
-	status Status
+	mu         sync.Mutex // guards the rest
+	waiter     *waiter    // set by the owner, which reads it without the lock
+	status     Status
+	leases     map[*lease]struct{}
+	leaseBytes int64
 }
 
 // Status is what others may know of a session, as of its last batch of commands.
@@ -155,6 +157,7 @@ func (s *Session) Close() {
 		c.resume()
 	}
 	s.engine.pause.forget(s)
+	c.revokeLeases()
 	c.Discard()
 	c.stopListening()
 	s.account(1)

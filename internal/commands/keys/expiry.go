@@ -14,8 +14,8 @@ const (
 // condition is when a key may get a new deadline.
 type condition struct{ nx, xx, gt, lt bool }
 
-func parseCondition(c *engine.Call) (cond condition, err error) {
-	p := c.Parse(3)
+func parseCondition(c *engine.Call, from int) (cond condition, err error) {
+	p := c.Parse(from)
 	for p.More() {
 		switch {
 		case p.Word("NX"):
@@ -45,7 +45,7 @@ func (cond condition) allows(old, deadline int64) bool {
 
 func expire(unit ttl.Unit) func(*engine.Call) error {
 	return func(c *engine.Call) error {
-		cond, err := parseCondition(c)
+		cond, err := parseCondition(c, 3)
 		if err != nil {
 			return err
 		}
@@ -57,12 +57,38 @@ func expire(unit ttl.Unit) func(*engine.Call) error {
 		if !ok {
 			return ttl.Invalid(c)
 		}
-		k := c.Open(1, engine.ForWriting)
-		allowed := k.Exists() && cond.allows(k.Deadline(), deadline)
-		if c.Reply.Flag(allowed); allowed {
-			ttl.Set(c, k, deadline)
-		}
+		cond.apply(c, deadline)
 		return nil
+	}
+}
+
+// expireWithJitter is expire with a deadline that is put off by a random time.
+func expireWithJitter(unit ttl.Unit) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		if !engine.Is(c.Args[3], "JITTER") {
+			return engine.ErrSyntax
+		}
+		cond, err := parseCondition(c, 5)
+		if err != nil {
+			return err
+		}
+		deadline, err := unit.Positive(c, c.Args[2])
+		if err != nil {
+			return err
+		}
+		if deadline, err = unit.Jitter(c, deadline, c.Args[4]); err == nil {
+			cond.apply(c, deadline)
+		}
+		return err
+	}
+}
+
+// apply gives the command's key a deadline if the condition allows, and replies.
+func (cond condition) apply(c *engine.Call, deadline int64) {
+	k := c.Open(1, engine.ForWriting)
+	allowed := k.Exists() && cond.allows(k.Deadline(), deadline)
+	if c.Reply.Flag(allowed); allowed {
+		ttl.Set(c, k, deadline)
 	}
 }
 

@@ -51,6 +51,15 @@ func Family() engine.Family {
 			Since: "8.4.0", Syntax: "numkeys key value [key value ...] [NX | XX] [" + deadline + " | KEEPTTL]",
 			Summary: "Stores several strings with one deadline."},
 
+		{Name: "sorrel.getlease", Arity: -3, Flags: engine.ReadOnly | engine.Blocking | engine.NoScript, Keys: reads, Run: getLease,
+			Since: "8.8.0", Syntax: "key lease-milliseconds [TIMEOUT milliseconds | NOWAIT]",
+			Summary: "Reads a string; if it is missing, tells one client to fill it and has the others wait."},
+		{Name: "sorrel.release", Arity: 3, Flags: read | engine.NoScript, Keys: engine.OneKey(1, engine.RO), Run: release,
+			Since: "8.8.0", Syntax: "key token", Summary: "Gives up the lease on a missing key, so that the next client fills it."},
+		{Name: "sorrel.set", Arity: -3, Flags: grow, Keys: engine.OneKey(1, engine.RW|engine.Access|engine.Update|engine.VariableFlags), FindKeys: setKeys, Run: setWithJitter,
+			Since: "8.8.0", Syntax: "key value [NX | XX | " + condition + "] [GET] [" + deadline + " | KEEPTTL] [JITTER most]",
+			Summary: "SET, with a deadline that can be put off by a random time."},
+
 		{Name: "incr", Arity: 2, Flags: grow | engine.Fast, Keys: updates, Run: incr,
 			Since: "1.0.0", Syntax: "key", Summary: "Adds one to a counter."},
 		{Name: "decr", Arity: 2, Flags: grow | engine.Fast, Keys: updates, Run: decr,

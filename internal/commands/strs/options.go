@@ -28,7 +28,9 @@ const (
 	optGet
 	optKeepTTL
 	optPersist
-	optEX // and one more for each further ttl.Unit
+	optJitter
+	optRenamed // no word: the command is SET under a name that must not be journaled
+	optEX      // and one more for each further ttl.Unit
 
 	comparisons = optIfEq | optIfNe | optIfDigestEq | optIfDigestNe
 	conditions  = optNX | optXX | comparisons
@@ -41,6 +43,7 @@ type options struct {
 	operand  []byte // of the comparison
 	unit     ttl.Unit
 	amount   []byte // of the unit
+	jitter   []byte // of the unit too
 	deadline int64
 	// expireFirst has the event "expire" precede "set", as it does for MSETEX.
 	expireFirst bool
@@ -83,6 +86,9 @@ func (o *options) take(p *engine.Parser) option {
 		return optGet
 	case p.Word("KEEPTTL"):
 		return optKeepTTL
+	case p.Option("JITTER"):
+		o.jitter = p.Bytes()
+		return optJitter
 	case p.Word("PERSIST"):
 		return optPersist
 	}
@@ -99,6 +105,9 @@ func (o *options) take(p *engine.Parser) option {
 func (o *options) resolve(c *engine.Call) (err error) {
 	if o.unit != 0 {
 		o.deadline, err = o.unit.Positive(c, o.amount)
+	}
+	if err == nil && o.has(optJitter) {
+		o.deadline, err = o.unit.Jitter(c, o.deadline, o.jitter)
 	}
 	return err
 }

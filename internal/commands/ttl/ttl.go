@@ -10,6 +10,8 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
+const errJitter = resp.Error("ERR JITTER must be an integer that is not negative")
+
 // Unit is a way to state a deadline, named after the option of SET that uses it.
 type Unit uint8
 
@@ -71,6 +73,23 @@ func (u Unit) Positive(c *engine.Call, arg []byte) (int64, error) {
 		return 0, Invalid(c)
 	}
 	return deadline, nil
+}
+
+// Jitter puts a deadline off by a random number of milliseconds, up to an amount of the unit.
+func (u Unit) Jitter(c *engine.Call, deadline int64, most []byte) (int64, error) {
+	n, ok := number.ParseInt(most)
+	if !ok || n < 0 {
+		return 0, errJitter
+	}
+	span := PX
+	if u.seconds() {
+		span = EX
+	}
+	latest, ok := span.Deadline(n, deadline)
+	if !ok {
+		return 0, Invalid(c)
+	}
+	return deadline + int64(c.Rand().Uint64N(uint64(latest-deadline)+1)), nil
 }
 
 // Show converts a deadline to the unit, rounding to the nearest second.
