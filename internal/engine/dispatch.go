@@ -150,8 +150,8 @@ func (c *Call) lockFor(hashes []uint64, turn, writes bool, keys keyLister) error
 		}
 		interest, bulky := c.surveyShards()
 		switch {
-		case writes && interest && !c.locks.turn && c.feedsWideWaiter(keys):
-			// The step may have to serve a blocked command that has further keys.
+		case writes && interest && !c.locks.turn && (c.feedsWideWaiter(keys) || c.meetsFence(keys)):
+			// The step may have to serve a blocked command that has further keys, or to wait.
 			c.unlock()
 			turn = true
 		case bulky && c.expireSomeParts(keys):

@@ -38,15 +38,15 @@ func (l *Loader) Drop() {
 	l.worker.call.finish()
 }
 
-// Add takes over the record for a database that exists. Its IdleSeconds start at idle. An
-// error may concern a record that was added earlier.
-func (l *Loader) Add(db int, idle int64) (err error) {
+// Add takes over the record for a database that exists. Its usage is as for [Key.SetUsage].
+// An error may concern a record that was added earlier.
+func (l *Loader) Add(db int, idleSeconds, frequency int64) (err error) {
 	if db != l.db || len(l.hashes) == batchKeys {
 		err = l.Flush()
 	}
 	c := &l.worker.call
 	policy := c.engine.policy()
-	l.record.SetAccess(policy.Restored(idle, -1, c.now))
+	l.record.SetAccess(policy.Restored(idleSeconds, frequency, c.now))
 	l.db, l.addresses, l.hashes = db, append(l.addresses, l.record.Ref().Address()), append(l.hashes, keyspace.Hash(l.record.Key()))
 	l.record.Clear()
 	return err

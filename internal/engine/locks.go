@@ -18,6 +18,9 @@ type shard struct {
 	// bulky is set for good once a large value here has had parts with deadlines.
 	bulky bool
 	_     [7]byte
+	// fenced holds the hashes of the keys that only the holder of the turn may change.
+	fenced []uint64
+	_      [40]byte
 }
 
 // keyName identifies a key outside the keyspace.
@@ -32,10 +35,11 @@ const lossesBeforeTurn = 4
 
 // locks is what one goroutine holds.
 type locks struct {
-	turn  bool
-	count int
-	order [keyspace.Shards]uint8 // of which the first count are held
-	has   [keyspace.Shards]bool
+	turn     bool
+	keepTurn bool // past the end of the step
+	count    int
+	order    [keyspace.Shards]uint8 // of which the first count are held
+	has      [keyspace.Shards]bool
 }
 
 // lock takes the shards of some keys, and the turn if asked. The call holds nothing
@@ -172,7 +176,7 @@ func (c *Call) unlock() {
 		c.engine.shards[i].unlock()
 	}
 	c.locks.count = 0
-	if c.locks.turn {
+	if c.locks.turn && !c.locks.keepTurn {
 		c.locks.turn = false
 		c.engine.turn.unlock()
 	}

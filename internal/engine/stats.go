@@ -32,6 +32,8 @@ type Counters struct {
 	QueryLimitKills     int64
 	OutputLimitKills    int64
 	EvictedScripts      int64
+	// MigrateSockets is the number of idle connections that MIGRATE keeps. It falls too.
+	MigrateSockets int64
 	EvictedClients      int64
 	Evicted             int64 // keys
 	ExceededMicros      int64 // for which eviction has been behind
@@ -57,6 +59,7 @@ func (c *Counters) add(d *Counters) {
 	c.QueryLimitKills += d.QueryLimitKills
 	c.OutputLimitKills += d.OutputLimitKills
 	c.EvictedScripts += d.EvictedScripts
+	c.MigrateSockets += d.MigrateSockets
 	c.EvictedClients += d.EvictedClients
 	c.Evicted += d.Evicted
 	c.ExceededMicros += d.ExceededMicros
@@ -202,7 +205,7 @@ func (c *Call) ResetStats() {
 	for i := range c.engine.stats {
 		s := &c.engine.stats[i]
 		s.mu.Lock()
-		s.Counters = Counters{Changes: s.Changes}
+		s.Counters = Counters{Changes: s.Changes, MigrateSockets: s.MigrateSockets}
 		clear(s.commands)
 		clear(s.histograms)
 		clear(s.errorCodes)

@@ -36,9 +36,8 @@ type Entry struct {
 	IsKey bool
 	// Deadline is a key's, in Unix milliseconds, or 0 for none.
 	Deadline int64
-	// IdleSeconds and Frequency are what an eviction policy knew of a key, or 0.
-	IdleSeconds int64
-	Frequency   byte
+	// IdleSeconds and Frequency are what an eviction policy knew of a key, or -1.
+	IdleSeconds, Frequency int64
 	// HasMeta is set if modules had attached data to a key. It has been passed over.
 	HasMeta bool
 	// DB is the database that OpSelect names.
@@ -50,7 +49,7 @@ type Entry struct {
 
 // Entry reads the next entry.
 func (r *Reader) Entry(e *Entry) {
-	*e = Entry{}
+	*e = Entry{IdleSeconds: -1, Frequency: -1}
 	for e.Op = r.Byte(); e.Op >= OpKeyMeta && r.keyPrefix(e); {
 		e.Op = r.Byte()
 	}
@@ -91,7 +90,7 @@ func (r *Reader) keyPrefix(e *Entry) bool {
 	case OpIdle:
 		e.IdleSeconds = int64(min(r.Length(), math.MaxInt32))
 	case OpFrequency:
-		e.Frequency = r.Byte()
+		e.Frequency = int64(r.Byte())
 	case OpKeyMeta:
 		if r.Version == Valkey {
 			return false

@@ -17,6 +17,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/streams"
 	"github.com/sorrel-db/sorrel/internal/commands/strs"
 	"github.com/sorrel-db/sorrel/internal/commands/transactions"
+	"github.com/sorrel-db/sorrel/internal/commands/transfer"
 	"github.com/sorrel-db/sorrel/internal/commands/zsets"
 	"github.com/sorrel-db/sorrel/internal/engine"
 )
@@ -43,6 +44,8 @@ func DataFamilies() []engine.Family {
 		streams.Family(),
 		strs.Family(),
 		transactions.Family(),
+		transfer.Family(),
+		transfer.AskingFamily(),
 		zsets.Family(),
 	}
 }

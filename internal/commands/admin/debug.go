@@ -20,6 +20,8 @@ const (
 // debugActions are DEBUG's subcommands. As in Redis, they are not rows of the command table.
 var debugActions = []engine.Command{
 	{Name: "check", Arity: 2, Run: debugCheck, Summary: "Walks all data and reports the first broken invariant."},
+	{Name: "digest", Arity: 2, Run: debugDigest, Summary: "Gives a fingerprint of all data."},
+	{Name: "digest-value", Arity: -2, Run: debugDigestValue, Syntax: "[key [key ...]]", Summary: "Gives a fingerprint of each key's value."},
 	{Name: "protocol", Arity: 3, Run: debugProtocol, Syntax: "type", Summary: "Sends a sample reply of a type, for testing clients."},
 	{Name: "set-active-expire", Arity: 3, Run: debugSetActiveExpire, Syntax: "<0 | 1>", Summary: "Stops or resumes expiry in the background."},
 	{Name: "set-disable-deny-scripts", Arity: 3, Run: debugAdminInScripts, Syntax: "<0 | 1>", Summary: "Lets scripts run administrative commands."},

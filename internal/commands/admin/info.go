@@ -166,6 +166,7 @@ func (r *report) counters() {
 	r.int("tracking_total_items", tracked.Items)
 	r.int("tracking_total_prefixes", tracked.Prefixes)
 	r.int("total_error_replies", s.Errors)
+	r.int("migrate_cached_sockets", s.MigrateSockets)
 	r.int("client_query_buffer_limit_disconnections", s.QueryLimitKills)
 	r.int("client_output_buffer_limit_disconnections", s.OutputLimitKills)
 	r.int("avg_pipeline_length_sum", s.Requests)

@@ -130,7 +130,7 @@ func (w *worker) key(db int, e *rdb.Entry) error {
 	switch err := w.decoder.Decode(&w.in, e.Op, w.loader.Record(), name, e.Deadline); {
 	case err == nil:
 		w.keys++
-		w.in.Fail(w.loader.Add(db, e.IdleSeconds))
+		w.in.Fail(w.loader.Add(db, e.IdleSeconds, e.Frequency))
 	case errors.Is(err, codec.ErrEmpty):
 		w.empty++
 	default:
