@@ -138,7 +138,8 @@ func (c *cutter) cut() {
 
 // checkTrailer compares the checksums. A writer that computes none stores zero.
 func (c *cutter) checkTrailer() {
-	want, stored := c.summary.Checksum, uint64(c.in.Int64())
+	want := c.summary.Checksum
+	stored := uint64(c.in.Int64())
 	c.consume()
 	if c.summary.Checksum = want; stored != 0 && stored != want {
 		c.in.Fail(fmt.Errorf("%w: the file says %016x, its bytes give %016x", rdb.ErrChecksum, stored, want))
