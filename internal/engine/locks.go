@@ -11,7 +11,7 @@ type shard struct {
 	now      int64
 	watchers map[keyName][]*Session
 	waiters  map[keyName]*waitQueue
-	// interest counts the watches, wait queues and leases.
+	// interest counts the watches, wait queues, leases and fences.
 	interest int
 	// written is the journal's position after the last write here.
 	written int64
