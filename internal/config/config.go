@@ -39,6 +39,15 @@ type Config struct {
 	ProtectedMode          bool
 	EnableDebugCommand     Access
 	EnableProtectedConfigs Access
+	Renames                []Line // each a command's name and its new one
+	Users                  []Line // each a user's name and rules
+	ACLFile                string
+	ACLLogMaxLen           int
+	ACLPubSubDefault       string
+
+	TLSPort      int
+	TLS          TLS
+	TLSUserField string // "CN" or "off"
 
 	Databases              int
 	HashMaxListpackEntries int

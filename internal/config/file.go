@@ -70,6 +70,19 @@ func (l *loader) readFile(path string) ([]byte, error) {
 	return l.read(path, f)
 }
 
+// ReadFile reads a file that a setting names, without any byte-order mark at its start.
+// It refuses one that could keep the server waiting or fill its memory.
+func ReadFile(path string) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	content, err := new(loader).readFile(path)
+	return bytes.TrimPrefix(content, []byte(byteOrderMark)), err
+}
+
 func (l *loader) loadStream(source string, r io.Reader) error {
 	if r == nil {
 		return fmt.Errorf("cannot read the configuration: there is no %s", source)
@@ -109,9 +122,9 @@ func (l *loader) loadText(source string, content []byte) error {
 	return nil
 }
 
-// fileLine returns the words of a line of a file, none for a comment. Any line
+// CleanLine returns the text of a line of a file, none for a comment. Any line
 // may start with a byte-order mark, since files get joined end to end.
-func fileLine(raw []byte) ([]string, error) {
+func CleanLine(raw []byte) ([]byte, error) {
 	raw = bytes.Trim(bytes.TrimPrefix(raw, []byte(byteOrderMark)), " \t\r\n")
 	switch {
 	case bytes.IndexByte(raw, 0) >= 0:
@@ -121,6 +134,15 @@ func fileLine(raw []byte) ([]string, error) {
 		return nil, errors.New("the line holds a bare carriage return; save the file with LF or CRLF line ends")
 	case len(raw) == 0 || raw[0] == '#':
 		return nil, nil
+	}
+	return raw, nil
+}
+
+// fileLine returns the words of a line of a file.
+func fileLine(raw []byte) ([]string, error) {
+	raw, err := CleanLine(raw)
+	if len(raw) == 0 {
+		return nil, err
 	}
 	line, err := splitLine(raw)
 	if err != nil && bytes.Contains(raw, []byte(" #")) {
@@ -158,6 +180,12 @@ func (l *loader) loadLine(at position, line []string) error {
 	}
 	if name == "loadmodule" {
 		return l.loadModule(at, values[0], values[1:])
+	}
+	if s.addLine != nil {
+		if err := s.addLine(Line{at.source, at.line, values}); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		return nil
 	}
 	text := strings.Join(values, " ")
 	if s.is(cumulative) && s.given && text != "" {

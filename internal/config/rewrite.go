@@ -39,6 +39,9 @@ func (s *Store) rewrite() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	if content, err = s.editUsers(content); err != nil {
+		return err
+	}
 	stale, err := s.staleIn(content)
 	if err != nil {
 		return err
@@ -50,7 +53,7 @@ func (s *Store) rewrite() error {
 	if len(stale) > 0 {
 		return fmt.Errorf("'%s' would not load back with its value; was the file edited since the start?", stale[0].name)
 	}
-	return replaceFile(s.file, content)
+	return ReplaceFile(s.file, content)
 }
 
 // staleIn loads content as if it were the file, and returns those of its
@@ -76,10 +79,7 @@ func (s *Store) staleIn(content []byte) ([]*setting, error) {
 // where it has the last word.
 func (s *Store) edit(content []byte, stale []*setting) []byte {
 	content, hasMark := bytes.CutPrefix(content, []byte(byteOrderMark))
-	newline := "\n"
-	if bytes.Contains(content, []byte("\r\n")) {
-		newline = "\r\n"
-	}
+	newline := newlineOf(content)
 	lines := slices.Collect(strings.Lines(string(content)))
 	linesOf, lastInclude := s.index(lines)
 	var added string
@@ -102,7 +102,22 @@ func (s *Store) edit(content []byte, stale []*setting) []byte {
 		}
 		added += replacement
 	}
-	edited := strings.Join(lines, "")
+	edited := extend(strings.Join(lines, ""), added, newline)
+	if hasMark {
+		edited = byteOrderMark + edited
+	}
+	return []byte(edited)
+}
+
+func newlineOf(content []byte) string {
+	if bytes.Contains(content, []byte("\r\n")) {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// extend puts lines at the end of a file's text, under the heading.
+func extend(edited, added, newline string) string {
 	if added != "" {
 		if edited != "" && !strings.HasSuffix(edited, "\n") {
 			edited += newline
@@ -111,10 +126,7 @@ func (s *Store) edit(content []byte, stale []*setting) []byte {
 			edited += rewriteHeading + newline
 		}
 	}
-	if hasMark {
-		edited = byteOrderMark + edited
-	}
-	return []byte(edited + added)
+	return edited + added
 }
 
 // index finds the lines of each setting, and the last include, in a valid file.
@@ -149,7 +161,11 @@ func (s *setting) lines(newline string) string {
 			out = append(out, s.name+` ""`+newline...)
 		}
 	}
-	out = append(out, s.name...)
+	return string(appendLine(out, s.name, values)) + newline
+}
+
+func appendLine(out []byte, name string, values []string) []byte {
+	out = append(out, name...)
 	for _, word := range values {
 		out = append(out, ' ')
 		if word != "" && !strings.ContainsFunc(word, needsQuotes) {
@@ -158,14 +174,14 @@ func (s *setting) lines(newline string) string {
 			out = words.AppendQuoted(out, []byte(word))
 		}
 	}
-	return string(out) + newline
+	return out
 }
 
 func needsQuotes(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"'\#`, r) }
 
-// replaceFile gives path new content in one step, keeping its mode and any
+// ReplaceFile gives path new content in one step, keeping its mode and any
 // symbolic link to it. A new file is private, as it may hold a password.
-func replaceFile(path string, content []byte) error {
+func ReplaceFile(path string, content []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}

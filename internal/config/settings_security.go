@@ -3,15 +3,15 @@ package config
 func securitySettings(c *Config) []*setting {
 	return []*setting{
 		works("requirepass", "", text(&c.RequirePass), "The password of the default user; empty for none.").with(sensitive),
-		works("protected-mode", "yes", boolean(&c.ProtectedMode), "Refuses clients from other hosts while there is no password."),
+		works("protected-mode", "yes", boolean(&c.ProtectedMode), "Refuses clients from other hosts while the default user needs no password."),
 		works("enable-debug-command", "no", access(&c.EnableDebugCommand), "Who may run `DEBUG`; `local` means loopback and the Unix socket.").with(immutable),
 		works("enable-protected-configs", "no", access(&c.EnableProtectedConfigs), "Who may change a protected setting with `CONFIG SET`.").with(immutable),
 		dormant("enable-module-command", "no", access(new(Access)), "Who may load modules with `MODULE`.").with(immutable),
-		notBuilt("rename-command", "", wordList(new([]string)), "Gives a command another name, or disables it.").with(directive | sensitive),
-		notBuilt("user", "", wordList(new([]string)), "Declares an ACL user and its rules.").with(directive | sensitive),
-		notBuilt("aclfile", "", text(new(string)), "The file that holds the ACL users.").with(immutable),
-		dormant("acllog-max-len", "128", integer(new(int), 0, maxInt), "How many refusals `ACL LOG` keeps."),
-		dormant("acl-pubsub-default", "resetchannels", oneOf(new(string), "allchannels", "resetchannels"), "Whether a new ACL user may use every channel or none."),
+		works("rename-command", "", lineList(&c.Renames, "a command and its new name", 2), "Gives a command another name, or with `\"\"` disables it.").with(directive | sensitive),
+		works("user", "", lineList(&c.Users, "a name and rules", 0), "Declares an ACL user and its rules.").with(directive | sensitive),
+		works("aclfile", "", text(&c.ACLFile), "The file that holds the ACL users.").with(immutable),
+		works("acllog-max-len", "128", integer(&c.ACLLogMaxLen, 0, maxInt), "How many refusals `ACL LOG` keeps."),
+		works("acl-pubsub-default", "resetchannels", oneOf(&c.ACLPubSubDefault, "allchannels", "resetchannels"), "Whether a new ACL user may use every channel or none."),
 	}
 }
 

@@ -29,18 +29,26 @@ type Store struct {
 	change   sync.Mutex
 	appliers []func(old, next *Config) error
 
+	reconcileUsers Reconciler // guarded by change
+
 	// mu guards the values in table against readers that do not hold change.
 	mu    sync.RWMutex
 	table *table
 }
 
 func newStore(t *table, file, startDir string) *Store {
-	s := &Store{table: t, file: file, startDir: startDir, defaultBind: []string{"127.0.0.1", "-::1"}}
-	if t.draft.RequirePass != "" || !t.draft.ProtectedMode {
+	s := &Store{table: t, file: file, startDir: startDir}
+	s.current.Store(t.config())
+	s.ChooseDefaultBind(t.draft.RequirePass != "")
+	return s
+}
+
+// ChooseDefaultBind says whether clients have to sign in, which the rules of the default
+// user decide. It is called before any other goroutine uses the Store.
+func (s *Store) ChooseDefaultBind(needsAuth bool) {
+	if s.defaultBind = []string{"127.0.0.1", "-::1"}; needsAuth || !s.Current().ProtectedMode {
 		s.defaultBind = []string{"*", "-::*"}
 	}
-	s.current.Store(t.config())
-	return s
 }
 
 // Current returns the settings in force, at the cost of one atomic load.
@@ -121,6 +129,22 @@ func (s *Store) OnChange(apply func(old, next *Config) error) {
 	s.change.Lock()
 	defer s.change.Unlock()
 	s.appliers = append(s.appliers, apply)
+}
+
+// OnUndoableChange is OnChange for an applier whose former state does not follow from the
+// old settings. It returns a function that brings that state back, or nil.
+func (s *Store) OnUndoableChange(apply func(old, next *Config) (undo func(), err error)) {
+	var undo func()
+	var refusable *Config // the last that was applied; only its undoing passes it unpublished
+	s.OnChange(func(old, next *Config) (err error) {
+		if old != refusable || old == s.Current() {
+			refusable = next
+			undo, err = apply(old, next)
+		} else if undo != nil {
+			undo()
+		}
+		return err
+	})
 }
 
 // Set answers CONFIG SET: it changes every pair or none. The error is Redis's

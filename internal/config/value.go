@@ -29,6 +29,8 @@ type value struct {
 	accepts string
 	// manyWords marks a value that is a list of words separated by spaces.
 	manyWords bool
+	// addLine, if not nil, takes each line of a file in place of parse.
+	addLine func(Line) error
 }
 
 func newValue[T any](field *T, accepts string, format func(T) string, parse func(string) (T, error)) value {

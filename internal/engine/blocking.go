@@ -291,7 +291,7 @@ func (c *Call) serve(w *waiter) {
 	}
 	session, db, resp3, start := c.session, c.db, c.Reply.RESP3, c.Reply.Len()
 	c.session, c.db, c.Reply.RESP3, c.serving, c.writing = w.session, w.db, w.resp3, w, true
-	if blocked := c.invoke(&w.request); !blocked {
+	if w.session.restricted() && !c.stillAllowed(&w.request) || !c.invoke(&w.request) {
 		w.leaveQueues()
 		w.served = true
 		if c.stats.ran--; !w.muted {

@@ -61,6 +61,7 @@ type Call struct {
 	stats     pendingStats
 	spareTx   *transaction
 	addresses []uint64
+	checking  checking
 }
 
 // request is a command with its arguments and keys.

@@ -3,6 +3,7 @@ package engine
 import (
 	"strings"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/record"
 )
 
@@ -20,6 +21,8 @@ type Command struct {
 	Keys []KeySpec
 	// FindKeys, for a command whose keys no KeySpec can locate, appends their places.
 	FindKeys func(args [][]byte, places []KeyPlace) []KeyPlace
+	// Channels says which arguments are channels that the client's user must be allowed.
+	Channels acl.ChannelUse
 	// TurnIf reports whether these arguments need the Turn flag.
 	TurnIf func(args [][]byte) bool
 	// WritesIf, for a command with the Turn and MayReplicate flags, reports whether it can
@@ -60,6 +63,7 @@ type Command struct {
 	lastKey  int
 	keyStep  int
 	soleKey  []KeyPlace // if there is always exactly one
+	renamed  bool       // clients do not reach it by its Name
 }
 
 // FullName returns the name in statistics and errors, such as "config|get".
@@ -122,8 +126,8 @@ func (f Flags) Names() []string {
 		"skip_monitor skip_slowlog asking fast no_auth no_mandatory_keys no_async_loading no_multi movablekeys allow_busy")
 }
 
-// Category is a set of ACL categories.
-type Category uint32
+// Category is a set of ACL categories. A new one needs a constant here and its name below.
+type Category uint64
 
 // The categories, in Redis's order.
 const (
@@ -160,7 +164,7 @@ const (
 
 // Names returns the categories' names, without the @.
 func (c Category) Names() []string {
-	return bitNames(uint32(c), "keyspace read write set sortedset list hash string array bitmap hyperloglog geo "+
+	return bitNames(c, "keyspace read write set sortedset list hash string array bitmap hyperloglog geo "+
 		"stream pubsub admin fast slow blocking dangerous connection transaction scripting "+
 		"json timeseries bloom cuckoo cms topk tdigest")
 }
@@ -184,7 +188,7 @@ func (cmd *Command) impliedCategories() (c Category) {
 	return c
 }
 
-func bitNames(set uint32, names string) (chosen []string) {
+func bitNames[T ~uint32 | ~uint64](set T, names string) (chosen []string) {
 	for i, name := range strings.Fields(names) {
 		if set>>i&1 != 0 {
 			chosen = append(chosen, name)

@@ -57,7 +57,12 @@ func (c *Call) admit(r *request) error {
 	case r.cmd.Flags&NoMulti != 0 && s.tx != nil:
 		return errNotInMulti
 	case r.cmd.Permit != nil:
-		if err := c.permit(r); err != nil {
+		if err := r.cmd.Permit(c); err != nil {
+			return err
+		}
+	}
+	if c.session.restricted() {
+		if err := c.authorize(r); err != nil {
 			return err
 		}
 	}
@@ -65,14 +70,6 @@ func (c *Call) admit(r *request) error {
 		return refusal.check(c, r)
 	}
 	return nil
-}
-
-// permit is the part of admit that depends on who the client is.
-func (c *Call) permit(r *request) error {
-	if r.cmd.Permit == nil {
-		return nil
-	}
-	return r.cmd.Permit(c)
 }
 
 func (c *Call) reject(r *request, err error) {

@@ -54,6 +54,7 @@ type Engine struct {
 
 	opts        Options
 	commands    table
+	guard       guard
 	types       keyspace.Types
 	expireParts [record.MaxKinds]func(k *Key, limit int)
 	journal     atomic.Pointer[Journal] // changed under all shards, as are the next two
@@ -159,6 +160,7 @@ func (e *Engine) Start(families ...Family) {
 			e.commands.add(cmd, nil, &f)
 		}
 	}
+	e.startGuard()
 	e.background.Go(e.maintain)
 	e.background.Go(e.reclaim)
 	e.background.Go(e.watchScripts)

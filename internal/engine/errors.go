@@ -50,7 +50,7 @@ func excerpt(arg []byte, limit int) []byte {
 }
 
 func (e *Engine) unknownCommand(args [][]byte) error {
-	if parent := e.commands.find(args[0]); parent != nil {
+	if parent := e.called(args[0]); parent != nil {
 		return resp.Errorf("unknown subcommand '%s'. Try %s HELP.", Excerpt(args[1]), strings.ToUpper(parent.Name))
 	}
 	if len(args) == 1 {

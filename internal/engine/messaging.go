@@ -75,7 +75,9 @@ type listening struct {
 
 func (s *Session) listen() *listening {
 	if s.listening == nil {
+		s.mu.Lock()
 		s.listening = &listening{subscriber: s.engine.hub.Subscriber(&s.mailbox)}
+		s.mu.Unlock()
 	}
 	return s.listening
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -140,15 +141,15 @@ func (s *Script) Run(args [][]byte) []byte {
 
 func (s *Script) request(args [][]byte) *request {
 	r := &s.nested
-	r.cmd, r.args = s.call.engine.Lookup(args), args
+	r.cmd, r.args = s.call.session.resolve(args), args
 	s.places, s.hashes = r.locate(s.places[:0], s.hashes[:0])
 	return r
 }
 
 // Permits reports whether the client may run a command, which exists and fits its arity.
 func (s *Script) Permits(args [][]byte) bool {
-	r := s.request(args)
-	return s.call.permit(r) == nil
+	c, r := s.call, s.request(args)
+	return (r.cmd.Permit == nil || r.cmd.Permit(c) == nil) && c.verdict(r).Reason == acl.Allowed
 }
 
 func (s *Script) admit(r *request) error {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/pubsub/tracking"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -47,7 +48,8 @@ type Session struct {
 	// ID numbers the sessions of an engine from 1. It and Created never change.
 	ID      int64
 	Created int64 // Unix milliseconds
-	// Replaying marks a session that repeats a journal: for it nothing expires.
+	// Replaying marks a session that repeats a journal: for it nothing expires, and
+	// no user's rules or renamed commands apply.
 	Replaying bool
 
 	engine        *Engine
@@ -56,6 +58,7 @@ type Session struct {
 	db            int
 	resp3         bool
 	authenticated bool
+	user          atomic.Pointer[acl.Account]
 	closing       bool
 	muted         bool // the running command's reply is to be dropped
 	postponed     bool // the next command waits for a pause to end
@@ -68,7 +71,7 @@ type Session struct {
 	watched       []watchedKey
 	watchedBytes  int64
 	watchBroken   atomic.Bool
-	listening     *listening
+	listening     *listening // set under mu, once
 
 	// attention is set while there is more to do between commands than take the next.
 	attention atomic.Bool
@@ -137,9 +140,9 @@ func (e *Engine) unlistedSession(conn Conn) *Session {
 	now := e.opts.Clock().UnixMilli()
 	s := &Session{
 		Created: now, engine: e, conn: conn, killed: make(chan struct{}),
-		authenticated: e.opts.Config.Current().RequirePass == "",
-		status:        Status{LastActive: now, Queued: -1},
+		status: Status{LastActive: now, Queued: -1},
 	}
+	s.signOut()
 	s.charge(sessionBytes)
 	s.mailbox.Open((*mailOwner)(s), &e.stationery)
 	return s
@@ -191,14 +194,6 @@ func (e *Engine) Session(id int64) *Session {
 // Conn returns the session's connection. Any goroutine may call it.
 func (s *Session) Conn() Conn { return s.conn }
 
-// NeedsAuth reports whether the client has yet to give the password.
-func (s *Session) NeedsAuth() bool {
-	return !s.authenticated && s.engine.opts.Config.Current().RequirePass != ""
-}
-
-// SetAuthenticated records whether the client has given the password.
-func (s *Session) SetAuthenticated(yes bool) { s.authenticated = yes }
-
 // SetRESP3 changes the client's protocol version, from the running command's reply on.
 func (c *Call) SetRESP3(resp3 bool) {
 	c.session.resp3, c.Reply.RESP3 = resp3, resp3
@@ -213,7 +208,7 @@ func (c *Call) Reset() {
 	c.Select(0)
 	c.SetRESP3(false)
 	c.session.SetModes(^Modes(0), false)
-	c.session.authenticated = c.Config().RequirePass == ""
+	c.session.signOut()
 	c.session.Describe(func(status *Status) { status.Name = "" })
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/cpu"
 )
 
@@ -28,15 +29,16 @@ type Counters struct {
 
 	Connections         int64
 	RejectedConnections int64
-	WrongPasswords      int64
 	QueryLimitKills     int64
 	OutputLimitKills    int64
 	EvictedScripts      int64
 	// MigrateSockets is the number of idle connections that MIGRATE keeps. It falls too.
 	MigrateSockets int64
-	EvictedClients      int64
-	Evicted             int64 // keys
-	ExceededMicros      int64 // for which eviction has been behind
+	EvictedClients int64
+	Evicted        int64 // keys
+	ExceededMicros int64 // for which eviction has been behind
+
+	Denied [acl.DeniedCertificate + 1]int64 // by reason
 }
 
 func (c *Counters) add(d *Counters) {
@@ -55,7 +57,9 @@ func (c *Counters) add(d *Counters) {
 	c.BytesOut += d.BytesOut
 	c.Connections += d.Connections
 	c.RejectedConnections += d.RejectedConnections
-	c.WrongPasswords += d.WrongPasswords
+	for reason, n := range d.Denied {
+		c.Denied[reason] += n
+	}
 	c.QueryLimitKills += d.QueryLimitKills
 	c.OutputLimitKills += d.OutputLimitKills
 	c.EvictedScripts += d.EvictedScripts

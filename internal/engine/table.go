@@ -127,13 +127,18 @@ func (cmd *Command) derive(parent *Command, f *Family, id int) {
 	}
 }
 
-// Commands returns the commands in the order of their registration.
-func (e *Engine) Commands() []*Command { return e.commands.list }
+// Commands returns the commands that are not disabled, in the order of their registration.
+func (e *Engine) Commands() []*Command {
+	if e.guard.newNames == nil {
+		return e.commands.list
+	}
+	return e.guard.enabled
+}
 
 // Named returns the command or subcommand with a full name, in any letter case, or nil.
 func (e *Engine) Named(fullName []byte) *Command {
 	parent, child, nested := bytes.Cut(fullName, []byte("|"))
-	cmd := e.commands.find(parent)
+	cmd := e.called(parent)
 	switch {
 	case !nested:
 		return cmd
@@ -144,8 +149,10 @@ func (e *Engine) Named(fullName []byte) *Command {
 }
 
 // Lookup returns the command or subcommand that args ask for, or nil. args is not empty.
-func (e *Engine) Lookup(args [][]byte) *Command {
-	cmd := e.commands.find(args[0])
+func (e *Engine) Lookup(args [][]byte) *Command { return e.called(args[0]).choose(args) }
+
+// choose returns the command, which may be nil, or the subcommand that args ask for.
+func (cmd *Command) choose(args [][]byte) *Command {
 	if cmd != nil && cmd.children != nil && len(args) > 1 {
 		return cmd.children.find(args[1])
 	}

@@ -131,7 +131,9 @@ func (c *Call) Exec() error {
 	} else {
 		c.Reply.Array(len(tx.requests))
 		for i := range tx.requests {
-			c.invoke(&tx.requests[i])
+			if r := &tx.requests[i]; !s.restricted() || c.stillAllowed(r) {
+				c.invoke(r)
+			}
 		}
 	}
 	c.recycle(tx)

@@ -118,7 +118,7 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 // parse fills the batch from input. If that stays empty, it returns the length of any
 // empty requests, or the error of the first one that is malformed.
 func (w *Worker) parse(input []byte) (int, error) {
-	s, e := w.call.session, w.call.engine
+	s := w.call.session
 	limit := batchRequests
 	s.parser.MaxBulk, s.parser.Unauthenticated = w.call.MaxStringBytes(), s.NeedsAuth()
 	if s.parser.Unauthenticated {
@@ -140,7 +140,7 @@ func (w *Worker) parse(input []byte) (int, error) {
 		if end += n; len(args) > first {
 			r := &w.requests[count]
 			r.args, w.args, w.ends[count] = args[first:len(args):len(args)], args, end
-			r.cmd = e.Lookup(r.args)
+			r.cmd = s.resolve(r.args)
 			w.places, w.hashes = r.locate(w.places, w.hashes)
 			w.keyEnds[count] = len(w.hashes)
 			if count++; count > 1 || end < len(input) || len(r.hashes) > 1 {

@@ -7,7 +7,7 @@
 // lock at a time, so all subscribers of a topic see one order, and none gets anything
 // from a topic that it has left.
 //
-// The locks, in order: the hub's, which only subscribing and unsubscribing take; a
+// The locks, in order: a subscriber's and the hub's, which publishing never takes; a
 // topic's; a mailbox's.
 package pubsub
 
@@ -135,13 +135,15 @@ func (h *Hub) leave(s *seat) {
 	}
 }
 
-// Subscriber is the subscriptions of one client. One goroutine at a time may use it.
+// Subscriber is the subscriptions of one client. One goroutine at a time may use it,
+// apart from Any.
 type Subscriber struct {
 	hub       *Hub
 	box       *Mailbox
 	seats     [kinds]map[string]*seat
 	total     int
 	nameBytes int64
+	mu        sync.Mutex // held to change seats, and by other goroutines to read them
 }
 
 // Subscriber returns a subscriber, so far to nothing, whose messages go to a mailbox.
@@ -162,11 +164,27 @@ func (s *Subscriber) Subscribed() bool { return s.total > 0 }
 // Names returns the subscriptions of a kind, sorted.
 func (s *Subscriber) Names(kind Kind) []string { return slices.Sorted(maps.Keys(s.seats[kind])) }
 
+// Any reports whether some subscription fits. Any goroutine may call it.
+func (s *Subscriber) Any(fits func(kind Kind, name string) bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for kind := range kinds {
+		for name := range s.seats[kind] {
+			if fits(kind, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Subscribe adds a subscription, unless it exists.
 func (s *Subscriber) Subscribe(kind Kind, name []byte) {
 	if s.seats[kind][string(name)] != nil {
 		return
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.seats[kind] == nil {
 		s.seats[kind] = map[string]*seat{}
 	}
@@ -185,6 +203,8 @@ func (s *Subscriber) Unsubscribe(kind Kind, name string) {
 	if joined == nil {
 		return
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.hub.leave(joined)
 	if delete(s.seats[kind], name); len(s.seats[kind]) == 0 {
 		s.seats[kind] = nil

@@ -152,7 +152,7 @@ func (s *Server) admit(nc net.Conn) {
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: idle / 3, Count: 3})
 	}
 	refusal := ""
-	if cfg.ProtectedMode && cfg.RequirePass == "" && !isLocal(nc) {
+	if cfg.ProtectedMode && s.engine.Users().Default().Open() && !isLocal(nc) {
 		refusal = refusalProtected
 	} else if s.engine.SessionCount() >= cfg.MaxClients {
 		refusal = refusalFull

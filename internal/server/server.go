@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/commands/access"
 	"github.com/sorrel-db/sorrel/internal/commands/admin"
 	"github.com/sorrel-db/sorrel/internal/commands/messaging"
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -80,7 +81,11 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	e.Listen(messaging.Notify)
 	s.scripts = scripting.New(e)
 	s.keeper = persistence.New(e, persistence.Options{FS: opts.FS, Sizes: opts.JournalSizes, Libraries: s.scripts, Stop: s.stop})
-	e.Start(append(slices.Concat(DataFamilies(), s.keeper.Families(), opts.Families), s.scripts.Family(), admin.Family(e, s))...)
+	e.Start(append(slices.Concat(DataFamilies(), s.keeper.Families(), opts.Families), s.scripts.Family(), admin.Family(e, s), access.Family(e))...)
+	if err := access.Configure(e); err != nil {
+		s.Close()
+		return nil, err
+	}
 	s.loops.start(s)
 	if err = errors.Join(s.listen(opts.Listener), s.startProfiler()); err == nil {
 		err = s.keeper.Start()

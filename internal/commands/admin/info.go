@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 )
@@ -172,7 +173,11 @@ func (r *report) counters() {
 	r.int("avg_pipeline_length_sum", s.Requests)
 	r.int("avg_pipeline_length_cnt", s.Pipelines)
 	r.float("avg_pipeline_length", float64(s.Requests)/float64(max(s.Pipelines, 1)), 2)
-	r.int("acl_access_denied_auth", s.WrongPasswords)
+	r.int("acl_access_denied_auth", s.Denied[acl.DeniedPassword])
+	r.int("acl_access_denied_cmd", s.Denied[acl.DeniedCommand])
+	r.int("acl_access_denied_key", s.Denied[acl.DeniedKey])
+	r.int("acl_access_denied_channel", s.Denied[acl.DeniedChannel])
+	r.int("acl_access_denied_tls_cert", s.Denied[acl.DeniedCertificate])
 	r.slowCommands()
 }
 

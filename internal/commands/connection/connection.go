@@ -4,10 +4,9 @@ package connection
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"crypto/subtle"
 	"math"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/version"
@@ -16,7 +15,6 @@ import (
 const (
 	errNoPassword = resp.Error("ERR AUTH <password> called without any password configured for the default user. " +
 		"Are you sure your configuration is correct?")
-	errWrongPassword  = resp.Error("WRONGPASS invalid username-password pair or user is disabled.")
 	errProtocolNumber = resp.Error("ERR Protocol version is not an integer or out of range")
 	errProtocol       = resp.Error("NOPROTO unsupported protocol version")
 	errHelloNoAuth    = resp.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the " +
@@ -83,29 +81,17 @@ func selectDB(c *engine.Call) error {
 }
 
 func auth(c *engine.Call) error {
-	user := []byte("default")
+	user := []byte(acl.DefaultName)
 	switch {
 	case len(c.Args) > 3:
 		return engine.ErrSyntax
 	case len(c.Args) == 3:
 		user = c.Args[1]
-	case c.Config().RequirePass == "":
+	case c.Engine().Users().Default().Rules().NoPassword():
 		return errNoPassword
 	}
 	c.Reply.OK()
-	return signIn(c, user, c.Args[len(c.Args)-1])
-}
-
-func signIn(c *engine.Call, user, password []byte) error {
-	// Comparing hashes takes the same time whatever the password's length.
-	required := c.Config().RequirePass
-	want, got := sha256.Sum256([]byte(required)), sha256.Sum256(password)
-	if string(user) != "default" || required != "" && subtle.ConstantTimeCompare(want[:], got[:]) != 1 {
-		c.Counters().WrongPasswords++
-		return errWrongPassword
-	}
-	c.Session().SetAuthenticated(true)
-	return nil
+	return c.SignIn(user, c.Args[len(c.Args)-1])
 }
 
 // printable reports whether text can stand as a field in CLIENT LIST.
@@ -144,7 +130,7 @@ func hello(c *engine.Call) error {
 		}
 	}
 	if p.Err() == nil && credentials != nil {
-		p.Fail(signIn(c, credentials[0], credentials[1]))
+		p.Fail(c.SignIn(credentials[0], credentials[1]))
 	}
 	if p.Require(!c.Session().NeedsAuth(), errHelloNoAuth); p.Err() != nil {
 		return p.Err()

@@ -76,15 +76,15 @@ func replyClients(c *engine.Call, sessions []*engine.Session) error {
 	c.Publish()
 	var text []byte
 	for _, s := range sessions {
-		text = appendClient(text, c, s)
+		text = AppendClient(text, c, s)
 	}
 	c.Reply.Text(text)
 	return nil
 }
 
-// appendClient writes a line with Redis's fields, which clients parse. Those about buffers that
+// AppendClient writes a line with Redis's fields, which clients parse. Those about buffers that
 // a connection here does not have (copied arguments, fixed or shared replies) are zero.
-func appendClient(b []byte, c *engine.Call, s *engine.Session) []byte {
+func AppendClient(b []byte, c *engine.Call, s *engine.Session) []byte {
 	status, socket, conn := s.Status(), s.Socket(), s.Conn()
 	unsent, events, command, protocol := conn.Unsent(), "r", "NULL", 2
 	if unsent > 0 {
@@ -101,8 +101,8 @@ func appendClient(b []byte, c *engine.Call, s *engine.Session) []byte {
 	b = fmt.Appendf(b, "sub=%d psub=%d ssub=%d multi=%d watch=%d ", status.Channels, status.Patterns, status.ShardChannels, status.Queued, status.Watched)
 	b = fmt.Appendf(b, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d ", status.Unparsed, max(socket.InputBuffer-int64(status.Unparsed), 0), status.QueuedBytes)
 	b = fmt.Appendf(b, "rbs=0 rbp=0 obl=0 oll=%d omem=%d omem-shared=0 omem-unshared=%[2]d tot-mem=%d ", socket.OutputChunks, unsent, s.BufferBytes())
-	b = fmt.Appendf(b, "events=%s cmd=%s user=default redir=%d resp=%d lib-name=%s lib-ver=%s ",
-		events, command, status.Tracking.RedirectID(), protocol, status.LibName, status.LibVersion)
+	b = fmt.Appendf(b, "events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s ",
+		events, command, s.User().Rules().Name(), status.Tracking.RedirectID(), protocol, status.LibName, status.LibVersion)
 	return fmt.Appendf(b, "io-thread=0 tot-net-in=%d tot-net-out=%d tot-cmds=%d read-events=%d avg-pipeline-len-sum=%d avg-pipeline-len-cnt=%d\n",
 		status.BytesIn, status.BytesOut, status.Calls, status.Reads, status.Requests, status.Pipelines)
 }
@@ -153,7 +153,7 @@ func clientKill(c *engine.Call) error {
 
 // parseKillFilters lets a later filter replace an earlier one of its kind.
 func parseKillFilters(c *engine.Call) ([]filter, error) {
-	var byID, byAge, byType, byAddress, byLocalAddress filter
+	var byID, byAge, byType, byAddress, byLocalAddress, byUser filter
 	skipMe := true
 	p := c.Parse(2)
 	for p.More() {
@@ -173,7 +173,9 @@ func parseKillFilters(c *engine.Call) ([]filter, error) {
 			byLocalAddress = hasAddress(p.Bytes(), engine.Conn.LocalAddr)
 		case p.Option("USER"):
 			user := p.Bytes()
-			p.Require(string(user) == "default", resp.Errorf("No such user '%s'", engine.Excerpt(user)))
+			account := c.Engine().Users().Find(string(user))
+			p.Require(account != nil, resp.Errorf("No such user '%s'", engine.Excerpt(user)))
+			byUser = func(s *engine.Session) bool { return s.User() == account }
 		case p.Option("SKIPME"):
 			skipMe = p.Word("YES")
 			p.Require(skipMe || p.Word("NO"), engine.ErrSyntax)
@@ -182,7 +184,7 @@ func parseKillFilters(c *engine.Call) ([]filter, error) {
 		}
 	}
 	others := func(s *engine.Session) bool { return !skipMe || s != c.Session() }
-	filters := []filter{byID, byAge, byType, byAddress, byLocalAddress, others}
+	filters := []filter{byID, byAge, byType, byAddress, byLocalAddress, byUser, others}
 	return slices.DeleteFunc(filters, func(f filter) bool { return f == nil }), p.Err()
 }
 

@@ -20,6 +20,7 @@ func subscribe(kind pubsub.Kind) func(*engine.Call) error {
 			s.Subscribe(kind, name)
 			confirm(c, kind, name, true)
 		}
+		c.ConfirmChannels()
 		return nil
 	}
 }

@@ -3,6 +3,7 @@
 package messaging
 
 import (
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 )
@@ -17,11 +18,11 @@ func Family() engine.Family {
 	)
 	shardChannels := engine.KeyRange(1, -1, 1, engine.NotKey)
 	return engine.Family{Group: "pubsub", Commands: []engine.Command{
-		{Name: "subscribe", Arity: -2, Flags: joining, Run: subscribe(pubsub.Channel),
+		{Name: "subscribe", Arity: -2, Flags: joining, Channels: acl.AllChannels, Run: subscribe(pubsub.Channel),
 			Since: "2.0.0", Syntax: "channel [channel ...]", Summary: "Starts receiving the messages of channels."},
-		{Name: "psubscribe", Arity: -2, Flags: joining, Run: subscribe(pubsub.Pattern),
+		{Name: "psubscribe", Arity: -2, Flags: joining, Channels: acl.AllPatterns, Run: subscribe(pubsub.Pattern),
 			Since: "2.0.0", Syntax: "pattern [pattern ...]", Summary: "Starts receiving the messages of all channels that match patterns."},
-		{Name: "ssubscribe", Arity: -2, Flags: joining, Keys: shardChannels, Run: subscribe(pubsub.ShardChannel),
+		{Name: "ssubscribe", Arity: -2, Flags: joining, Keys: shardChannels, Channels: acl.AllChannels, Run: subscribe(pubsub.ShardChannel),
 			Since: "7.0.0", Syntax: "shardchannel [shardchannel ...]", Summary: "Starts receiving the messages of shard channels."},
 		{Name: "unsubscribe", Arity: -1, Flags: leaving, Run: unsubscribe(pubsub.Channel),
 			Since: "2.0.0", Syntax: "[channel [channel ...]]", Summary: "Leaves some channels, or all."},
@@ -29,9 +30,9 @@ func Family() engine.Family {
 			Since: "2.0.0", Syntax: "[pattern [pattern ...]]", Summary: "Gives up some patterns, or all."},
 		{Name: "sunsubscribe", Arity: -1, Flags: leaving, Keys: shardChannels, Run: unsubscribe(pubsub.ShardChannel),
 			Since: "7.0.0", Syntax: "[shardchannel [shardchannel ...]]", Summary: "Leaves some shard channels, or all."},
-		{Name: "publish", Arity: 3, Flags: sending, Run: publish(pubsub.Channel),
+		{Name: "publish", Arity: 3, Flags: sending, Channels: acl.FirstChannel, Run: publish(pubsub.Channel),
 			Since: "2.0.0", Syntax: "channel message", Summary: "Sends a message to a channel's subscribers, and counts them."},
-		{Name: "spublish", Arity: 3, Flags: sending, Keys: engine.OneKey(1, engine.NotKey), Run: publish(pubsub.ShardChannel),
+		{Name: "spublish", Arity: 3, Flags: sending, Keys: engine.OneKey(1, engine.NotKey), Channels: acl.FirstChannel, Run: publish(pubsub.ShardChannel),
 			Since: "7.0.0", Syntax: "shardchannel message", Summary: "Sends a message to a shard channel's subscribers, and counts them."},
 		{Name: "pubsub", Arity: -2, Since: "2.8.0", Summary: "Shows who is subscribed to what.", Subcommands: []engine.Command{
 			{Name: "channels", Arity: -2, Flags: anyTime, Run: listTopics(pubsub.Channel),

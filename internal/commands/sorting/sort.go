@@ -15,7 +15,11 @@ import (
 	"github.com/sorrel-db/sorrel/internal/types/zset"
 )
 
-const errScores = resp.Error("ERR One or more scores can't be converted into double")
+const (
+	errScores    = resp.Error("ERR One or more scores can't be converted into double")
+	errByDenied  = resp.Error("ERR BY option of SORT denied due to insufficient ACL permissions.")
+	errGetDenied = resp.Error("ERR GET option of SORT denied due to insufficient ACL permissions.")
+)
 
 type options struct {
 	by                    pattern
@@ -27,6 +31,7 @@ type options struct {
 
 func parse(c *engine.Call) (options, error) {
 	o, p := options{by: pattern{itself: true}, count: -1}, c.Parse(2)
+	readsAnyKey := c.MayReadAnyKey()
 	for p.More() {
 		switch {
 		case p.Word("ASC"):
@@ -42,9 +47,12 @@ func parse(c *engine.Call) (options, error) {
 			p.Bytes()
 		case p.Option("BY"):
 			o.by = parsePattern(p.Bytes())
+			p.Require(readsAnyKey || !o.by.namesKeys, errByDenied)
 			o.unsorted = o.unsorted || !o.by.namesKeys
 		case p.Option("GET"):
-			o.gets = append(o.gets, parsePattern(p.Bytes()))
+			get := parsePattern(p.Bytes())
+			p.Require(readsAnyKey || !get.namesKeys, errGetDenied)
+			o.gets = append(o.gets, get)
 		default:
 			p.Fail(engine.ErrSyntax)
 		}

@@ -1,0 +1,68 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Line is one use of a directive that may be given many times.
+type Line struct {
+	// Source is a file, or with Number 0 the command line.
+	Source string
+	Number int
+	// Words follow the directive's name. There is at least one.
+	Words []string
+}
+
+// Wrap puts the line's place in front of an error.
+func (l Line) Wrap(err error) error { return position{l.Source, l.Number}.wrap(err) }
+
+// lineList keeps every line of a directive with its words as they are. It takes count
+// words, or for 0 any number.
+func lineList(field *[]Line, accepts string, count int) value {
+	v := wordList(new([]string))
+	v.accepts = accepts
+	v.addLine = func(line Line) error {
+		if count > 0 && len(line.Words) != count {
+			return errors.New("takes " + accepts)
+		}
+		*field = append(*field, line)
+		return nil
+	}
+	return v
+}
+
+// A Reconciler compares the "user" lines of a configuration with the users in force. It
+// returns the lines that must go, and the words of those that must be added.
+type Reconciler func(lines []Line) (stale []Line, missing [][]string)
+
+// RewriteUsersWith has Rewrite keep the file's "user" lines up to date.
+func (s *Store) RewriteUsersWith(reconcile Reconciler) {
+	s.change.Lock()
+	defer s.change.Unlock()
+	s.reconcileUsers = reconcile
+}
+
+// editUsers drops the stale "user" lines of the file's content, and adds new ones at its end.
+func (s *Store) editUsers(content []byte) ([]byte, error) {
+	l := &loader{table: newTable(s.startDir)}
+	if err := l.loadText(s.file, content); err != nil || s.reconcileUsers == nil {
+		return content, err
+	}
+	stale, missing := s.reconcileUsers(l.table.draft.Users)
+	lines := slices.Collect(strings.Lines(string(content)))
+	for _, line := range stale {
+		if line.Source != s.file {
+			return nil, line.Wrap(fmt.Errorf("the user '%s' has changed, and an included file is never rewritten", line.Words[0]))
+		}
+		lines[line.Number-1] = ""
+	}
+	newline := newlineOf(content)
+	var added []byte
+	for _, words := range missing {
+		added = append(appendLine(added, "user", words), newline...)
+	}
+	return []byte(extend(strings.Join(lines, ""), string(added), newline)), nil
+}
