@@ -35,6 +35,8 @@ type Wait struct {
 	TimeoutMs int64
 	// OnTimeout, if not nil, writes another reply than the null array.
 	OnTimeout func(w *resp.Writer)
+
+	ticks int64 // that the command has run for, which count once it has ended
 	// Until, if not nil, runs on a goroutine of its own, whose context ends with the wait. When
 	// it returns, the wait ends with its error or, for nil, as if it had timed out.
 	Until func(ctx context.Context) error
@@ -214,6 +216,7 @@ func (c *Call) resume() {
 	c.unlock()
 	stats := c.stats.command(w.cmd)
 	stats.Calls++
+	stats.ticks += w.ticks
 	start := c.Reply.Len()
 	switch {
 	case w.err != nil:
@@ -291,14 +294,27 @@ func (c *Call) serve(w *waiter) {
 	}
 	session, db, resp3, start := c.session, c.db, c.Reply.RESP3, c.Reply.Len()
 	c.session, c.db, c.Reply.RESP3, c.serving, c.writing = w.session, w.db, w.resp3, w, true
-	if w.session.restricted() && !c.stillAllowed(&w.request) || !c.invoke(&w.request) {
+	if c.retry(w) {
 		w.leaveQueues()
-		w.served = true
-		if c.stats.ran--; !w.muted {
+		if w.served = true; !w.muted {
 			w.reply = bytes.Clone(c.Reply.Buf[start:])
 		}
 		c.effects.outgoing.served = append(c.effects.outgoing.served, w)
 		c.Reply.Truncate(start)
 	}
 	c.session, c.db, c.Reply.RESP3, c.serving = session, db, resp3, nil
+}
+
+// retry reports whether the blocked command has ended, by running or by being refused.
+func (c *Call) retry(w *waiter) (ended bool) {
+	if w.session.restricted() && !c.stillAllowed(&w.request) {
+		return true
+	}
+	if c.invoke(&w.request) {
+		w.ticks += c.wait.ticks
+		return false
+	}
+	c.stats.command(w.cmd).ticks += w.ticks
+	c.stats.ran-- // it counts for its own client
+	return true
 }

@@ -195,6 +195,8 @@ func (c *Call) invoke(r *request) (blocked bool) {
 		c.Reply.Truncate(replyStart)
 		if blocked = err == errBlocked; blocked { //nolint:errorlint // never wrapped
 			stats.Calls--
+			c.wait.ticks = c.ticks - started
+			stats.ticks -= c.wait.ticks
 		} else {
 			stats.Failed++
 			c.ReplyError(err)

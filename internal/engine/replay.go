@@ -29,7 +29,6 @@ func (*replayConn) Unsent() int64      { return 0 }
 func (e *Engine) NewReplayer() *Replayer {
 	s := e.unlistedSession(new(replayConn))
 	s.Replaying = true
-	s.SetAuthenticated(true)
 	return &Replayer{s, e.gate.Slicer()}
 }
 

@@ -118,7 +118,7 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 // parse fills the batch from input. If that stays empty, it returns the length of any
 // empty requests, or the error of the first one that is malformed.
 func (w *Worker) parse(input []byte) (int, error) {
-	s := w.call.session
+	s, e := w.call.session, w.call.engine
 	limit := batchRequests
 	s.parser.MaxBulk, s.parser.Unauthenticated = w.call.MaxStringBytes(), s.NeedsAuth()
 	if s.parser.Unauthenticated {
