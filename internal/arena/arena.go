@@ -25,9 +25,10 @@ import (
 // Arena is the memory of one server. It is safe for concurrent use.
 type Arena struct {
 	// bases holds the start of each chunk, then that of each block mapped on its own.
-	bases  [2 * maxChunks]unsafe.Pointer
-	chunks [maxChunks]*chunk
-	heaps  []heap
+	bases       [2 * maxChunks]unsafe.Pointer
+	chunks      [maxChunks]*chunk
+	mappedLoans [maxChunks]atomic.Int32
+	heaps       []heap
 
 	_         [cpu.CacheLine]byte
 	published atomic.Int64 // the bytes in live blocks, to within a step for each heap

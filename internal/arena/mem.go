@@ -69,11 +69,17 @@ func (m *Mem) Free(r Ref) {
 	if m.Watcher != nil && m.Watcher.Freeing(r) {
 		return
 	}
-	poison(m.arena.bytes(r))
+	if r.Size() < MinLoan || !m.arena.deferFree(r) {
+		m.arena.free(r)
+	}
+}
+
+func (a *Arena) free(r Ref) {
+	poison(a.bytes(r))
 	if r.class() < slabClasses {
-		m.arena.freeSmall(r)
+		a.freeSmall(r)
 	} else {
-		m.arena.freeLarge(r)
+		a.freeLarge(r)
 	}
 }
 

@@ -3,6 +3,7 @@ package arena
 import (
 	"errors"
 	"math/bits"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -37,8 +38,9 @@ type chunk struct {
 	// trimmed counts pages given back to the system and not used since.
 	trimmed int
 
-	slabOf [chunkPages]pageID // the first page of the slab that a page is part of
-	slabs  [chunkPages]slab   // by first page
+	loans  [chunkPages]atomic.Int32 // of the block that starts in a page
+	slabOf [chunkPages]pageID       // the first page of the slab that a page is part of
+	slabs  [chunkPages]slab         // by first page
 }
 
 // pagePool hands out runs of pages, lowest address first, which keeps the live

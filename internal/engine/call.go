@@ -51,7 +51,10 @@ type Call struct {
 
 	short bool // memory was short, and no eviction could help, when the client's request began
 
-	victims   victims
+	victims victims
+	loans   []Loan
+	lent    int // their bytes
+
 	locks     locks
 	effects   effects
 	wait      Wait

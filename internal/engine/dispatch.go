@@ -193,6 +193,7 @@ func (c *Call) invoke(r *request) (blocked bool) {
 	stats.ticks += c.ticks - started
 	if stats.Calls++; err != nil {
 		c.Reply.Truncate(replyStart)
+		c.dropLoans(replyStart)
 		if blocked = err == errBlocked; blocked { //nolint:errorlint // never wrapped
 			stats.Calls--
 			c.wait.ticks = c.ticks - started

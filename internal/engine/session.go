@@ -51,6 +51,8 @@ type Session struct {
 	// Replaying marks a session that repeats a journal: for it nothing expires, and
 	// no user's rules or renamed commands apply.
 	Replaying bool
+	// Borrows says that whoever calls Step for the session sends its Loans too.
+	Borrows bool
 
 	engine        *Engine
 	conn          Conn

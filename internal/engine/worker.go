@@ -55,6 +55,7 @@ func (e *Engine) Worker() *Worker { return e.workers.Get().(*Worker) }
 // Release gives the worker back, unless a huge command has bloated it.
 func (w *Worker) Release() {
 	c := &w.call
+	c.dropLoans(0)
 	if max(cap(c.Reply.Buf), cap(c.Scratch), cap(c.effects.out.Buf)) <= keptBytes && max(cap(w.args), len(c.keys)) <= keptItems {
 		c.engine.workers.Put(w)
 	}
@@ -89,14 +90,14 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 		c.stats.Requests += s.requests - earlier
 		c.stats.Pipelines += min(s.requests-earlier, 1)
 		c.stats.BytesIn += int64(used)
-		c.stats.BytesOut += int64(len(output))
+		c.stats.BytesOut += int64(len(output) + c.lent)
 		c.flushStats()
-		c.publish(used, len(output))
+		c.publish(used, len(output)+c.lent)
 		c.session = nil
 	}()
 
 	for c.attend() && used < len(input) {
-		if c.Reply.Len() >= flushBytes || c.ticks-started > c.engine.ticksPerMs/2 {
+		if c.outputFull() || c.ticks-started > c.engine.ticksPerMs/2 {
 			return used, nil, true
 		}
 		n, err := w.parse(input[used:])
@@ -168,7 +169,7 @@ func (w *Worker) runBatch() int {
 		if s.postponed {
 			return w.taken(i)
 		}
-		if !c.attend() || c.Reply.Len() >= flushBytes {
+		if !c.attend() || c.outputFull() {
 			return w.taken(i + 1)
 		}
 	}
@@ -192,6 +193,7 @@ func (c *Call) survive(cause any) {
 	}
 	c.depth, c.inUse, c.serving = 0, 0, nil
 	c.Reply.Truncate(0)
+	c.dropLoans(0)
 	c.finish()
 	c.session.Kill()
 }

@@ -231,10 +231,22 @@ func (r *Record) spliceExternal(off, del, ins int) []byte {
 		r.Mem.Free(ref)
 		return b
 	}
+	if lent := ref; r.Mem.Lent(lent) {
+		ref = r.Mem.Clone(lent)
+		r.Mem.Free(lent)
+	}
 	ref, b := r.Mem.Splice(ref, len(old), off, del, ins)
 	r.Mem.Write(r.ref)
 	r.setExternal(ref, size)
 	return b[:size]
+}
+
+// Lend keeps a value of at least arena.MinLoan bytes readable and unchanged, whatever happens
+// to the record, until the block is given to Mem.Return.
+func (r *Record) Lend() arena.Ref {
+	ref, _ := r.external()
+	r.Mem.Lend(ref)
+	return ref
 }
 
 // Rename points the handle at a new record that has another key and takes over this

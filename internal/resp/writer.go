@@ -115,6 +115,12 @@ func (w *Writer) Bulk(s []byte) {
 // both would make the buffers of callers in other packages escape to the heap.
 func (w *Writer) BulkString(s string) { w.Bulk([]byte(s)) }
 
+// BulkGap writes a string of n bytes but for the bytes themselves, and returns where they belong.
+func (w *Writer) BulkGap(n int) int {
+	w.Buf = append(appendHeader(w.Buf, '$', int64(n)), '\r', '\n')
+	return len(w.Buf) - 2
+}
+
 // BulkInt writes an integer as a string.
 func (w *Writer) BulkInt(n int64) {
 	var buf [number.MaxIntLen]byte

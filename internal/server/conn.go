@@ -49,6 +49,7 @@ func (s *Server) newConn(nc net.Conn) *conn {
 		_ = withDescriptor(nc, func(fd int) { c.fd = fd })
 	}
 	c.session = s.engine.NewSession(c)
+	c.session.Borrows = c.polled != nil
 	return c
 }
 
@@ -141,7 +142,11 @@ func (c *conn) step(emit func(output []byte)) (more bool) {
 	}
 	w := c.server.engine.Worker()
 	used, output, more := w.Step(c.session, input)
-	emit(output)
+	if loans := w.Loans(); len(loans) > 0 {
+		c.sendWithLoans(output, loans)
+	} else {
+		emit(output)
+	}
 	w.Release()
 	c.in.consume(used)
 	c.session.Account()
@@ -153,9 +158,38 @@ func (c *conn) step(emit func(output []byte)) (more bool) {
 
 // send writes output once it is safe.
 func (c *conn) send(output []byte) {
-	if len(output) > 0 && (len(output) <= smallOutputBytes || c.checkOutputLimit(len(output))) && c.session.AwaitSafety() {
+	if len(output) > 0 && c.maySend(len(output)) {
 		c.out.send(output)
 	}
+	c.checkBacklog()
+}
+
+// sendWithLoans is send for output with gaps. Only what the socket does not take is copied.
+func (c *conn) sendWithLoans(output []byte, loans []engine.Loan) {
+	pieces, from, size := make([][]byte, 0, 2*len(loans)+1), 0, len(output)
+	for _, loan := range loans {
+		pieces, from, size = append(pieces, output[from:loan.At], loan.Bytes), loan.At, size+len(loan.Bytes)
+	}
+	if pieces = append(pieces, output[from:]); c.maySend(size) {
+		written := 0
+		if c.Unsent() == 0 {
+			written = c.polled.tryWritePieces(pieces)
+		}
+		for _, piece := range pieces {
+			if written < len(piece) {
+				c.out.queue(piece[written:])
+			}
+			written = max(written-len(piece), 0)
+		}
+	}
+	c.checkBacklog()
+}
+
+func (c *conn) maySend(size int) bool {
+	return (size <= smallOutputBytes || c.checkOutputLimit(size)) && c.session.AwaitSafety()
+}
+
+func (c *conn) checkBacklog() {
 	if c.Unsent() > 0 {
 		c.checkOutputLimit(0)
 		c.session.Account()

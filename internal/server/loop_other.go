@@ -11,6 +11,7 @@ func (*loops) adopt(*conn) bool { return false }
 
 type polledConn struct{}
 
-func (*polledConn) start()              {}
-func (*polledConn) wake()               {}
-func (*polledConn) tryWrite([]byte) int { return 0 }
+func (*polledConn) start()                      {}
+func (*polledConn) wake()                       {}
+func (*polledConn) tryWrite([]byte) int         { return 0 }
+func (*polledConn) tryWritePieces([][]byte) int { return 0 }

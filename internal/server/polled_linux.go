@@ -143,6 +143,12 @@ func (p *polledConn) sendHeld() {
 
 func (p *polledConn) tryWrite(b []byte) int { return trySend(uintptr(p.fd), b) }
 
+func (p *polledConn) tryWritePieces(pieces [][]byte) int {
+	const maxVector = 1024 // the system's limit
+	n, _ := unix.SendmsgBuffers(p.fd, pieces[:min(len(pieces), maxVector)], nil, nil, unix.MSG_NOSIGNAL)
+	return max(n, 0) // the outbox's write meets an error again
+}
+
 func (p *polledConn) nudgeWriter() {
 	select {
 	case p.writable <- struct{}{}:

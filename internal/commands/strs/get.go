@@ -19,7 +19,7 @@ func replyValue(c *engine.Call, k *engine.Key) error {
 	case !k.Exists():
 		c.Reply.Null()
 	case k.Is(str.Type):
-		c.Reply.Bulk(k.Value())
+		c.ReplyValue(k)
 	default:
 		return engine.ErrWrongType
 	}
