@@ -114,46 +114,6 @@ func Deadline(stored int64) int64 {
 	return max(stored, 1)
 }
 
-// Module reads the identifier of a module's type, and returns the name in it: nine letters
-// of six bits, above ten bits for a version.
-func (r *Reader) Module() string {
-	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-	var name [9]byte
-	id := r.Length()
-	for i := range name {
-		name[i] = letters[id>>(58-6*i)&63]
-	}
-	return string(name[:])
-}
-
-// The tags of the items of a module's data.
-const (
-	moduleEnd = iota
-	moduleSigned
-	moduleUnsigned
-	moduleFloat
-	moduleDouble
-	moduleString
-)
-
-// SkipModuleData passes over a module's tagged items and their end.
-func (r *Reader) SkipModuleData() {
-	for tag := r.Length(); tag != moduleEnd; tag = r.Length() {
-		switch tag {
-		case moduleSigned, moduleUnsigned:
-			r.Length()
-		case moduleFloat:
-			r.Skip(4)
-		case moduleDouble:
-			r.Skip(8)
-		case moduleString:
-			r.SkipText()
-		default:
-			r.Fail(fmt.Errorf("unknown tag %d in a module's data", tag))
-		}
-	}
-}
-
 // Magic writes the start of a file.
 func (w *Writer) Magic() { w.Bytes(fmt.Appendf(nil, "REDIS%04d", w.Version)) }
 

@@ -27,6 +27,8 @@ type Reader struct {
 	err     error
 	scratch []byte // holds the strings that do not lie in a piece as they are
 	word    [8]byte
+
+	moduleVersion int
 }
 
 const (
