@@ -42,6 +42,7 @@ type Call struct {
 
 	keys    []*Key // handles, of which the first inUse are taken
 	inUse   int
+	hiding  bool // undo holds expired parts that a pause keeps
 	writing bool // a key has been opened for writing since the locks were taken
 
 	// dependsOn is the journal position that must be safe before the output leaves.

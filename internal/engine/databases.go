@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/trie"
@@ -220,7 +222,7 @@ func (c *Call) Check() error {
 	c.LockAll()
 	for _, db := range c.engine.keyspace.Used() {
 		for i := range db {
-			if err := db[i].Check(c.mem); err != nil {
+			if err := errors.Join(db[i].Check(c.mem), db[i].CheckSizes(c.mem)); err != nil {
 				return err
 			}
 		}

@@ -182,6 +182,9 @@ func (c *Call) invoke(r *request) (blocked bool) {
 	for c.inUse > handles {
 		c.closeLast()
 	}
+	if c.hiding {
+		c.restoreHidden()
+	}
 	if c.engine.tracking.Active() {
 		c.trackReads(r)
 	}
@@ -204,7 +207,7 @@ func (c *Call) invoke(r *request) (blocked bool) {
 		}
 	}
 	if ticks := c.ticks - started; ticks >= c.engine.observation.noticeTicks.Load() {
-		c.notice(ticks, blocked)
+		c.notice(ticks, replyStart, blocked)
 	}
 	if c.depth > 0 {
 		c.request, c.Args, c.effects.command = outer, outer.args, outerEffects

@@ -28,6 +28,7 @@ type commandEffects struct {
 // blocked clients and notifications.
 func (k *Key) Changed(class config.EventClass, event string) {
 	k.call.Changed()
+	k.countAs(k.SizeClass())
 	k.touchChanged()
 	k.announce(class, event)
 	if e := &k.call.effects; len(e.subkeys) > 0 {

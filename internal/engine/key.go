@@ -20,7 +20,8 @@ type Key struct {
 
 	call  *Call
 	db    int
-	shard *shard // nil for a scratch value
+	shard *shard             // nil for a scratch value
+	class keyspace.SizeClass // as which its table counts it; known once it may change
 }
 
 // Mode says why a key is opened.
@@ -168,12 +169,13 @@ func (k *Key) expire(limit int) {
 		k.announce(config.EventExpired, "expired")
 		c.effects.entry(c, k.db, "DEL").Bytes(k.Name)
 	} else if expireParts := c.engine.expireParts[k.Kind()]; expireParts != nil {
-		if due := k.partsDue(); due != 0 && due < c.now && c.expires() {
+		if due := k.partsDue(); due != 0 && due < c.now && c.expires() && c.mayExpireParts() {
 			// This is no part of what the running command changes or journals.
 			outer, db := c.effects.command, c.db
 			c.db, c.effects.command.unasked = k.db, true
 			k.beforeChange()
 			expireParts(k, limit)
+			k.countAs(k.SizeClass()) // it may have found only that nothing is due any more
 			c.effects.command, c.db = outer, db
 		}
 	}

@@ -39,3 +39,12 @@ func (c *Call) outputFull() bool { return c.Reply.Len() >= flushBytes || c.lent 
 // Loans returns what belongs in the last output of a session that Borrows. They are good
 // until Release, which has to come before the next Step.
 func (w *Worker) Loans() []Loan { return w.call.loans }
+
+// outputAfter returns the bytes of output, lent ones included, after an offset.
+func (c *Call) outputAfter(offset int) int {
+	bytes := c.Reply.Len() - offset
+	for n := len(c.loans); n > 0 && c.loans[n-1].At > offset; n-- {
+		bytes += len(c.loans[n-1].Bytes)
+	}
+	return bytes
+}

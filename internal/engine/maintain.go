@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/record"
@@ -110,6 +111,7 @@ func (j *janitor) sweepStep(t *keyspace.Table) (done bool) {
 	if !t.SweepDue(j.now) || j.engine.Paused() != NoPause {
 		return true
 	}
+	started := cpu.Ticks()
 	j.addresses = t.Sweep(j.mem, j.now, j.addresses[:0])
 	r := record.Record{Mem: j.mem}
 	for _, address := range j.addresses {
@@ -121,6 +123,9 @@ func (j *janitor) sweepStep(t *keyspace.Table) (done bool) {
 		}
 		k.Close()
 	}
+	held := j.engine.duration(cpu.Ticks() - started)
+	j.stats.SweepTime += held
+	j.engine.ReportDelay("expire-cycle", held)
 	return false
 }
 

@@ -10,12 +10,22 @@ import (
 // One comparison per command decides whether anybody cares how long it took. Most take
 // less than a microsecond, and the histograms count those by subtraction.
 
-// An Observer hears of a command that has just run, with its locks still held. blocked
-// says that it has not ended, but waits for a key or is about to start its script.
-type Observer func(c *Call, elapsed time.Duration, blocked bool)
+// An Observer hears of a command that has just run, with its locks still held.
+type Observer func(c *Call, outcome Outcome)
+
+// Outcome describes a command's run.
+type Outcome struct {
+	Elapsed    time.Duration
+	ReplyBytes int
+	// Outermost is false inside a transaction or script, whose own outcome includes this one.
+	Outermost bool
+	// Blocked says that it has not ended, but waits for a key or is about to start its script.
+	Blocked bool
+}
 
 type observation struct {
 	observer    Observer
+	onDelay     func(event string, d time.Duration)
 	noticeTicks atomic.Int64 // the least duration that matters to the observer or a histogram
 	from        atomic.Int64 // the least time.Duration that matters to the observer
 	histograms  atomic.Bool
@@ -26,6 +36,19 @@ const Forever = time.Duration(math.MaxInt64)
 
 // Observe sets the observer. It is called before Start.
 func (e *Engine) Observe(observer Observer) { e.observation.observer = observer }
+
+// ObserveDelays sets who hears of ReportDelay. It is called before Start.
+func (e *Engine) ObserveDelays(hear func(event string, d time.Duration)) {
+	e.observation.onDelay = hear
+}
+
+// ReportDelay says that something other than a command may have held clients up. The event
+// is its name in LATENCY.
+func (e *Engine) ReportDelay(event string, d time.Duration) {
+	if hear := e.observation.onDelay; hear != nil {
+		hear(event, d)
+	}
+}
 
 // ObserveFrom says how long a command must take for the observer to hear of it, and whether
 // to keep histograms. Calls must not overlap.
@@ -51,7 +74,7 @@ const maxPendingSamples = 1 << 10
 
 type sample struct{ id, bucket int32 }
 
-func (c *Call) notice(ticks int64, blocked bool) {
+func (c *Call) notice(ticks int64, replyStart int, blocked bool) {
 	o, elapsed := &c.engine.observation, c.engine.duration(ticks)
 	if elapsed > firstBucketNanos && !blocked && o.histograms.Load() {
 		if c.stats.samples = append(c.stats.samples, sample{int32(c.request.cmd.id), bucketOf(elapsed)}); len(c.stats.samples) == maxPendingSamples {
@@ -59,7 +82,7 @@ func (c *Call) notice(ticks int64, blocked bool) {
 		}
 	}
 	if int64(elapsed) >= o.from.Load() && o.observer != nil && !c.session.Replaying && (c.serving != nil || !c.session.postponed) {
-		o.observer(c, elapsed, blocked)
+		o.observer(c, Outcome{Elapsed: elapsed, ReplyBytes: c.outputAfter(replyStart), Outermost: c.depth == 0, Blocked: blocked})
 	}
 }
 

@@ -146,3 +146,22 @@ func (r *request) mayWrite() bool {
 func (c *Call) keepsExpired() bool {
 	return c.engine.Paused() != NoPause && (c.depth == 0 || c.request.cmd.Flags&Write == 0)
 }
+
+// mayExpireParts precedes the removal of expired parts of a value. During a pause a read
+// must not see them, yet they have to stay: they are removed for the length of the command,
+// which then takes that back.
+func (c *Call) mayExpireParts() bool {
+	if !c.keepsExpired() {
+		return true
+	}
+	if c.depth > 0 && c.undo == nil {
+		c.hiding = true
+		new(undoLog).begin(c)
+	}
+	return c.depth > 0
+}
+
+func (c *Call) restoreHidden() {
+	c.hiding = false
+	c.undo.rollBack(c)
+}

@@ -103,13 +103,19 @@ func (e *Engine) reclaim() {
 			slicer = e.gate.Slicer()
 			continue
 		}
+		var values int64
 		if g.db != nil {
+			for i := range g.db {
+				values += g.db[i].Keys
+			}
 			g.db.Visit(m, freeing)
 		} else {
+			values = 1
 			r := &record.Record{Mem: m}
 			r.Open(g.address)
 			e.types[r.Kind()].WalkAll(r, freeing)
 		}
+		e.Count(Counters{LazilyFreed: values})
 		e.reclaimer.dropFirst()
 		if g.freed != nil {
 			close(g.freed)

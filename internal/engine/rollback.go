@@ -14,9 +14,10 @@ import (
 // A record that a snapshot captures meanwhile stays captured: it is brought into phase
 // before its block is first announced, and so before its bytes are kept here.
 type undoLog struct {
-	blocks arena.Undo
-	tables map[*keyspace.Table]keyspace.Table
-	dbs    []snapshotDB // each database that has been replaced, in order
+	blocks  arena.Undo
+	tables  map[*keyspace.Table]keyspace.Table
+	classes []reclassification
+	dbs     []snapshotDB // each database that has been replaced, in order
 	// alerts are the watched or awaited keys that have changed. An alert cannot be
 	// taken back, so it waits for the commit.
 	alerts map[keyName]struct{}
@@ -26,6 +27,7 @@ type undoLog struct {
 	messages         pubsub.BatchMark
 	caches, garbage  int
 	changes, expired int64
+	expiredParts     int64
 }
 
 func (u *undoLog) begin(c *Call) {
@@ -34,7 +36,7 @@ func (u *undoLog) begin(c *Call) {
 		u.tables = map[*keyspace.Table]keyspace.Table{}
 	}
 	u.journal, u.messages, u.caches, u.garbage = e.mark(), e.outgoing.messages.Mark(), e.outgoing.caches.Len(), len(e.garbage)
-	u.changes, u.expired = c.stats.Changes, c.stats.Expired
+	u.changes, u.expired, u.expiredParts = c.stats.Changes, c.stats.Expired, c.stats.ExpiredParts
 	u.blocks.Begin(c.mem)
 	c.undo = u
 }
@@ -74,6 +76,9 @@ func (u *undoLog) commit(c *Call) {
 
 func (u *undoLog) rollBack(c *Call) {
 	c.undo = nil
+	for _, r := range u.classes {
+		r.table.Reclassify(r.to, r.from)
+	}
 	for t, kept := range u.tables {
 		*t = kept
 	}
@@ -88,6 +93,7 @@ func (u *undoLog) rollBack(c *Call) {
 	e.garbage = e.garbage[:u.garbage]
 	// What has been flushed to the totals meanwhile stays counted.
 	c.stats.Changes, c.stats.Expired = min(c.stats.Changes, u.changes), min(c.stats.Expired, u.expired)
+	c.stats.ExpiredParts = min(c.stats.ExpiredParts, u.expiredParts)
 	u.reset()
 }
 
@@ -97,6 +103,10 @@ func (u *undoLog) reset() {
 		u.tables = nil
 	}
 	clear(u.tables)
+	clear(u.classes)
+	if u.classes = u.classes[:0]; cap(u.classes) > keptItems {
+		u.classes = nil
+	}
 	u.dbs, u.alerts, u.order = nil, nil, nil
 }
 

@@ -67,7 +67,7 @@ func (s *Script) Begin(c *Call) error {
 		}
 	}
 	if o := &c.engine.observation; o.from.Load() == 0 && o.observer != nil && !c.replaying() {
-		o.observer(c, 0, true)
+		o.observer(c, Outcome{Blocked: true})
 	}
 	s.call, s.args, s.db, c.script = c, c.Args, c.db, s
 	s.RESP3, s.Unjournaled, s.wrote, s.micros = false, false, false, 0

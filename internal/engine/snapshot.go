@@ -125,6 +125,7 @@ func (h *imageHeader) watched() bool { return h[8] != 0 }
 
 // beforeChange lets a running snapshot, and an undo log, keep what they need of a key.
 func (k *Key) beforeChange() {
+	k.class = k.SizeClass()
 	if c := k.call; c.engine.snapshot != nil || c.undo != nil {
 		k.keepOld()
 	}

@@ -23,7 +23,10 @@ type Counters struct {
 	Expired           int64 // keys
 	ExpiredParts      int64 // such as the fields of a hash
 	Swept, SweptParts int64 // those of them that expired in the background
+	SweepTime         time.Duration
+	LazilyFreed       int64 // values
 	BytesIn, BytesOut int64
+	Reads, Writes     int64 // the times that input came and that output was made
 	// Pipelines counts the times that a client had Requests to run.
 	Requests, Pipelines int64
 
@@ -51,6 +54,10 @@ func (c *Counters) add(d *Counters) {
 	c.ExpiredParts += d.ExpiredParts
 	c.Swept += d.Swept
 	c.SweptParts += d.SweptParts
+	c.SweepTime += d.SweepTime
+	c.LazilyFreed += d.LazilyFreed
+	c.Reads += d.Reads
+	c.Writes += d.Writes
 	c.Requests += d.Requests
 	c.Pipelines += d.Pipelines
 	c.BytesIn += d.BytesIn

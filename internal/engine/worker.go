@@ -82,6 +82,7 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 	c.readClock()
 	started, earlier := c.clockAt, s.requests
 	c.ticks, c.input, c.stats.ran = started, len(input), 0
+	c.stats.Reads += int64(min(max(len(input)-s.status.Unparsed, 0), 1))
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.survive(cause)
@@ -89,6 +90,7 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 		s.db, s.written, s.dependsOn, output = c.db, c.written, c.dependsOn, c.Reply.Buf
 		c.stats.Requests += s.requests - earlier
 		c.stats.Pipelines += min(s.requests-earlier, 1)
+		c.stats.Writes += int64(min(len(output), 1))
 		c.stats.BytesIn += int64(used)
 		c.stats.BytesOut += int64(len(output) + c.lent)
 		c.flushStats()
@@ -188,7 +190,7 @@ func (w *Worker) taken(n int) int {
 // process must not go on serving it. Otherwise only the connection is lost.
 func (c *Call) survive(cause any) {
 	c.engine.opts.Log.Error("Internal error; please report it", "cause", cause, "stack", string(debug.Stack()))
-	if c.writing {
+	if c.writing || c.hiding {
 		panic(cause)
 	}
 	c.depth, c.inUse, c.serving = 0, 0, nil

@@ -7,6 +7,29 @@ import (
 	"github.com/sorrel-db/sorrel/internal/record"
 )
 
+// CheckSizes fails unless Reclassify has been told of every change.
+func (t *Table) CheckSizes(m *arena.Mem) error {
+	var left sizeCounts
+	if t.annex != nil {
+		left = t.sizes
+	}
+	r := &record.Record{Mem: m}
+	for pos, more := uint64(0), t.root != 0; more; more = pos != 0 {
+		p := t.root.Find(m, pos)
+		for _, address := range addresses(m, nil, viewSegment(m.Read(p.Ref())).buckets) {
+			r.Open(address)
+			left[t.classOf(r)]--
+		}
+		pos = p.End(pos)
+	}
+	for class, n := range left {
+		if n != 0 && SizeClass(class) != NoClass {
+			return fmt.Errorf("the count of size class %d is off by %d", class, n)
+		}
+	}
+	return nil
+}
+
 // Check walks the table and its values, and reports the first broken invariant.
 func (t *Table) Check(m *arena.Mem) error {
 	var counts Counts

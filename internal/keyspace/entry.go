@@ -58,6 +58,9 @@ func (e *Entry) Type() *record.Type { return e.table.types[e.Kind()] }
 func (e *Entry) Link() {
 	t, m, pos := e.table, e.Mem, position(e.hash)
 	if t.root == 0 {
+		if t.annex == nil {
+			t.annex = new(annex)
+		}
 		ref, _ := newSegment(m, minSegmentBytes, 0)
 		t.root.Replace(m, pos, ref)
 	}

@@ -22,6 +22,9 @@ type Sighting struct {
 // one ended, like the hand of a clock, so all records get their turn equally often. With
 // volatile, it passes over the buckets in which the sweep knows of no deadline.
 func (t *Table) Sample(m *arena.Mem, want int, volatile bool, dst []Sighting) []Sighting {
+	if t.Keys == 0 {
+		return dst
+	}
 	var lines [bucketSlots]cpu.Address
 	end, start := len(dst)+int(min(int64(want), t.Keys)), t.samplePos
 	for turned, segments := false, 0; len(dst) < end && segments < sampleSegments && (!turned || t.samplePos < start); segments++ {

@@ -11,9 +11,15 @@ type Table struct {
 	root  trie.Trie
 	types *Types
 	Counts
-	due       int64  // no record is due before this, apart from what the sweep has yet to pass
-	sweepPos  uint64 // where an interrupted sweep goes on
+	due      int64  // no record is due before this, apart from what the sweep has yet to pass
+	sweepPos uint64 // where an interrupted sweep goes on
+	*annex          // nil until the table has had a key
+}
+
+// annex is the part of a table that most commands do not touch. Copies of a Table share it.
+type annex struct {
 	samplePos uint64 // where Sample goes on
+	sizes     sizeCounts
 }
 
 // Counts describes the keys of one or more tables.

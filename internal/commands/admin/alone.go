@@ -10,8 +10,6 @@ import (
 
 // This file answers for a server that has no replicas and no cluster, and loads no modules.
 
-const errNoCluster = resp.Error("ERR This instance has cluster support disabled")
-
 func moduleRow() engine.Command {
 	return engine.Command{Name: "module", Arity: -2, Since: "4.0.0", Summary: "Reports on modules.", Subcommands: []engine.Command{
 		{Name: "list", Arity: 2, Flags: engine.Admin | engine.NoScript, Run: moduleList, Tips: "nondeterministic_output_order",
@@ -59,17 +57,4 @@ func wait(c *engine.Call) error {
 	}
 	none(&c.Reply)
 	return p.Err()
-}
-
-// ClusterFamily returns the commands by which clients learn that there is no cluster.
-func ClusterFamily() engine.Family {
-	const summary = "Is refused, as this server is not part of a cluster."
-	refuse := func(*engine.Call) error { return errNoCluster }
-	flags, acl := anyTime|engine.Fast, engine.CatConnection
-	return engine.Family{Group: "cluster", Commands: []engine.Command{
-		{Name: "cluster", Arity: -2, Run: refuse, Since: "3.0.0", Syntax: "subcommand [argument [argument ...]]", Summary: summary},
-		{Name: "readonly", Arity: 1, Flags: flags, ACL: acl, Run: refuse, Since: "3.0.0", Summary: summary},
-		{Name: "readwrite", Arity: 1, Flags: flags, ACL: acl, Run: refuse, Since: "3.0.0", Summary: summary},
-		{Name: "asking", Arity: 1, Flags: engine.Fast, ACL: acl, Run: refuse, Since: "3.0.0", Summary: summary},
-	}}
 }

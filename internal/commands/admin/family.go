@@ -58,6 +58,7 @@ const (
 func Family(e *engine.Engine, host Host) engine.Family {
 	a := &admin{host: host, started: e.Clock(), runID: newRunID(), watch: newWatch(e), gauges: &gauges{engine: e}}
 	host.Every(sampleInterval, a.gauges.sample)
+	host.Every(sampleInterval, a.watch.endSurveyIfDue)
 	return engine.Family{Group: "server", Commands: []engine.Command{
 		{Name: "info", Arity: -1, Flags: anyTime | engine.Turn, ACL: engine.CatDangerous, Run: a.info,
 			Tips:  "nondeterministic_output request_policy:all_shards response_policy:special",
@@ -73,6 +74,7 @@ func Family(e *engine.Engine, host Host) engine.Family {
 		{Name: "lolwut", Arity: -1, Flags: engine.ReadOnly | engine.Fast, Run: lolwut,
 			Since: "5.0.0", Syntax: "[VERSION version]", Summary: "Draws a leaf and gives the server's version."},
 		a.configRow(),
+		a.watch.hotKeysRow(),
 		a.watch.slowlog.row(),
 		a.watch.events.row(),
 		moduleRow(),

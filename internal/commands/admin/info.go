@@ -38,12 +38,14 @@ var sections = []section{
 	{"Stats", true, (*report).counters},
 	{"Replication", true, (*report).replication},
 	{"CPU", true, (*report).cpu},
+	{"Hotkeys", true, (*report).hotKeys},
 	{"Modules", true, (*report).modules},
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},
 	{"Latencystats", false, (*report).latencies},
 	{"Cluster", true, func(r *report) { r.int("cluster_enabled", 0) }},
 	{"Keyspace", true, (*report).keyspace},
+	{"Keysizes", true, (*report).keySizes},
 }
 
 func (a *admin) info(c *engine.Call) error {
@@ -114,10 +116,12 @@ func (r *report) clients() {
 	r.int("watching_clients", r.census().watching)
 	r.int("clients_in_timeout_table", r.census().timed)
 	r.int("active_clients", r.census().active)
-	watched, awaited, onLoss := r.c.Interest()
-	r.int("total_watched_keys", int64(watched))
-	r.int("total_blocking_keys", int64(awaited))
-	r.int("total_blocking_keys_on_nokey", int64(onLoss))
+	if r.c.HasTurn() {
+		watched, awaited, onLoss := r.c.Interest()
+		r.int("total_watched_keys", int64(watched))
+		r.int("total_blocking_keys", int64(awaited))
+		r.int("total_blocking_keys_on_nokey", int64(onLoss))
+	}
 	r.int("tracking_clients", e.TrackingStats().Clients)
 	r.int("pubsub_clients", e.Hub().Clients())
 }
@@ -130,6 +134,7 @@ func (r *report) memory() {
 	r.bytes("maxmemory_effective", r.census().memory.Limit)
 	r.field("maxmemory_policy", r.c.Config().MaxMemoryPolicy)
 	r.int("lazyfree_pending_objects", int64(e.PendingFrees()))
+	r.int("lazyfreed_objects", r.stats.LazilyFreed)
 }
 
 func (r *report) persistence() { r.host.Persistence().Info(r.field) }
@@ -149,6 +154,7 @@ func (r *report) counters() {
 	r.int("expired_subkeys_active", s.SweptParts)
 	r.int("expired_keys", s.Expired)
 	r.int("expired_keys_active", s.Swept)
+	r.int("expire_cycle_cpu_milliseconds", s.SweepTime.Milliseconds())
 	r.int("evicted_keys", s.Evicted)
 	r.int("evicted_scripts", s.EvictedScripts)
 	r.int("evicted_clients", s.EvictedClients)
@@ -168,6 +174,8 @@ func (r *report) counters() {
 	r.int("tracking_total_prefixes", tracked.Prefixes)
 	r.int("total_error_replies", s.Errors)
 	r.int("migrate_cached_sockets", s.MigrateSockets)
+	r.int("total_reads_processed", s.Reads)
+	r.int("total_writes_processed", s.Writes)
 	r.int("client_query_buffer_limit_disconnections", s.QueryLimitKills)
 	r.int("client_output_buffer_limit_disconnections", s.OutputLimitKills)
 	r.int("avg_pipeline_length_sum", s.Requests)
@@ -194,11 +202,5 @@ var fieldName = strings.NewReplacer("\r", "_", "\n", "_", ":", "_", "#", "_")
 func (r *report) errors() {
 	for _, code := range slices.Sorted(maps.Keys(r.stats.ByError)) {
 		r.field("errorstat_"+fieldName.Replace(code), fmt.Sprintf("count=%d", r.stats.ByError[code]))
-	}
-}
-
-func (r *report) keyspace() {
-	for _, size := range r.c.Sizes() {
-		r.field("db"+strconv.Itoa(size.DB), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d", size.Keys, size.Volatile, size.AverageTTLMs))
 	}
 }

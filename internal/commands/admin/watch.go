@@ -16,15 +16,16 @@ import (
 
 const errMonitorNested = resp.Error("ERR MONITOR isn't allowed for DENY BLOCKING client")
 
-// watch is the engine's observer. It feeds the monitors, the slow log and the latency
-// events, and keeps the engine from calling it for a command that none of them wants.
+// watch is the engine's observer. It feeds the monitors, the slow log, the latency events and
+// the survey of hot keys, and keeps the engine from calling it for a command that none of them wants.
 type watch struct {
 	engine   *engine.Engine
 	slowlog  slowlog
 	events   latencyEvents
 	monitors atomic.Pointer[[]*engine.Session] // replaced, never changed
+	survey   atomic.Pointer[survey]            // of hot keys; the running or the last one
 
-	mu  sync.Mutex // guards cfg, and changes of monitors
+	mu  sync.Mutex // guards cfg, and changes of monitors and survey
 	cfg *config.Config
 }
 
@@ -33,6 +34,7 @@ func newWatch(e *engine.Engine) *watch {
 	w.monitors.Store(new([]*engine.Session))
 	w.retune(func() {})
 	e.Observe(w.observe)
+	e.ObserveDelays(w.delayed)
 	e.Settings().OnChange(func(_, next *config.Config) error {
 		w.retune(func() { w.cfg = next })
 		return nil
@@ -58,20 +60,23 @@ func (w *watch) retune(change func()) {
 	defer w.mu.Unlock()
 	change()
 	from := min(thresholds(w.cfg))
-	if len(*w.monitors.Load()) > 0 {
+	if len(*w.monitors.Load()) > 0 || w.survey.Load().running() {
 		from = 0
 	}
 	w.engine.ObserveFrom(from, w.cfg.LatencyTracking)
 }
 
-func (w *watch) observe(c *engine.Call, elapsed time.Duration, blocked bool) {
-	flags := c.Command().Flags
+func (w *watch) observe(c *engine.Call, outcome engine.Outcome) {
+	flags, elapsed, blocked := c.Command().Flags, outcome.Elapsed, outcome.Blocked
 	startsScript := blocked && c.Command().ACL&engine.CatScripting != 0
 	if startsScript || flags&(engine.Admin|engine.SkipMonitor) == 0 && !c.Resumed() {
 		w.show(c)
 	}
 	if blocked {
 		return
+	}
+	if survey := w.survey.Load(); survey != nil {
+		survey.observe(c, outcome)
 	}
 	slow, event := thresholds(c.Config())
 	if elapsed >= slow && flags&engine.SkipSlowlog == 0 {
@@ -81,6 +86,12 @@ func (w *watch) observe(c *engine.Call, elapsed time.Duration, blocked bool) {
 		w.events.add("fast-command", c.Now()/1000, elapsed.Milliseconds())
 	} else if elapsed >= event {
 		w.events.add("command", c.Now()/1000, elapsed.Milliseconds())
+	}
+}
+
+func (w *watch) delayed(event string, d time.Duration) {
+	if _, from := thresholds(w.engine.Settings().Current()); d >= from {
+		w.events.add(event, w.engine.Clock().Unix(), d.Milliseconds())
 	}
 }
 

@@ -178,6 +178,7 @@ func hsetex(c *engine.Call) error {
 			names = append(names, o.fields[i])
 		}
 		c.Journal("HDEL").Bytes(k.Name).Bytes(names...)
+		k.Schedule(o.deadline) // the hash stays due until the sweep has looked
 		remove(k, names, false)
 	default:
 		c.Journal("HSETEX").Bytes(k.Name).Word("PXAT").Int(o.deadline).Word("FIELDS").Int(int64(len(o.fields) / 2)).Bytes(o.fields...)
