@@ -19,6 +19,12 @@ standard input if there is a "-", then from the flags.
   sorrel --port 7000 --requirepass SECRET
   sorrel /etc/redis/redis.conf --loglevel verbose
   sorrel --version
+
+These work on the files of a stopped server, and each has --help:
+
+  sorrel check      verifies a snapshot or a data directory, and can salvage it
+  sorrel restore    goes back to an earlier moment, or to a backup
+  sorrel export     writes a directory for Redis or Valkey
 `
 
 func main() {
@@ -29,6 +35,9 @@ func main() {
 }
 
 func run(args []string) error {
+	if len(args) > 0 && offlineCommand(args[0]) != nil {
+		return runOffline(args, os.Stdout)
+	}
 	if len(args) == 1 {
 		switch args[0] {
 		case "-h", "--help":

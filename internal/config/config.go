@@ -85,6 +85,8 @@ type Config struct {
 	AppendFsync           string
 	AppendFilename        string
 	AppendDirname         string
+	LoadTruncated         bool
+	CorruptTailBytes      int64
 	NoSyncWhileSaving     bool
 	CompactionPercent     int64
 	CompactionMinBytes    int64

@@ -17,7 +17,10 @@ type Replayer struct {
 }
 
 // replayConn is the connection of a Replayer's session.
-type replayConn struct{ failure error }
+type replayConn struct {
+	failure   error
+	tolerates func(reply string) bool
+}
 
 func (*replayConn) Wake()              {}
 func (*replayConn) RemoteAddr() string { return "journal:0" }
@@ -34,10 +37,15 @@ func (e *Engine) NewReplayer() *Replayer {
 
 // failReplay stops a Replayer after the step that has met an error, inside EXEC too.
 func (s *Session) failReplay(reply string) {
-	if conn, ok := s.conn.(*replayConn); ok && conn.failure == nil {
+	if conn, ok := s.conn.(*replayConn); ok && conn.failure == nil && (conn.tolerates == nil || !conn.tolerates(reply)) {
 		conn.failure = errors.New(reply)
 		s.CloseAfterReply()
 	}
+}
+
+// Tolerate lets the replayer go on after the error replies that a function accepts.
+func (r *Replayer) Tolerate(accepts func(reply string) bool) {
+	r.session.conn.(*replayConn).tolerates = accepts
 }
 
 // Run runs the whole commands at the start of input, and returns their length. It stops for

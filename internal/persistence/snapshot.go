@@ -2,14 +2,12 @@ package persistence
 
 import (
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/persistence/datadir"
 	"github.com/sorrel-db/sorrel/internal/persistence/rdbfile"
 	"github.com/sorrel-db/sorrel/internal/preserve"
-	"github.com/sorrel-db/sorrel/internal/version"
 )
 
 // claimDir makes sure that the data set may be written. A server that started with nothing to
@@ -61,10 +59,7 @@ func (k *Keeper) write(j *job, draft *datadir.Draft, t *tail) (at instant, _ rdb
 	for _, size := range snapshot.Sizes {
 		j.keys.Add(size.Keys)
 	}
-	header.Aux = map[string]string{
-		"redis-ver": version.Redis, "sorrel-ver": version.Sorrel, "redis-bits": strconv.Itoa(strconv.IntSize),
-		"ctime": strconv.FormatInt(at.time.Unix(), 10), "used-mem": strconv.FormatInt(k.engine.Memory().Used, 10),
-	}
+	header.Aux = datadir.Target{Engine: k.engine}.Aux(at.time)
 	slicer := k.engine.Gate().Slicer()
 	summary, err := rdbfile.Write(draft, snapshot, &slicer, header)
 	return at, summary, err

@@ -109,13 +109,6 @@ func (k *Keeper) load(cfg *config.Config, found datadir.Findings, source datadir
 	return nil
 }
 
-// importAppendOnlyFiles is where the append-only files that Redis has left at a path become this
-// server's data. When it returns nil, the engine and the snapshot file both hold that data.
-func (k *Keeper) importAppendOnlyFiles(path string) (datadir.Loaded, error) {
-	return datadir.Loaded{}, fmt.Errorf("%s holds Redis's append-only data, which this version cannot import: "+
-		"have Redis write %s with SAVE, then move %[1]s away", path, k.dir.SnapshotPath())
-}
-
 func (k *Keeper) describeLoad(loaded datadir.Loaded, took time.Duration) {
 	if end := loaded.End; end.TornBytes > 0 {
 		k.log.Warn("The journal ends in a write that a crash cut short, which is dropped",

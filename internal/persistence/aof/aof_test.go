@@ -2,6 +2,7 @@ package aof
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -69,7 +70,7 @@ func read(l Location, tolerance Tolerance) (string, Summary, error) {
 		return "", Summary{}, err
 	}
 	var sink transcript
-	summary, err := set.Read(&sink, tolerance)
+	summary, err := set.Read(context.Background(), &sink, tolerance)
 	return strings.ReplaceAll(sink.String(), encode("SELECT 0"), "|"), summary, err
 }
 

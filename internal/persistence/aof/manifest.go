@@ -82,10 +82,3 @@ func parseEntry(line []byte) (entry manifestEntry, err error) {
 	}
 	return entry, nil
 }
-
-// BaseManifest returns the name for an RDB file, and a manifest that lists it alone. The
-// location's FileName needs no quotes.
-func (l Location) BaseManifest() (base string, manifest []byte) {
-	base = l.FileName + ".1.base.rdb"
-	return base, []byte("file " + base + " seq 1 type b\n")
-}

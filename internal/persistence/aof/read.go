@@ -3,6 +3,7 @@ package aof
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -51,7 +52,8 @@ type Tolerance struct {
 
 // Summary describes the files that were read.
 type Summary struct {
-	Steps int64
+	// ReadBytes counts those of which the sink has had everything.
+	ReadBytes int64
 	// Stamp is the latest time that an annotation gives, in Unix seconds, or 0.
 	Stamp int64
 	// DroppedBytes counts those at the end of the last file that were tolerated.
@@ -60,10 +62,11 @@ type Summary struct {
 
 // Read hands all that the files hold to a sink. With an error, the sink has had all the whole
 // steps before the fault.
-func (s *Set) Read(sink Sink, tolerance Tolerance) (Summary, error) {
+func (s *Set) Read(ctx context.Context, sink Sink, tolerance Tolerance) (Summary, error) {
 	r := &reader{sink: sink, in: bufio.NewReaderSize(nil, readBytes)}
 	for i, f := range s.Files {
-		err := r.file(s, f)
+		err := r.file(ctx, s, f)
+		r.summary.ReadBytes += r.whole
 		if err == nil {
 			continue
 		}
@@ -91,14 +94,15 @@ type reader struct {
 	queued []byte // the open transaction
 }
 
-func (r *reader) file(s *Set, f File) error {
+func (r *reader) file(ctx context.Context, s *Set, f File) error {
+	r.whole = 0
 	file, err := s.FS.Open(f.Path, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	section := io.NewSectionReader(file, 0, f.Size)
-	r.in.Reset(section)
+	r.in.Reset(cancellable{ctx, section})
 	// A fault in reading shows again below.
 	if start, _ := r.in.Peek(len("VALKEY")); bytes.HasPrefix(start, []byte("REDIS")) || string(start) == "VALKEY" {
 		if f != s.Files[0] {
@@ -118,6 +122,18 @@ func (r *reader) file(s *Set, f File) error {
 		return &Error{f.Path, r.offset, err}
 	}
 	return nil
+}
+
+type cancellable struct {
+	ctx  context.Context
+	from io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.from.Read(p)
 }
 
 // commands reads to the end of the file. The buffer grows only as bytes arrive.
@@ -196,6 +212,5 @@ func (r *reader) command(buf []byte) (n int, err error) {
 		}
 		step, r.queued = r.queued, r.queued[:0]
 	}
-	r.summary.Steps++
 	return n, r.sink.Step(step)
 }

@@ -118,9 +118,9 @@ func (d *Dir) commitBase(id journal.ID, draft *Draft, base Base, snapshotPositio
 	return err
 }
 
-func (d *Dir) segmentBytes(id journal.ID, from, to journal.Cursor) (total int64) {
+func (l Layout) segmentBytes(id journal.ID, from, to journal.Cursor) (total int64) {
 	for segment := from.Segment; segment < to.Segment; segment++ {
-		if info, err := d.FS.Stat(d.Journal(id).Path(segment)); err == nil {
+		if info, err := l.FS.Stat(l.Journal(id).Path(segment)); err == nil {
 			total += info.Size()
 		}
 	}
@@ -182,12 +182,12 @@ func (d *Dir) dropHistory(unwanted func(Manifest) bool) {
 
 // Install makes an RDB file, which the caller has checked, the whole data set: it becomes the
 // snapshot, and at the next start the base of a new journal. The journal and the snapshot that
-// were there are kept under another dbfilename, which it returns. A damaged manifest is no
-// obstacle.
-func Install(ctx context.Context, l Layout, path string, now time.Time) (asideName string, err error) {
+// were there are kept under another dbfilename, and Redis's append-only files are set aside. It
+// returns the new paths. A damaged manifest is no obstacle.
+func Install(ctx context.Context, l Layout, path string, now time.Time) (kept []string, err error) {
 	d := &Dir{Layout: l}
 	if err := d.takeLock(); err != nil {
-		return "", err
+		return nil, err
 	}
 	defer d.Close()
 	aside := l
@@ -197,20 +197,32 @@ func Install(ctx context.Context, l Layout, path string, now time.Time) (asideNa
 	if err = errors.Join(presentErr, nextErr); err == nil && next == (Fingerprint{}) {
 		err = &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
 	}
+	redis, redisErr := l.AppendOnly().Find()
+	if err = errors.Join(err, redisErr); err != nil {
+		return nil, err
+	}
 	// In this order, a start after a crash finds the old data, a foreign snapshot or the new data.
-	if err == nil && present != next && present != (Fingerprint{}) {
-		err = d.copyFile(ctx, l.SnapshotPath(), aside.SnapshotPath())
+	if present != next && present != (Fingerprint{}) {
+		if err := d.copyFile(ctx, l.SnapshotPath(), aside.SnapshotPath()); err != nil {
+			return nil, err
+		}
+		kept = append(kept, aside.SnapshotPath())
 	}
-	if err == nil && present != next {
-		err = d.copyFile(ctx, path, l.SnapshotPath())
+	if present != next {
+		if err := d.copyFile(ctx, path, l.SnapshotPath()); err != nil {
+			return kept, err
+		}
 	}
-	if err != nil {
-		return "", err
+	if err := l.FS.Rename(l.JournalDir(), aside.JournalDir()); err == nil {
+		kept = append(kept, aside.JournalDir())
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return kept, err
 	}
-	if err := l.FS.Rename(l.JournalDir(), aside.JournalDir()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+	if err = l.FS.SyncDir(l.Dir); err != nil || redis == nil {
+		return kept, err
 	}
-	return aside.Name, l.FS.SyncDir(l.Dir)
+	renamed, err := redis.SetAside()
+	return append(kept, renamed...), err
 }
 
 func (d *Dir) copyFile(ctx context.Context, from, to string) error {

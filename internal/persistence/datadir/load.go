@@ -1,18 +1,22 @@
 package datadir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/persistence/rdbfile"
+	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/version"
 )
 
 // ErrNotCovered is LoadJournal's error for a time before the oldest base.
@@ -43,6 +47,9 @@ type Target struct {
 type Loaded struct {
 	// Summary describes the RDB file.
 	rdbfile.Summary
+	// Version is that file's, and Begun when its writing began, or zero if it does not say.
+	Version rdb.Version
+	Begun   time.Time
 	// End is where the journal ends or, after an error, how far it could be read.
 	End journal.End
 	// ReplayedBytes counts the journal's commands, and Time is that of the last, or else of
@@ -83,12 +90,21 @@ func (d *Dir) LoadJournal(ctx context.Context, into Target, until time.Time) (Lo
 	if len(bases) == 0 {
 		return Loaded{}, ErrNotCovered
 	}
-	base, location := bases[len(bases)-1], d.Journal(m.ID)
+	return d.loadFrom(ctx, into, m.ID, bases[len(bases)-1], until)
+}
+
+// LoadFrom is LoadJournal from a base of the caller's choice to the end.
+func (l Layout) LoadFrom(ctx context.Context, into Target, id journal.ID, base Base) (Loaded, error) {
+	return l.loadFrom(ctx, into, id, base, time.Time{})
+}
+
+func (l Layout) loadFrom(ctx context.Context, into Target, id journal.ID, base Base, until time.Time) (Loaded, error) {
+	location := l.Journal(id)
 	segments, err := location.Segments()
-	run := &loading{Target: into, layout: d.Layout, ctx: ctx, Loaded: Loaded{Time: base.Time}}
-	run.total = d.segmentBytes(m.ID, base.Cursor, journal.Cursor{Segment: slices.Max(append(segments, 0)) + 1})
+	run := &loading{Target: into, layout: l, ctx: ctx, Loaded: Loaded{Time: base.Time}}
+	run.total = l.segmentBytes(id, base.Cursor, journal.Cursor{Segment: slices.Max(append(segments, 0)) + 1})
 	if err == nil && base.Number != 0 {
-		err = run.file(d.BasePath(m.ID, base), true)
+		err = run.file(l.BasePath(id, base), true)
 	}
 	if err == nil {
 		err = run.replay(location, base.Cursor, until)
@@ -98,7 +114,7 @@ func (d *Dir) LoadJournal(ctx context.Context, into Target, until time.Time) (Lo
 
 func (l *loading) explain(err error) error {
 	switch {
-	case err == nil || errors.Is(err, rdbfile.ErrDatabase):
+	case err == nil || errors.Is(err, rdbfile.ErrDatabase) || errors.Is(err, ErrFewDatabases):
 		return err
 	case l.ctx.Err() != nil:
 		return context.Cause(l.ctx)
@@ -122,17 +138,36 @@ func (l *loading) file(path string, keepExpired bool) error {
 		return err
 	}
 	l.total += size
-	var header rdbfile.Header
-	header, l.Summary, err = rdbfile.Load(&fileReader{l, io.NewSectionReader(file, 0, size)}, l.Engine, rdbfile.Options{KeepExpired: keepExpired})
-	for _, source := range header.Functions {
-		if err == nil {
-			l.Engine.Exclusively(func(*engine.Call) { err = l.Libraries.LoadLibrary(source, false) })
-		}
-	}
-	if err != nil {
+	if err := l.rdb(&fileReader{l, io.NewSectionReader(file, 0, size)}, rdbfile.Options{KeepExpired: keepExpired}); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+func (l *loading) rdb(r io.Reader, opts rdbfile.Options) error {
+	header, summary, err := rdbfile.Load(r, l.Engine, opts)
+	l.Summary, l.Version, l.Begun = summary, header.Version, begun(header)
+	// The libraries come first in a file, so they are whole even if the keys are not.
+	for _, source := range header.Functions {
+		l.Engine.Exclusively(func(*engine.Call) { err = cmp.Or(err, l.Libraries.LoadLibrary(source, false)) })
+	}
+	return err
+}
+
+// Aux returns the auxiliary fields for a snapshot of the target that is taken at a time.
+func (t Target) Aux(at time.Time) map[string]string {
+	return map[string]string{
+		"redis-ver": version.Redis, "sorrel-ver": version.Sorrel, "redis-bits": strconv.Itoa(strconv.IntSize),
+		"ctime": strconv.FormatInt(at.Unix(), 10), "used-mem": strconv.FormatInt(t.Engine.Memory().Used, 10),
+	}
+}
+
+func begun(header rdbfile.Header) time.Time {
+	seconds, err := strconv.ParseInt(header.Aux["ctime"], 10, 64)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0)
 }
 
 // fileReader counts what is read, and fails once the load has been cancelled.

@@ -86,10 +86,8 @@ func (l *loading) run(replayer *engine.Replayer, from journal.Location, b *batch
 	}
 	used, err := replayer.Run(b.commands)
 	switch {
-	case err != nil && strings.Contains(err.Error(), engine.ErrDBIndex.Error()):
-		err = fmt.Errorf("a command uses a database beyond the setting 'databases', which has to be raised (%w)", err)
 	case err != nil:
-		err = fmt.Errorf("a command cannot be repeated: %w", err)
+		err = unrepeatable(err)
 	case used < len(b.commands) || replayer.InMulti():
 		used, err = min(used+1, len(b.commands)), errors.New("a frame ends within a command or a transaction")
 	default:
@@ -98,5 +96,17 @@ func (l *loading) run(replayer *engine.Replayer, from journal.Location, b *batch
 		return nil
 	}
 	f := b.frames[slices.IndexFunc(b.frames, func(f placedFrame) bool { return f.end >= used })]
+	l.ReplayedBytes, l.Time = l.ReplayedBytes+int64(used), f.time
 	return &journal.Damage{Path: from.Path(f.segment), Offset: f.offset, Cause: err}
+}
+
+// ErrFewDatabases is the cause of the error for a command that the engine has no database for.
+var ErrFewDatabases = errors.New("a command uses a database beyond the setting 'databases', which has to be raised")
+
+// unrepeatable explains a Replayer's error.
+func unrepeatable(err error) error {
+	if strings.Contains(err.Error(), engine.ErrDBIndex.Error()) {
+		return fmt.Errorf("%w (%w)", ErrFewDatabases, err)
+	}
+	return fmt.Errorf("a command cannot be repeated: %w", err)
 }
