@@ -32,6 +32,7 @@ type Arena struct {
 
 	_         [cpu.CacheLine]byte
 	published atomic.Int64 // the bytes in live blocks, to within a step for each heap
+	resident  atomic.Int64 // the bytes of pages and mappings that are in use or idle
 	_         [cpu.CacheLine]byte
 
 	mu sync.Mutex // taken after a heap's lock; guards the fields below
@@ -50,6 +51,9 @@ func New() *Arena {
 
 // Published returns about how many bytes are in live blocks, at the cost of one load.
 func (a *Arena) Published() int64 { return a.published.Load() }
+
+// Resident returns how many bytes the arena holds of the system's memory, at the same cost.
+func (a *Arena) Resident() int64 { return a.resident.Load() }
 
 // SetStep says by how many bytes a heap may grow or shrink before Published follows.
 func (a *Arena) SetStep(bytes int64) {
@@ -132,6 +136,7 @@ func (a *Arena) allocLarge(class uint8) Ref {
 	default:
 		a.mappings = append(a.mappings, nil)
 	}
+	a.resident.Add(int64(size))
 	a.mappings[i], a.bases[maxChunks+i] = own, unsafe.Pointer(&own[0])
 	return makeRef(class, uint64(maxChunks+i)<<offsetBits)
 }
@@ -143,6 +148,7 @@ func (a *Arena) freeLarge(r Ref) {
 	a.published.Add(-int64(r.Size()))
 	if i := int(r.base()) - maxChunks; i >= 0 {
 		own = a.mappings[i]
+		a.resident.Add(-int64(len(own)))
 		a.mappings[i], a.bases[maxChunks+i] = nil, nil
 		a.vacant = append(a.vacant, i)
 	} else {

@@ -8,7 +8,7 @@ import (
 const (
 	maxHeaps = 64
 	// Partly used slabs are kept in this many lists, by how full they are.
-	fullnessBins = 8
+	fullnessBins = 16
 	// A slab in this bin is being allocated from or is full: it is in no list.
 	unlisted = fullnessBins
 )

@@ -77,6 +77,9 @@ func (a *Arena) claim(c *chunk, at, n int) {
 	c.free.remove(at, n)
 	resident := c.idle.remove(at, n)
 	a.idlePages -= resident
+	if resident < n {
+		a.resident.Add(int64(n-resident) * pageSize)
+	}
 	a.idleLow = min(a.idleLow, a.idlePages)
 	if c.trimmed > 0 {
 		if c.trimmed = max(c.trimmed-(n-resident), 0); c.trimmed == 0 {
@@ -94,6 +97,8 @@ func (a *Arena) givePages(first pageID, n int, resident bool) {
 	if resident {
 		c.idle.add(at, n)
 		a.idlePages += n
+	} else {
+		a.resident.Add(-int64(n) * pageSize)
 	}
 }
 

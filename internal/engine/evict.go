@@ -45,6 +45,9 @@ func (c *Call) admitMemory(rules *memoryRules, r *request) error {
 	}
 	// A script is not known to grow the data until it runs.
 	c.short = !c.makeRoom(rules, flags&(DenyOOM|MayReplicate) != 0, size)
+	if !c.short && flags&DenyOOM != 0 {
+		c.heedWaste(rules, size)
+	}
 	if c.session.attention.Load() {
 		c.MailFirst() // the client hears of an eviction before it sees the result
 	}

@@ -48,7 +48,7 @@ func (e *Engine) maintain() {
 		j.trimTracking()
 		j.evictBacklog()
 		j.ageIfDue()
-		j.compactIfSparse()
+		j.tidy()
 		if round%roundsPerTrim == 0 {
 			j.trim()
 		}
@@ -86,6 +86,7 @@ func (j *janitor) work(db, shard int, step func(t *keyspace.Table) (done bool)) 
 
 // attendToUrgent does, in the middle of long work, what cannot wait for its end.
 func (j *janitor) attendToUrgent() {
+	j.trimIfPressed()
 	if time.Since(j.sweptAt) > maintenanceInterval {
 		j.sweep()
 		j.evictBacklog()
@@ -133,7 +134,11 @@ func (j *janitor) compactIfSparse() {
 	e := j.engine
 	stats := e.arena.Stats()
 	j.leastSlack = min(j.leastSlack, stats.Slack)
-	if stats.Slack-j.leastSlack < max(compactionSlackBytes, stats.Used/compactionSlackShare) || e.PendingFrees() > 0 {
+	worthwhile := stats.Used / compactionSlackShare
+	if rules := e.pressed(); rules != nil {
+		worthwhile = rules.share(wasteStepShare)
+	}
+	if stats.Slack-j.leastSlack < max(compactionSlackBytes, worthwhile) || e.PendingFrees() > 0 {
 		return
 	}
 	v, interrupted := arena.Compacting(j.mem, j.slicer.Tired), false

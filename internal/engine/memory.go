@@ -43,8 +43,11 @@ type memoryState struct {
 	// backlog is set while the janitor is evicting, and barren for a while after a search
 	// has found nothing to evict.
 	backlog, barren atomic.Bool
-	urgent          chan struct{} // wakes the janitor
-	_               [cpu.CacheLine]byte
+	// tidying is set while the janitor recovers waste that is above the limit.
+	tidying   atomic.Bool
+	wasteLeft atomic.Int64  // after it last did
+	urgent    chan struct{} // wakes the janitor
+	_         [cpu.CacheLine]byte
 	// offArena is what counts toward the limit besides the arena: clients and tracking,
 	// less pardoned.
 	offArena atomic.Int64

@@ -157,6 +157,7 @@ func (s *Session) Close() {
 	c := &w.call
 	c.session = s
 	s.Kill()
+	s.account(1)
 	if s.waiter != nil {
 		s.waiter.end(nil)
 		c.resume()
@@ -165,7 +166,6 @@ func (s *Session) Close() {
 	c.revokeLeases()
 	c.Discard()
 	c.stopListening()
-	s.account(1)
 	c.flushStats()
 	c.session = nil
 }
