@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/sorrel-db/sorrel/internal/number"
 	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/types/array"
@@ -92,7 +93,7 @@ func readElement(in *rdb.Reader, buf []byte) []byte {
 	case elementDouble:
 		f := in.Double()
 		in.Require(!math.IsNaN(f) && !math.IsInf(f, 0), "an array's element is not a finite number")
-		if buf = strconv.AppendFloat(buf, f, 'f', -1, 64); bytes.IndexByte(buf, '.') < 0 {
+		if buf = number.AppendFloat(buf, f); !bytes.ContainsAny(buf, ".e") {
 			buf = append(buf, ".0"...)
 		}
 		return buf

@@ -60,15 +60,14 @@ const (
 	batchBytes = 1 << 20
 )
 
-// An adder puts some strings into a value, of a declared total.
-type adder func(d *Decoder, items [][]byte, total int)
+// An adder puts some strings into a value.
+type adder func(d *Decoder, items [][]byte)
 
 // plainForm is a count of elements of some strings each.
 func plainForm(rdbType byte, width int, add adder) form {
 	decode := func(d *Decoder) {
 		d.create(0)
-		total := d.in.Count() * width
-		for left := total; left > 0 && d.in.OK(); left -= len(d.items) {
+		for left := d.in.Count() * width; left > 0 && d.in.OK(); left -= len(d.items) {
 			d.items = d.items[:0]
 			for size := 0; len(d.items) < min(left, batchItems) && size < batchBytes; {
 				for range width {
@@ -77,7 +76,7 @@ func plainForm(rdbType byte, width int, add adder) form {
 				}
 			}
 			if d.in.OK() {
-				add(d, d.items, total)
+				add(d, d.items)
 			}
 		}
 	}
@@ -102,6 +101,6 @@ func packedForm(rdbType byte, unpack unpacker, width int, add adder) form {
 func (d *Decoder) addPacked(unpack unpacker, width int, add adder) {
 	d.items = unpack(d.in, d.items[:0])
 	if d.in.Require(len(d.items)%width == 0, "the last element is incomplete") && len(d.items) > 0 {
-		add(d, d.items, len(d.items))
+		add(d, d.items)
 	}
 }

@@ -79,10 +79,8 @@ func hashLimits(d *Decoder) hash.Limits {
 
 const faultFieldTwice = "a hash has a field twice"
 
-func addToHash(d *Decoder, items [][]byte, _ int) {
-	for i := 0; i < len(items); i += 2 {
-		addField(d, hash.Field{Key: items[i], Value: items[i+1]})
-	}
+func addToHash(d *Decoder, items [][]byte) {
+	d.in.Require(hash.Of(d.r).Load(items, hashLimits(d)) == len(items)/2, faultFieldTwice)
 }
 
 // addField keeps a field whose deadline has passed: expiry removes it as it does any other.
@@ -93,7 +91,7 @@ func addField(d *Decoder, f hash.Field) {
 	}
 }
 
-func addTimedToHash(d *Decoder, items [][]byte, _ int) {
+func addTimedToHash(d *Decoder, items [][]byte) {
 	for i := 0; i < len(items); i += 3 {
 		deadline, ok := number.ParseInt(items[i+2])
 		d.in.Require(ok, "a field's deadline is not a number")

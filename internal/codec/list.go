@@ -39,7 +39,7 @@ func digestList(d *digester, r *record.Record) {
 	}
 }
 
-func addToList(d *Decoder, elements [][]byte, _ int) {
+func addToList(d *Decoder, elements [][]byte) {
 	list.Of(d.r).Push(list.Limit(d.Config.ListMaxListpackSize), list.Back, elements...)
 }
 

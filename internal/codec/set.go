@@ -35,8 +35,8 @@ func digestSet(d *digester, r *record.Record) {
 	}
 }
 
-func addToSet(d *Decoder, members [][]byte, _ int) {
+func addToSet(d *Decoder, members [][]byte) {
 	c := d.Config
 	limits := set.Limits{Ints: c.SetMaxIntsetEntries, Members: c.SetMaxListpackEntries, MemberBytes: c.SetMaxListpackValue}
-	d.in.Require(set.Of(d.r).AddAll(limits, members) == len(members), "a set has a member twice")
+	d.in.Require(set.Of(d.r).Load(limits, members) == len(members), "a set has a member twice")
 }

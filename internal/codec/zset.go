@@ -65,7 +65,7 @@ func plainZset(rdbType byte, score func(*rdb.Reader) float64) form {
 	}}
 }
 
-func addPackedToZset(d *Decoder, items [][]byte, _ int) {
+func addPackedToZset(d *Decoder, items [][]byte) {
 	d.pairs = d.pairs[:0]
 	for i := 0; i < len(items); i += 2 {
 		whole, ok := number.ParseInt(items[i+1])

@@ -79,13 +79,15 @@ type Engine struct {
 	observation observation
 	pause       pauseState
 	leases      [keyspace.Shards]map[keyName]*lease // each guarded by its shard
-	memory      memoryState
-	_           [cpu.CacheLine]byte
-	turn        latch
-	runner      runner
-	_           [cpu.CacheLine]byte
-	sessions    sessionList
-	reclaimer   reclaimer
+	// fenced holds, under each shard, the hashes of the keys that only the turn may change.
+	fenced    [keyspace.Shards][]uint64
+	memory    memoryState
+	_         [cpu.CacheLine]byte
+	turn      latch
+	runner    runner
+	_         [cpu.CacheLine]byte
+	sessions  sessionList
+	reclaimer reclaimer
 	// mailDependsOn is the furthest journal position on which any mail has depended.
 	mailDependsOn atomic.Int64
 	blockedCount  atomic.Int64

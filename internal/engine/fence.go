@@ -17,11 +17,11 @@ func (c *Call) WhileFenced(wait func(cancel <-chan struct{})) {
 		wait(c.session.killed)
 		return
 	}
-	hashes := c.request.hashes
+	hashes, fenced := c.request.hashes, &c.engine.fenced
 	for _, hash := range hashes {
-		s := c.need(keyspace.ShardOf(hash))
-		s.fenced = append(s.fenced, hash)
-		s.interest++
+		i := keyspace.ShardOf(hash)
+		c.need(i).interest++
+		fenced[i] = append(fenced[i], hash)
 	}
 	// What has happened so far, such as an expiry, ends as a step of its own.
 	c.locks.keepTurn = true
@@ -30,16 +30,16 @@ func (c *Call) WhileFenced(wait func(cancel <-chan struct{})) {
 	wait(c.session.killed)
 	c.readClock()
 	for _, hash := range hashes {
-		s := c.need(keyspace.ShardOf(hash))
-		s.interest -= len(s.fenced)
-		s.fenced = nil
+		i := keyspace.ShardOf(hash)
+		c.need(i).interest--
+		fenced[i] = nil
 	}
 	c.agreeOnTime()
 }
 
 func (c *Call) meetsFence(keys keyLister) (found bool) {
 	keys.eachKey(func(_ []byte, hash uint64) {
-		found = found || slices.Contains(c.engine.shards[keyspace.ShardOf(hash)].fenced, hash)
+		found = found || slices.Contains(c.engine.fenced[keyspace.ShardOf(hash)], hash)
 	})
 	return found
 }

@@ -18,9 +18,6 @@ type shard struct {
 	// bulky is set for good once a large value here has had parts with deadlines.
 	bulky bool
 	_     [7]byte
-	// fenced holds the hashes of the keys that only the holder of the turn may change.
-	fenced []uint64
-	_      [40]byte
 }
 
 // keyName identifies a key outside the keyspace.

@@ -133,3 +133,27 @@ func (s Small) Check() error {
 	c := checker{mem: s.Record.Mem}
 	return c.node(n)
 }
+
+// Load fills an empty Small, with one allocation, from count items that come in order. It
+// leaves out a key that comes again.
+func (s Small) Load(count int, item func(i int) (number uint64, key []byte)) {
+	if count == 0 {
+		return
+	}
+	var tag [1]byte
+	size := headerSize
+	for i := range count {
+		_, key := item(i)
+		size += entrySize(key, tag[:])
+	}
+	n := node(s.Record.Splice(0, 0, size))
+	n.init(0, len(tag))
+	for i := range count {
+		number, key := item(i)
+		if _, _, found := s.Find(key); !found {
+			tag = tagOf(key)
+			n.insert(s.Record.Mem, n.count(), number, key, tag[:])
+		}
+	}
+	s.Record.Splice(n.size(), size-n.size(), 0)
+}

@@ -64,3 +64,38 @@ func (d Small) store(s *Slot, c cell) {
 		d.Record.Splice(d.Offset+end+growth, -growth, 0)
 	}
 }
+
+// Load fills an empty page, with one allocation, from items that are keys alone if width is
+// 1, and keys and values in turn if it is 2. It leaves out a key that comes again.
+func (d Small) Load(items [][]byte, width int) {
+	entry := func(i int) (e Entry) {
+		if e.Key = items[i]; width == 2 {
+			e.Value = items[i+1]
+		}
+		return e
+	}
+	room := 0
+	for i := 0; i < len(items); i += width {
+		if e := entry(i); len(e.Key)+len(e.Value) > maxNear {
+			room += 1 + farSize
+		} else {
+			room += len(e.Key) + len(e.Value) + min(len(e.Value), 1)
+		}
+	}
+	var s Slot
+	var buf cellBuffer
+	m, end := d.Record.Mem, 0
+	p := Page(d.Record.Splice(d.Offset, 0, pageSize(len(items)/width, room))[d.Offset:])
+	p.setLen(0)
+	for i := 0; i < len(items); i += width {
+		e := entry(i)
+		if p.Find(m, e.Key, &s); !s.Found {
+			c := buf.pack(m, s.hash, &e)
+			p.push(end, c, byte(s.hash))
+			end += len(c.bytes)
+		}
+	}
+	if spare := len(p) - pageSize(p.Len(), end); spare > 0 {
+		d.Record.Splice(d.Offset+end, spare, 0)
+	}
+}

@@ -35,9 +35,7 @@ func Sort(pairs []Pair) {
 func Load(r *record.Record, pairs []Pair, limits Limits) {
 	Sort(pairs)
 	if !slices.ContainsFunc(pairs, func(p Pair) bool { return !limits.allow(len(pairs), len(p.Member)) }) {
-		for _, p := range pairs {
-			Add(r, p.Member, p.Score, IfAbsent, limits)
-		}
+		small(r).Load(len(pairs), func(i int) (uint64, []byte) { return numberOf(pairs[i].Score), pairs[i].Member })
 		return
 	}
 	var b builder
