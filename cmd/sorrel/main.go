@@ -2,7 +2,9 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -48,9 +50,10 @@ func run(args []string) error {
 			return nil
 		}
 	}
-	settings, err := config.Load(args, os.Stdin)
+	var input bytes.Buffer
+	settings, err := config.Load(args, io.TeeReader(os.Stdin, &input))
 	if err != nil {
 		return err
 	}
-	return server.Run(settings)
+	return server.Run(settings, input.Bytes())
 }

@@ -103,6 +103,16 @@ type Config struct {
 	LogFile     string
 	PidFile     string
 	ProfilePort int
+	HTTPPort    int
+
+	LogFormat      string
+	SyslogEnabled  bool
+	SyslogIdent    string
+	SyslogFacility string
+	Daemonize      bool
+	Supervised     string
+	OOMScoreAdj    string
+	OOMScores      []string // three integers
 
 	SlowlogMicros      int64 // -1 for no slow log
 	SlowlogMaxLen      int

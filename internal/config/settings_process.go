@@ -14,17 +14,18 @@ func processSettings(c *Config) []*setting {
 		works("pidfile", "", text(&c.PidFile), "A file that holds the process ID while the server runs.").with(immutable),
 		works("loglevel", "notice", oneOf(&c.LogLevel, "debug", "verbose", "notice", "warning", "nothing"), "The least important kind of message that is logged."),
 		works("logfile", "", text(&c.LogFile), "The file to log to; empty for standard output.").with(immutable),
-		notBuilt("syslog-enabled", "no", boolean(new(bool)), "Sends the log to syslog too.").with(immutable),
-		dormant("syslog-ident", "redis", text(new(string)), "The program name in syslog.").with(immutable),
-		dormant("syslog-facility", "local0", oneOf(new(string), "user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"), "The facility in syslog.").with(immutable),
+		works("log-format", "text", oneOf(&c.LogFormat, "text", "json"), "Whether a line of the log is `key=value` pairs or a JSON object. Redis has no such setting.").with(immutable),
+		works("syslog-enabled", "no", boolean(&c.SyslogEnabled), "Sends the log to syslog too.").with(immutable),
+		works("syslog-ident", "redis", text(&c.SyslogIdent), "The program name in syslog.").with(immutable),
+		works("syslog-facility", "local0", oneOf(&c.SyslogFacility, "user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"), "The facility in syslog.").with(immutable),
 		noEffect("hide-user-data-from-log", "no", boolean(new(bool)), "Keeps keys and values out of Redis's crash reports."),
-		notBuilt("daemonize", "no", boolean(new(bool)), "Moves the server to the background at start.").with(immutable),
-		notBuilt("supervised", "no", oneOf(new(string), "upstart", "systemd", "auto", "no"), "Tells the service manager when the server is ready.").with(immutable),
+		works("daemonize", "no", boolean(&c.Daemonize), "Moves the server to the background at start.").with(immutable),
+		works("supervised", "no", oneOf(&c.Supervised, "upstart", "systemd", "auto", "no"), "Tells the service manager when the server is ready.").with(immutable),
 		dormant("shutdown-timeout", "10", integer(new(int), 0, maxInt32), "Seconds that a shutdown waits for replicas to catch up."),
 		works("shutdown-on-sigint", "default", shutdownOptions(&c.ShutdownOnSigint), "The `SHUTDOWN` options that SIGINT implies."),
 		works("shutdown-on-sigterm", "default", shutdownOptions(&c.ShutdownOnSigterm), "The `SHUTDOWN` options that SIGTERM implies."),
-		notBuilt("oom-score-adj", "no", oneOf(new(string), "no", "yes", "relative", "absolute"), "Changes how readily Linux kills the server when memory runs out."),
-		dormant("oom-score-adj-values", "0 200 800", oomScores(new([]string)), "The scores of a primary, a replica and a background child."),
+		works("oom-score-adj", "no", oneOf(&c.OOMScoreAdj, "no", "yes", "relative", "absolute"), "Changes how readily Linux kills the server when memory runs out."),
+		works("oom-score-adj-values", "0 200 800", oomScores(&c.OOMScores), "The scores of a primary, a replica and a background child; only the first applies."),
 		notBuilt("locale-collate", "", text(new(string)), "The locale by which `SORT ALPHA` and scripts order strings; Sorrel orders them by bytes.").allowing("C", "POSIX", "C.UTF-8", "C.utf8"),
 		works("loadmodule", "", wordList(new([]string)), "Accepts the files of the built-in modules (`rejson.so`, `redistimeseries.so`, `redisbloom.so`) without opening them, and applies their arguments as settings. Any other module is refused.").with(directive),
 	}
@@ -32,6 +33,7 @@ func processSettings(c *Config) []*setting {
 
 func monitoringSettings(c *Config) []*setting {
 	return []*setting{
+		works("http-port", "0", integer(&c.HTTPPort, 0, maxPort), "A port on the `bind` addresses that serves Prometheus metrics and health checks; 0 for none. Redis has no such setting.").with(immutable),
 		works("profile-port", "0", integer(&c.ProfilePort, 0, maxPort), "A loopback port that serves Go's pprof profiles; 0 for none. Redis has no such setting.").with(immutable | hidden),
 		works("slowlog-log-slower-than", "10000", integer(&c.SlowlogMicros, -1, maxInt64), "Microseconds from which a command enters the slow log; -1 turns the log off."),
 		works("slowlog-max-len", "128", integer(&c.SlowlogMaxLen, 0, maxInt), "How many commands the slow log keeps."),

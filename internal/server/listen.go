@@ -24,6 +24,9 @@ const (
 	refusalFull = "-ERR max number of clients reached\r\n"
 
 	acceptRetryDelay = 20 * time.Millisecond
+	// closingConns is how many connections beyond maxclients may hold a descriptor. A client
+	// that has left stops counting while its last replies are still being sent.
+	closingConns = 32
 )
 
 func (s *Server) listen(given net.Listener) error {
@@ -51,10 +54,18 @@ func (s *Server) listen(given net.Listener) error {
 	return nil
 }
 
-// listenTCP listens on all addresses of the settings, or on none.
 func (s *Server) listenTCP(cfg *config.Config) error {
-	if cfg.Port == 0 {
-		return nil
+	all, err := s.listenOn(cfg, cfg.Port)
+	for _, l := range all {
+		s.tcp = append(s.tcp, s.accept(l))
+	}
+	return err
+}
+
+// listenOn listens at a port on all addresses of the settings, or on none.
+func (s *Server) listenOn(cfg *config.Config, port int) (all []net.Listener, _ error) {
+	if port == 0 {
+		return nil, nil
 	}
 	for _, address := range s.settings.BindAddresses(cfg) {
 		host, optional := strings.CutPrefix(address, "-")
@@ -67,16 +78,15 @@ func (s *Server) listenTCP(cfg *config.Config) error {
 		}
 		lc := net.ListenConfig{KeepAlive: -1}
 		lc.SetMultipathTCP(false)
-		l, err := lc.Listen(context.Background(), network, net.JoinHostPort(host, strconv.Itoa(cfg.Port)))
+		l, err := lc.Listen(context.Background(), network, net.JoinHostPort(host, strconv.Itoa(port)))
 		if err == nil {
-			s.tcp = append(s.tcp, s.accept(l))
+			all = append(all, l)
 		} else if !optional || errors.Is(err, errAddressInUse) {
-			closeAll(s.tcp)
-			s.tcp = nil
-			return fmt.Errorf("Failed listening on port %d: %w", cfg.Port, err)
+			closeAll(all)
+			return nil, fmt.Errorf("Failed listening on port %d: %w", port, err)
 		}
 	}
-	return nil
+	return all, nil
 }
 
 // rebind follows a change of the port or bind settings.
@@ -151,30 +161,38 @@ func (s *Server) admit(nc net.Conn) {
 		idle := time.Duration(cfg.TCPKeepalive) * time.Second
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: idle / 3, Count: 3})
 	}
-	refusal := ""
-	if cfg.ProtectedMode && s.engine.Users().Default().Open() && !isLocal(nc) {
-		refusal = refusalProtected
-	} else if s.engine.SessionCount() >= cfg.MaxClients {
-		refusal = refusalFull
-	}
-	if refusal != "" {
+	if refusal := s.enter(nc); refusal != "" {
 		s.engine.Count(engine.Counters{RejectedConnections: 1})
 		_ = nc.SetWriteDeadline(time.Now().Add(time.Second))
 		_, _ = nc.Write([]byte(refusal))
 		_ = nc.Close()
-		return
 	}
+}
+
+// enter takes a connection over, or returns the reply that refuses it.
+func (s *Server) enter(nc net.Conn) (refusal string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopping() {
+	switch most := s.settings.Current().MaxClients; {
+	case s.stopping():
 		_ = nc.Close()
-		return
+		return ""
+	case s.shuns(nc):
+		return refusalProtected
+	case s.engine.SessionCount() >= most || len(s.conns)-closingConns >= most:
+		return refusalFull
 	}
 	c := s.newConn(nc)
 	s.conns[c] = struct{}{}
 	s.engine.Count(engine.Counters{Connections: 1})
 	s.goroutines.Add(1)
 	c.start()
+	return ""
+}
+
+// shuns reports whether protected mode turns a connection away.
+func (s *Server) shuns(nc net.Conn) bool {
+	return s.settings.Current().ProtectedMode && s.engine.Users().Default().Open() && !isLocal(nc)
 }
 
 func isLocal(nc net.Conn) bool {

@@ -1,63 +1,118 @@
 package server
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"syscall"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/logs"
+	"github.com/sorrel-db/sorrel/internal/monitoring"
+	"github.com/sorrel-db/sorrel/internal/service"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
-// Run runs a server as the whole of this process, with its log, its PID file and its
-// signals, until it is told to stop.
-func Run(settings *config.Store) error {
-	cfg := settings.Current()
-	out := os.Stdout
-	if cfg.LogFile != "" {
-		var err error
-		if out, err = os.OpenFile(cfg.Path(cfg.LogFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err != nil {
-			return fmt.Errorf("logfile: %w", err)
-		}
-		defer out.Close()
-	}
-	log := slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: logLevel{settings}}))
-	// Tools that start Redis wait for "PID: n", "Server initialized" and "Ready to accept connections".
-	log.Info("Sorrel is starting, PID: "+strconv.Itoa(os.Getpid()), "version", version.Sorrel, "config", settings.File())
+const (
+	// ownFiles are the descriptors that are kept for the data's files, the log, listeners
+	// and the runtime.
+	ownFiles = 64
+	// daemonPidFile is where scripts written for Redis look, if no pidfile is set.
+	daemonPidFile = "/var/run/redis.pid"
+)
 
+// process is a server that has the whole of a process to itself.
+type process struct {
+	settings   *config.Store
+	log        *slog.Logger
+	supervisor service.Supervisor
+	parent     *service.Parent
+}
+
+// Run runs a server as the whole of this process, with its log, its PID file and its
+// signals, until it is told to stop. With daemonize it returns once another process has
+// taken that over, for which it needs the standard input that the settings were read from.
+func Run(settings *config.Store, input []byte) (err error) {
+	cfg := settings.Current()
+	p := process{settings: settings, supervisor: service.FindSupervisor(cfg.Supervised), parent: service.FindParent()}
+	if cfg.Daemonize && p.parent == nil && p.supervisor == service.Unsupervised {
+		return service.Daemonize(input)
+	}
+	if p.log, err = logs.Open(settings); err == nil {
+		if err = p.run(); err != nil {
+			p.log.Error("Cannot serve", "error", err)
+		}
+	}
+	p.parent.Report(cmp.Or(err, errors.New("the server was stopped before it was ready")))
+	return err
+}
+
+func (p *process) run() error {
+	cfg := p.settings.Current()
+	// Tools that start Redis wait for "PID: n", "Server initialized" and "Ready to accept connections".
+	p.log.Info("Sorrel is starting, PID: "+strconv.Itoa(os.Getpid()), "version", version.Sorrel, "config", p.settings.File())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
-	s, err := Start(settings, Options{DefaultMaxMemory: containerLimit(cfg, log), Log: log})
-	if err != nil {
-		log.Error("Cannot start", "error", err)
+	if p.supervisor == service.Unsupervised && cfg.Supervised != "no" && cfg.Supervised != "auto" {
+		p.log.Warn("No service manager shows in the environment", "supervised", cfg.Supervised)
+	}
+	service.FollowOOMScore(p.settings, p.log)
+	if err := service.ReserveFiles(p.settings, reservedFiles(cfg), p.log); err != nil {
 		return err
 	}
-	log.Info("Server initialized")
-	if cfg.PidFile != "" {
-		if err := os.WriteFile(cfg.Path(cfg.PidFile), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o644); err != nil {
-			log.Warn("Cannot write the PID file", "error", err)
-		} else {
-			defer os.Remove(cfg.Path(cfg.PidFile))
-		}
+	s, err := Start(p.settings, Options{DefaultMaxMemory: containerLimit(cfg, p.log), Log: p.log, Supervisor: p.supervisor})
+	if err != nil {
+		return err
 	}
-	s.serveUntilStopped(signals)
-	if s.Close(); s.Err() != nil {
-		log.Error("Cannot serve the data", "error", s.Err())
-		return s.Err()
+	p.log.Info("Server initialized")
+	defer p.writePidFile()()
+	p.serveUntilStopped(s, signals)
+	p.warnUntold(p.supervisor.Stopping())
+	if s.Close(); s.Err() == nil {
+		p.log.Info("Stopped")
 	}
-	log.Info("Stopped")
-	return nil
+	return s.Err()
 }
 
-func (s *Server) serveUntilStopped(signals <-chan os.Signal) {
+// reservedFiles returns how many descriptors the server may need besides one for each client.
+func reservedFiles(cfg *config.Config) int {
+	return ownFiles + closingConns + runtime.GOMAXPROCS(0) + min(cfg.HTTPPort, 1)*monitoring.MaxConnections
+}
+
+func (p *process) writePidFile() (remove func()) {
+	cfg := p.settings.Current()
+	name := cfg.PidFile
+	if name == "" && p.parent != nil {
+		name = daemonPidFile
+	}
+	if name == "" {
+		return func() {}
+	}
+	if err := os.WriteFile(cfg.Path(name), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o644); err != nil {
+		p.log.Warn("Cannot write the PID file", "error", err)
+		return func() {}
+	}
+	return func() { _ = os.Remove(cfg.Path(name)) }
+}
+
+func (p *process) warnUntold(err error) {
+	if err != nil {
+		p.log.Warn("Cannot reach the service manager", "error", err)
+	}
+}
+
+func (p *process) serveUntilStopped(s *Server, signals <-chan os.Signal) {
 	for loaded := s.keeper.Loaded(); !s.stopping(); {
 		select {
 		case <-loaded:
 			s.log.Info("Ready to accept connections")
+			p.warnUntold(p.supervisor.Ready())
+			p.parent.Report(nil)
 			loaded = nil
 		case received := <-signals:
 			s.log.Info("Shutting down", "signal", received.String())
@@ -71,19 +126,4 @@ func (s *Server) serveUntilStopped(signals <-chan os.Signal) {
 		case <-s.shutdown:
 		}
 	}
-}
-
-// logLevel follows the loglevel setting.
-type logLevel struct{ settings *config.Store }
-
-func (l logLevel) Level() slog.Level {
-	switch l.settings.Current().LogLevel {
-	case "debug", "verbose":
-		return slog.LevelDebug
-	case "warning":
-		return slog.LevelWarn
-	case "nothing":
-		return slog.LevelError + 1
-	}
-	return slog.LevelInfo
 }

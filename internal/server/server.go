@@ -4,6 +4,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"net"
@@ -19,6 +20,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/persistence"
 	"github.com/sorrel-db/sorrel/internal/scripting"
+	"github.com/sorrel-db/sorrel/internal/service"
 	"github.com/sorrel-db/sorrel/internal/vfs"
 )
 
@@ -39,20 +41,24 @@ type Options struct {
 	Journal engine.Journal
 	// DefaultMaxMemory is the limit for as long as the maxmemory setting is not given.
 	DefaultMaxMemory int64
+	// Supervisor is the service manager that INFO names, if there is one.
+	Supervisor service.Supervisor
 	// Families are commands to serve besides Sorrel's own.
 	Families []engine.Family
 }
 
 // Server is a running server.
 type Server struct {
-	settings *config.Store
-	engine   *engine.Engine
-	scripts  *scripting.Host
-	keeper   *persistence.Keeper
-	log      *slog.Logger
-	loops    loops
-	buffers  bufferPool
-	profiler *http.Server
+	settings   *config.Store
+	engine     *engine.Engine
+	scripts    *scripting.Host
+	keeper     *persistence.Keeper
+	log        *slog.Logger
+	loops      loops
+	buffers    bufferPool
+	profiler   *http.Server
+	admin      *admin.Admin
+	supervisor service.Supervisor
 
 	accepting    chan struct{} // closed once connections are to be accepted
 	shutdown     chan struct{}
@@ -61,10 +67,12 @@ type Server struct {
 	closeOnce    sync.Once
 	goroutines   sync.WaitGroup
 
-	mu        sync.Mutex // guards the rest
-	tcp       []net.Listener
-	listeners []net.Listener // those that no setting changes
-	conns     map[*conn]struct{}
+	mu           sync.Mutex // guards the rest
+	tcp          []net.Listener
+	listeners    []net.Listener // those that no setting changes
+	web          *http.Server
+	webListeners []net.Listener
+	conns        map[*conn]struct{}
 }
 
 // Start starts a server, which accepts connections by the time Start returns. It may still be
@@ -81,13 +89,14 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	e.Listen(messaging.Notify)
 	s.scripts = scripting.New(e)
 	s.keeper = persistence.New(e, persistence.Options{FS: opts.FS, Sizes: opts.JournalSizes, Libraries: s.scripts, Stop: s.stop})
-	e.Start(append(slices.Concat(DataFamilies(), s.keeper.Families(), opts.Families), s.scripts.Family(), admin.Family(e, s), access.Family(e))...)
+	s.admin, s.supervisor = admin.New(e, s), cmp.Or(opts.Supervisor, service.Unsupervised)
+	e.Start(append(slices.Concat(DataFamilies(), s.keeper.Families(), opts.Families), s.scripts.Family(), s.admin.Family(), access.Family(e))...)
 	if err := access.Configure(e); err != nil {
 		s.Close()
 		return nil, err
 	}
 	s.loops.start(s)
-	if err = errors.Join(s.listen(opts.Listener), s.startProfiler()); err == nil {
+	if err = errors.Join(s.listen(opts.Listener), s.startHTTP(), s.startProfiler()); err == nil {
 		err = s.keeper.Start()
 	}
 	if err == nil {
@@ -137,6 +146,9 @@ func (s *Server) Addresses() (all []net.Addr) {
 // Commands returns the command table.
 func (s *Server) Commands() []*engine.Command { return s.engine.Commands() }
 
+// Supervisor names the service manager that watches the process.
+func (s *Server) Supervisor() string { return string(s.supervisor) }
+
 // ScriptUsage describes the scripts and functions that the server holds.
 func (s *Server) ScriptUsage() engine.ScriptUsage { return s.scripts.Usage() }
 
@@ -184,8 +196,12 @@ func (s *Server) Close() {
 		for c := range s.conns {
 			c.abort()
 		}
+		web := s.web
 		s.mu.Unlock()
 		s.engine.StopScripts()
+		if web != nil {
+			_ = web.Close()
+		}
 		if s.profiler != nil {
 			_ = s.profiler.Close()
 		}

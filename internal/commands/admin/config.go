@@ -7,7 +7,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/engine"
 )
 
-func (a *admin) configRow() engine.Command {
+func (a *Admin) configRow() engine.Command {
 	return engine.Command{Name: "config", Arity: -2, Since: "2.0.0", Summary: "Reads and changes settings.", Subcommands: []engine.Command{
 		{Name: "get", Arity: -3, Flags: restricted, Run: configGet,
 			Since: "2.0.0", Syntax: "parameter [parameter ...]", Summary: "Lists the settings whose names fit the patterns."},
@@ -50,7 +50,7 @@ func configSet(c *engine.Call) error {
 	return c.Engine().Settings().Set(pairs)
 }
 
-func (a *admin) configResetStat(c *engine.Call) error {
+func (a *Admin) configResetStat(c *engine.Call) error {
 	a.gauges.restart(c.ResetStats)
 	a.watch.slowlog.resetTotals()
 	c.Reply.OK()

@@ -27,6 +27,7 @@ type Host interface {
 	// Every calls work at an interval until the server stops.
 	Every(interval time.Duration, work func())
 	Persistence() Persistence
+	Supervisor() string
 	ScriptUsage() engine.ScriptUsage
 }
 
@@ -40,7 +41,8 @@ type Persistence interface {
 	Shutdown(how config.Shutdown) error
 }
 
-type admin struct {
+// Admin keeps what these commands know of one server.
+type Admin struct {
 	host    Host
 	started time.Time
 	runID   string
@@ -54,11 +56,16 @@ const (
 	allNodes   = "request_policy:all_nodes response_policy:all_succeeded"
 )
 
-// Family returns the commands of a server that has just started.
-func Family(e *engine.Engine, host Host) engine.Family {
-	a := &admin{host: host, started: e.Clock(), runID: newRunID(), watch: newWatch(e), gauges: &gauges{engine: e}}
+// New begins to watch a server whose engine has yet to start.
+func New(e *engine.Engine, host Host) *Admin {
+	a := &Admin{host: host, started: e.Clock(), runID: newRunID(), watch: newWatch(e), gauges: &gauges{engine: e}}
 	host.Every(sampleInterval, a.gauges.sample)
 	host.Every(sampleInterval, a.watch.endSurveyIfDue)
+	return a
+}
+
+// Family returns the commands.
+func (a *Admin) Family() engine.Family {
 	return engine.Family{Group: "server", Commands: []engine.Command{
 		{Name: "info", Arity: -1, Flags: anyTime | engine.Turn, ACL: engine.CatDangerous, Run: a.info,
 			Tips:  "nondeterministic_output request_policy:all_shards response_policy:special",
@@ -78,7 +85,7 @@ func Family(e *engine.Engine, host Host) engine.Family {
 		a.watch.slowlog.row(),
 		a.watch.events.row(),
 		moduleRow(),
-		debugRow(slices.Concat(debugActions, host.Persistence().DebugActions())),
+		debugRow(slices.Concat(debugActions, a.host.Persistence().DebugActions())),
 		a.memoryRow(),
 	}}
 }
@@ -91,7 +98,7 @@ func serverTime(c *engine.Call) error {
 	return nil
 }
 
-func (a *admin) shutdown(c *engine.Call) error {
+func (a *Admin) shutdown(c *engine.Call) error {
 	var how config.Shutdown
 	var abort bool
 	p := c.Parse(1)

@@ -15,13 +15,13 @@ import (
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 )
 
-// report is the text of INFO as it is written.
+// report gives the fields of INFO. For a Reading, its call has no client and may lack the turn.
 type report struct {
-	*admin
+	*Admin
 	c      *engine.Call
 	stats  engine.Stats
 	census func() census
-	text   []byte
+	field  func(name, value string)
 }
 
 type section struct {
@@ -48,32 +48,33 @@ var sections = []section{
 	{"Keysizes", true, (*report).keySizes},
 }
 
-func (a *admin) info(c *engine.Call) error {
+func (a *Admin) info(c *engine.Call) error {
 	c.Publish()
-	r := report{admin: a, c: c, stats: c.Engine().Stats()}
-	r.census = sync.OnceValue(func() census { return takeCensus(c.Engine()) })
+	var text []byte
+	r := a.newReport(c.Engine(), func(name, value string) { text = fmt.Appendf(text, "%s:%s\r\n", name, oneLine.Replace(value)) })
+	r.c = c
 	asked := func(word string) bool {
 		return slices.ContainsFunc(c.Args[1:], func(arg []byte) bool { return engine.Is(arg, word) })
 	}
 	all, defaults := asked("all") || asked("everything"), len(c.Args) == 1 || asked("default")
 	for _, s := range sections {
 		if all || defaults && s.byDefault || asked(s.title) {
-			if len(r.text) > 0 {
-				r.text = append(r.text, "\r\n"...)
+			if len(text) > 0 {
+				text = append(text, "\r\n"...)
 			}
-			r.text = fmt.Appendf(r.text, "# %s\r\n", s.title)
-			s.write(&r)
+			text = fmt.Appendf(text, "# %s\r\n", s.title)
+			s.write(r)
 		}
 	}
-	c.Reply.Text(r.text)
+	c.Reply.Text(text)
 	c.EndUnseen()
 	return nil
 }
 
 var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
 
-func (r *report) field(name, value string) {
-	r.text = fmt.Appendf(r.text, "%s:%s\r\n", name, oneLine.Replace(value))
+func (a *Admin) newReport(e *engine.Engine, field func(name, value string)) *report {
+	return &report{Admin: a, stats: e.Stats(), census: sync.OnceValue(func() census { return takeCensus(e) }), field: field}
 }
 
 func (r *report) int(name string, n int64) { r.field(name, strconv.FormatInt(n, 10)) }

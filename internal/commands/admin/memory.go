@@ -5,7 +5,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-func (a *admin) memoryRow() engine.Command {
+func (a *Admin) memoryRow() engine.Command {
 	const eachShard = "nondeterministic_output request_policy:all_shards response_policy:special"
 	return engine.Command{Name: "memory", Arity: -2, Since: "4.0.0", Summary: "Reports on memory.", Subcommands: []engine.Command{
 		{Name: "usage", Arity: -3, Flags: engine.ReadOnly, Keys: engine.OneKey(2, engine.RO), Run: memoryUsage,
@@ -20,7 +20,7 @@ func (a *admin) memoryRow() engine.Command {
 	}}
 }
 
-func (a *admin) memoryStats(c *engine.Call) error {
+func (a *Admin) memoryStats(c *engine.Call) error {
 	data, use := c.Engine().Memory(), c.Engine().MemoryUse()
 	used, keys := use.Total(), int64(0)
 	peak, _ := a.gauges.peakWith(used)

@@ -24,7 +24,7 @@ func (r *report) server() {
 	r.int("arch_bits", strconv.IntSize)
 	r.field("go_version", runtime.Version())
 	r.int("process_id", int64(os.Getpid()))
-	r.field("process_supervised", "no")
+	r.field("process_supervised", r.host.Supervisor())
 	r.field("run_id", r.runID)
 	r.int("tcp_port", int64(r.host.Port()))
 	r.int("server_time_usec", now.UnixMicro())
