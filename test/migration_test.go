@@ -26,7 +26,12 @@ type migration struct {
 	*testing.T
 	catalog *differential.Catalog
 	rounds  uint64
+	ignored *regexp.Regexp // in a dump, if not nil
 }
+
+// readCounts are left out after a replay of the journal, where XGROUP SETID caps a group's count of
+// entries read, as in Redis. The random commands can push it beyond the entries that there were.
+var readCounts = regexp.MustCompile(`"entries-read": \S+ "lag": [^}]+`)
 
 func (m *migration) check(err error) {
 	m.Helper()
@@ -66,13 +71,23 @@ func (m *migration) change(conn *client.Conn) {
 func (m *migration) dump(conn *client.Conn) differential.DataSet {
 	data, err := m.catalog.Dump(conn)
 	m.check(err)
+	for key, text := range data {
+		if m.ignored != nil {
+			data[key] = m.ignored.ReplaceAllString(text, "")
+		}
+	}
 	return data
 }
 
 func (m *migration) expect(where string, conn *client.Conn, want differential.DataSet) {
 	got := m.dump(conn)
 	for _, key := range want.Differences(got) {
-		m.Errorf("%s, %+v:\n got %.2000s\nwant %.2000s", where, key, got[key], want[key])
+		a, b, same := got[key], want[key], 0
+		for same < min(len(a), len(b)) && a[same] == b[same] {
+			same++
+		}
+		same = max(same-150, 0)
+		m.Errorf("%s, %+v, from byte %d:\n got %.300s\nwant %.300s", where, key, same, a[same:], b[same:])
 	}
 	for round := range m.rounds {
 		m.call(conn, "FCALL", "round"+strconv.FormatUint(round+1, 10), "0")
@@ -112,13 +127,16 @@ func TestMigration(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The steps are Redis's, and end with its being killed.
-	for name, c := range map[string]struct{ redis, steps, sorrel string }{
-		"snapshot":                  {"--appendonly no", "change save", ""},
-		"parts":                     {"--appendonly yes --aof-timestamp-enabled yes", "change rewrite change", ""},
-		"plain base":                {"--appendonly yes --aof-use-rdb-preamble no", "change rewrite change", "--appendonly no"},
-		"parts and older snapshot":  {"--appendonly yes", "change save change", "--appendonly no"},
-		"parts and equal snapshot":  {"--appendonly yes", "change save", "--appendonly yes"},
-		"parts and newer snapshots": {"--appendonly yes", "change off change save", "--appendonly yes"},
+	for name, c := range map[string]struct {
+		redis, steps, sorrel string
+		logged               bool // the newest data is only in the append-only files
+	}{
+		"snapshot":                 {"--appendonly no", "change save", "", false},
+		"parts":                    {"--appendonly yes --aof-timestamp-enabled yes", "change rewrite change", "", true},
+		"plain base":               {"--appendonly yes --aof-use-rdb-preamble no", "change rewrite change", "--appendonly no", true},
+		"parts and older snapshot": {"--appendonly yes", "change save change", "--appendonly no", true},
+		"parts and equal snapshot": {"--appendonly yes", "change rewrite save", "--appendonly yes", false},
+		"parts and newer snapshot": {"--appendonly yes", "change off change save", "--appendonly yes", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -142,6 +160,12 @@ func TestMigration(t *testing.T) {
 			}
 			want := m.dump(redis)
 			m.kill(redis)
+			if c.logged {
+				// Redis does not log all that it holds: not a consumer that has claimed nothing, for one.
+				twin := t.TempDir()
+				m.check(os.CopyFS(twin, os.DirFS(dir)))
+				want = m.dump(client.Connect(t, testserver.StartRedis(t, "--dir", twin, "--appendonly", "yes").Addr, 3))
+			}
 
 			srv, err := sorreltest.Launch(t, server.Options{}, append(strings.Fields(c.sorrel), "--dir", dir)...)
 			m.check(err)
@@ -151,9 +175,12 @@ func TestMigration(t *testing.T) {
 				t.Errorf("Redis's files are still in force, or %d keys are too few to tell anything", len(want))
 			}
 			m.change(sorrel)
-			if want = m.dump(sorrel); c.sorrel == "--appendonly no" {
+			if c.sorrel == "--appendonly no" {
 				m.call(sorrel, "SAVE")
+			} else {
+				m.ignored = readCounts
 			}
+			want = m.dump(sorrel)
 			srv.Close()
 
 			out := m.export(dir)

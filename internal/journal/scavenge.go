@@ -5,24 +5,42 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+
+	"github.com/sorrel-db/sorrel/internal/vfs"
 )
 
-// Scavenge shows visit every frame that is intact, from an offset of a segment on, whatever
-// lies between them. Unlike those of Read, they need not follow from one another.
-func (l Location) Scavenge(segment uint64, offset int64, visit func(Frame)) error {
+// IDOf returns the ID that the header of a segment gives.
+func IDOf(files vfs.FS, path string) (ID, error) {
+	file, err := files.Open(path, os.O_RDONLY)
+	if err != nil {
+		return ID{}, err
+	}
+	defer file.Close()
+	var b [segmentHeaderSize]byte
+	if _, err := file.ReadAt(b[:], 0); err != nil {
+		return ID{}, err
+	}
+	l := Location{ID: ID(b[12:])}
+	if err := l.checkSegmentHeader(b[:], le.Uint64(b[28:])); err != nil {
+		return ID{}, &Damage{Path: path, Cause: err}
+	}
+	return l.ID, nil
+}
+
+// Scavenge shows visit every frame that is intact, whatever lies between them. Unlike those of
+// Read, they need not follow from one another.
+func (l Location) Scavenge(visit func(Frame)) error {
 	segments, err := l.Segments()
 	r := &reader{Location: l, in: bufio.NewReaderSize(nil, 1<<20)}
 	for _, number := range segments {
-		if err == nil && number == segment {
-			err = r.scavenge(number, offset, visit)
-		} else if err == nil && number > segment {
-			err = r.scavenge(number, 0, visit)
+		if err == nil {
+			err = r.scavenge(number, visit)
 		}
 	}
 	return err
 }
 
-func (r *reader) scavenge(number uint64, offset int64, visit func(Frame)) error {
+func (r *reader) scavenge(number uint64, visit func(Frame)) error {
 	file, err := r.FS.Open(r.Path(number), os.O_RDONLY)
 	if err != nil {
 		return err
@@ -32,7 +50,8 @@ func (r *reader) scavenge(number uint64, offset int64, visit func(Frame)) error 
 	if err != nil {
 		return err
 	}
-	r.in.Reset(io.NewSectionReader(file, offset, size-offset))
+	var offset int64
+	r.in.Reset(io.NewSectionReader(file, 0, size))
 	for seal, h := r.seal(number), (frameHeader{}); offset+frameHeaderSize <= size; {
 		header, err := r.in.Peek(frameHeaderSize)
 		if err != nil {

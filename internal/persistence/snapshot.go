@@ -60,6 +60,9 @@ func (k *Keeper) write(j *job, draft *datadir.Draft, t *tail) (at instant, _ rdb
 		j.keys.Add(size.Keys)
 	}
 	header.Aux = datadir.Target{Engine: k.engine}.Aux(at.time)
+	if t != nil {
+		datadir.NotePlace(header.Aux, t.id, at.cursor)
+	}
 	slicer := k.engine.Gate().Slicer()
 	summary, err := rdbfile.Write(draft, snapshot, &slicer, header)
 	return at, summary, err

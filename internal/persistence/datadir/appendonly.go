@@ -83,17 +83,26 @@ func (l Layout) LoadNewest(ctx context.Context, into Target, set *aof.Set) (Impo
 
 // dated reads the times of a file. One that is damaged, or no RDB, has only the file system's.
 func (l Layout) dated(path string) (aof.Dated, error) {
-	info, err := l.FS.Stat(path)
+	header, info, err := l.header(path)
 	if err != nil {
 		return aof.Dated{}, err
+	}
+	return aof.Dated{File: aof.File{Path: path, Size: info.Size(), Modified: info.ModTime()}, Begun: begun(header)}, nil
+}
+
+// header returns as much of a file's RDB header as there is.
+func (l Layout) header(path string) (rdbfile.Header, fs.FileInfo, error) {
+	info, err := l.FS.Stat(path)
+	if err != nil {
+		return rdbfile.Header{}, nil, err
 	}
 	file, err := l.FS.Open(path, os.O_RDONLY)
 	if err != nil {
-		return aof.Dated{}, err
+		return rdbfile.Header{}, nil, err
 	}
 	defer file.Close()
 	header, _ := rdbfile.ReadHeader(io.NewSectionReader(file, 0, info.Size()))
-	return aof.Dated{File: aof.File{Path: path, Size: info.Size(), Modified: info.ModTime()}, Begun: begun(header)}, nil
+	return header, info, nil
 }
 
 // Clear empties the target.

@@ -94,8 +94,9 @@ func TestSalvage(t *testing.T) {
 		"history": {[]string{"SET b marked", "SET a 1", "BGREWRITEAOF"}, journal + "*.log", "marked", "a=1 b=marked", "lost      nothing", ""},
 		"base":    {[]string{"SET b marked", "BGREWRITEAOF", "SET c 3"}, journal + "*.rdb", "marked", "b=marked c=3", "lost      nothing", ""},
 		"manifest": {
-			[]string{"SET a 1", "SAVE", "SET b 2", "BGREWRITEAOF", "SET c 3"}, journal + "manifest", "Cursor", "a=1 b=2", "every change since", "",
+			[]string{"SET a 1", "SAVE", "SET b 2", "BGREWRITEAOF", "SET c 3"}, journal + "manifest", "Cursor", "a=1 b=2 c=3", "lost      nothing", "",
 		},
+		"manifest with no base": {[]string{"SET a 1"}, journal + "manifest", "Cursor", "a=1", "begun with no data", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -115,6 +116,22 @@ func TestSalvage(t *testing.T) {
 			r.expectError(r.tool().Salvage(t.Context(), saved.dir), "not empty")
 		})
 	}
+}
+
+func TestSalvageWithNoManifest(t *testing.T) {
+	r := newRig(t)
+	r.write(r.path("dump.rdb"), r.snapshotOf("SET a 1"))
+	r.run("INCR a")
+	r.check(os.Remove(r.path("dump.rdb.journal/manifest")))
+	saved := r.in(t.TempDir())
+	r.check(r.tool().Salvage(t.Context(), saved.dir))
+	saved.expectServed("a=2")
+
+	r.damage("dump.rdb.journal/*.log", "SORRELJ")
+	saved = r.in(t.TempDir())
+	r.check(r.tool().Salvage(t.Context(), saved.dir))
+	r.expectIn(r.out, "every change since")
+	saved.expectServed("a=1")
 }
 
 func TestSalvageOfFilesThatRedisLeft(t *testing.T) {

@@ -153,7 +153,7 @@ func (r rig) damage(pattern, word string) {
 	paths, _ := filepath.Glob(r.path(pattern))
 	for _, path := range slices.Backward(paths) {
 		if text := r.read(path); strings.Contains(text, word) {
-			r.write(path, strings.Replace(text, word, strings.ToUpper(word), 1))
+			r.write(path, strings.Replace(text, word, strings.Repeat("?", len(word)), 1))
 			return
 		}
 	}

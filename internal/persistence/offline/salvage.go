@@ -136,12 +136,28 @@ func (s *salvager) appendOnly(ctx context.Context, set *aof.Set) error {
 	return s.save("all that the append-only files hold from that offset on: %s of %d", count(set.Size()-loaded.Commands.ReadBytes, "byte"), set.Size())
 }
 
-// withoutManifest falls back on the newest RDB file that is whole.
+// withoutManifest works out what the manifest said, or else falls back on the newest RDB file that
+// is whole.
 func (s *salvager) withoutManifest(ctx context.Context, cause error) error {
 	if !isDamage(cause) {
 		return cause
 	}
 	s.say("FAULT     %v", datadir.Cause(cause))
+	m, err := s.RebuildManifest()
+	if err == nil {
+		if _, err := s.FS.Stat(s.SnapshotPath()); err == nil {
+			s.say("passed    %s, which is newer than the journal only if that was switched off, or the file copied in", s.SnapshotPath())
+		}
+		if m.Last().Number == 0 {
+			s.say("note      there is no base, so the journal is taken to have begun with no data")
+		}
+		return s.journal(ctx, m, nil)
+	}
+	s.say("passed    the journal: %v", err)
+	return s.newestFile(ctx)
+}
+
+func (s *salvager) newestFile(ctx context.Context) error {
 	names, err := s.FS.List(s.JournalDir())
 	if err != nil {
 		return err
@@ -176,7 +192,7 @@ func (s *salvager) journal(ctx context.Context, m datadir.Manifest, snapshot *da
 		var damage *journal.Damage
 		switch {
 		case err == nil:
-			return s.save("nothing")
+			return s.save("nothing that the journal holds")
 		case !isDamage(err) && !errors.Is(err, fs.ErrNotExist):
 			return datadir.Cause(err)
 		case !errors.As(err, &damage):
@@ -217,7 +233,7 @@ func (s *salvager) saveUpTo(m datadir.Manifest, position, at int64) error {
 	if err == nil {
 		err = s.create(path, func(w io.Writer) error {
 			out, next := bufio.NewWriter(w), position
-			err := s.Journal(m.ID).Scavenge(m.Bases[0].Cursor.Segment, 0, func(f journal.Frame) {
+			err := s.Journal(m.ID).Scavenge(func(f journal.Frame) {
 				if f.Position+int64(len(f.Commands)) <= next {
 					return
 				}
