@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"slices"
@@ -109,5 +110,17 @@ func TestRewriteRefusals(t *testing.T) {
 	wantError(t, s.Rewrite(), "a.conf:1: unknown setting")
 	if content, _ := os.ReadFile("a.conf"); string(content) != "half an edit" {
 		t.Errorf("file = %q", content)
+	}
+}
+
+func TestRewriteKeepsTheJournalAsItIs(t *testing.T) {
+	for _, c := range []struct{ atStart, later, want string }{{"60 1", "", "yes"}, {"", "60 1", "no"}, {"", "", "no"}} {
+		file := filepath.Join(t.TempDir(), "a.conf")
+		must(t, os.WriteFile(file, nil, 0o600))
+		s := mustLoad(t, file, "--save", c.atStart)
+		must(t, s.Set([]Pair{{"save", c.later}}))
+		must(t, s.Rewrite())
+		wantValue(t, s, "appendonly", c.want)
+		wantValue(t, mustLoad(t, file), "appendonly", c.want)
 	}
 }

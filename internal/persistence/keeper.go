@@ -63,6 +63,7 @@ type Keeper struct {
 	mu           sync.Mutex
 	cfg          *config.Config
 	loading      *progress // nil unless data is being loaded
+	refusing     bool
 	lastLoad     datadir.Loaded
 	running      *job
 	queue        []*job
@@ -133,7 +134,10 @@ func (k *Keeper) change(f func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	f()
-	k.engine.Refuse(k.refusal())
+	if refusal := k.refusal(); refusal != nil || k.refusing {
+		k.engine.Refuse(refusal)
+		k.refusing = refusal != nil
+	}
 	if t := k.tail.Load(); t != nil {
 		t.SetPolicy(k.policy())
 	}

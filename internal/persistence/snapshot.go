@@ -88,7 +88,7 @@ func (k *Keeper) save(j *job) error {
 	defer draft.Discard()
 	draft.InPieces = k.config().SyncSnapshotInPieces
 	t := k.tail.Load()
-	journaled := t != nil && t.founded.Load()
+	journaled := t.sound()
 	at, summary, err := k.write(j, draft, t)
 	if err == nil && journaled {
 		err = t.syncTo(at.cursor.Position)

@@ -107,7 +107,8 @@ func decodeManifest(text []byte) (m Manifest, _ error) {
 	case sum != crc32.ChecksumIEEE(body):
 		return m, errors.New("the manifest fails its checksum")
 	}
-	return m, json.Unmarshal(body, &m)
+	err = json.Unmarshal(body, &m)
+	return m, err
 }
 
 // Manifest returns the manifest. The caller must not change its slices.

@@ -172,7 +172,7 @@ func (d *Draft) copyFrom(path string) error {
 // finish makes the contents safe. Windows does not rename an open file, so it closes it.
 func (d *Draft) finish() error {
 	s := d.scratch
-	return errors.Join(s.keep(), s.file.Sync(), s.file.Close())
+	return errors.Join(s.file.Sync(), s.keep(), s.file.Close())
 }
 
 // name gives a finished draft its name.
