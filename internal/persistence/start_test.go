@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"net"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -89,9 +90,9 @@ func TestStartDecision(t *testing.T) {
 			run(s, "", "SET v backup", "SAVE")
 			s.write("backup", s.read("dump.rdb"))
 			run(s, "", "SET v old", "SAVE", "SET v journal")
-			aside, err := datadir.Install(s.t.Context(), datadir.Layout{FS: s.fs, Dir: s.dir, Name: "dump.rdb"}, s.path("backup"), s.clock.Now())
+			aside, err := datadir.Install(s.t.Context(), datadir.Layout{FS: s.fs, Dir: s.dir, Name: "dump.rdb", AppendDir: "appendonlydir", AppendFile: "appendonly.aof"}, s.path("backup"), s.clock.Now())
 			s.must(err)
-			s.killed().start("--dbfilename "+aside).Expect("GET v", "journal")
+			s.killed().start("--dbfilename "+filepath.Base(aside[0])).Expect("GET v", "journal")
 			return s
 		}},
 		{name: "a journal and Redis's append-only file", fails: "either may be newer", prepare: func(s site) site {
