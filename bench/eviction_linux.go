@@ -198,8 +198,7 @@ func (u *cacheUser) readWithRoom(server *process.Server, room, n int) error {
 
 // evictingWrites times pipelined writes of new keys to a server that is full.
 func evictingWrites(policy string, limit int) trial {
-	const depth = 16
-	return trial{id: "eviction/writes-" + policy, flags: limitFlags(policy, limit), metrics: []metric{{name: "ns per write"}},
+	return trial{id: "eviction/writes-" + policy, flags: limitFlags(policy, limit), metrics: []metric{{name: "ns per write"}, {name: "CPU ns per write"}},
 		measure: func(_ context.Context, _ *bench, server *process.Server) ([]float64, error) {
 			writers, err := dialWriters(server, workload.EncodeSteps(func(s *workload.Step) {
 				s.Do("SET", "key:"+s.Serial(), s.Value(cachedValueBytes))
@@ -209,14 +208,27 @@ func evictingWrites(policy string, limit int) trial {
 			}
 			defer writers.Close()
 			for evicted := 0; evicted == 0; {
-				if _, err = writers.Run(depth, load.For(time.Second/2)); err == nil {
+				if _, err = writers.Run(writeDepth, load.For(time.Second/2)); err == nil {
 					evicted, err = infoNumber(server, "evicted_keys")
 				}
 				if err != nil {
 					return nil, err
 				}
 			}
-			rate, err := writers.Run(depth, load.For(3*time.Second))
-			return []float64{1e9 / rate}, err
+			return timeWrites(server, writers)
 		}}
+}
+
+func timeWrites(server *process.Server, writers *load.Driver) ([]float64, error) {
+	before, err := server.CPU()
+	if err != nil {
+		return nil, err
+	}
+	replies := writers.Replies
+	rate, err := writers.Run(writeDepth, load.For(3*time.Second))
+	if err != nil {
+		return nil, err
+	}
+	after, err := server.CPU()
+	return []float64{1e9 / rate, float64(after-before) / float64(writers.Replies-replies)}, err
 }

@@ -41,6 +41,7 @@ type victims struct {
 	ballot    eviction.Ballot
 	sighted   []keyspace.Sighting
 	typical   float64 // how many keys a shard has that the policy may evict
+	sample    int     // how many keys are looked at for each victim
 	name      []byte
 	fruitless int   // searches since the last eviction
 	shard     uint8 // the last that was sampled
@@ -51,14 +52,14 @@ type victims struct {
 func (c *Call) chooseVictims(rules *memoryRules) bool {
 	v := &c.victims
 	if v.rules != rules {
-		v.typical, v.shard = 0, uint8(c.rng.Uint32())
+		v.typical, v.sample, v.shard = 0, rules.Sample, uint8(c.rng.Uint32())
 	}
 	v.rules, v.chosenAt, v.chosen, v.seen = rules, c.now, v.chosen[:0], v.seen[:0]
 	seats := min(eviction.MaxVictims, eviction.MaxCandidates/2/rules.Sample)
 	v.ballot.Open(seats, c.rng.Uint64())
 	var eligible int64
 	visits := 0
-	for ; rules.Order != eviction.Never && visits < 2*keyspace.Shards && len(v.seen) < max(seats*rules.Sample, 4*shardSample); visits++ {
+	for ; rules.Order != eviction.Never && visits < 2*keyspace.Shards && len(v.seen) < max(seats*v.sample, 2*shardSample); visits++ {
 		if visits == keyspace.Shards && eligible > 0 {
 			break
 		}
@@ -76,7 +77,13 @@ func (c *Call) chooseVictims(rules *memoryRules) bool {
 		}
 		return false
 	}
-	v.chosen = v.ballot.Close(max(len(v.seen)/rules.Sample, 1), v.chosen)
+	v.chosen = v.ballot.Close(max(len(v.seen)/v.sample, 1), v.chosen)
+	// Where the worst are plenty, a smaller sample finds as many of them.
+	if v.ballot.Tied() {
+		v.sample = max(v.sample-1, rules.LeastSample)
+	} else {
+		v.sample = min(v.sample+rules.LeastSample, rules.Sample)
+	}
 	if visits < keyspace.Shards {
 		slices.Sort(v.chosen) // by shard; among so many keys their order is of no account
 	}

@@ -47,6 +47,11 @@ func (b *Ballot) replaceLeast(entry uint64) {
 	heap[i] = entry
 }
 
+// Tied reports, after Close, whether all seats went to candidates with the same score.
+func (b *Ballot) Tied() bool {
+	return b.count >= b.seats && (b.best[0]^b.best[b.seats-1])>>(noiseBits+indexBits) == 0
+}
+
 // Close appends the numbers of up to n winners, the one with the highest score last.
 func (b *Ballot) Close(n int, dst []int) []int {
 	best := b.best[:b.seats]

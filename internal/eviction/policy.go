@@ -29,8 +29,9 @@ type Policy struct {
 	Order Order
 	// Volatile spares the keys that have no deadline.
 	Volatile bool
-	// Sample is how many keys are looked at for each one that is evicted.
-	Sample int
+	// Sample is how many keys are looked at for each one that is evicted, and LeastSample
+	// how many while there are plenty that are equally bad.
+	Sample, LeastSample int
 
 	logFactor, decayMinutes uint64
 }
@@ -44,11 +45,11 @@ func NewPolicy(cfg *config.Config) Policy {
 	scope, order, _ := strings.Cut(cfg.MaxMemoryPolicy, "-")
 	p := Policy{
 		Order:    map[string]Order{"lru": Recency, "lfu": Frequency, "lrm": Change, "ttl": Deadline, "random": Chance}[order],
-		Volatile: scope == "volatile", Sample: keysPerSample * cfg.MaxMemorySamples,
+		Volatile: scope == "volatile", Sample: keysPerSample * cfg.MaxMemorySamples, LeastSample: cfg.MaxMemorySamples,
 		logFactor: uint64(cfg.LFULogFactor), decayMinutes: uint64(cfg.LFUDecayMinutes),
 	}
 	if p.Order == Chance {
-		p.Sample = 1
+		p.Sample, p.LeastSample = 1, 1
 	}
 	return p
 }
