@@ -92,7 +92,7 @@ func (l Location) Find() (*Set, error) {
 			file, err = single, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s lists a file that cannot be read: %w", set.Path, err)
+			return nil, fmt.Errorf("%s lists a file that cannot be read (%w): put it back, or move the append-only files away to do without them", set.Path, err)
 		}
 		set.Files = append(set.Files, file)
 	}
@@ -122,7 +122,7 @@ func (l Location) readManifest() ([]string, error) {
 	}
 	names, err := parseManifest(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", l.Manifest(), err)
+		return nil, fmt.Errorf("%s: %w: repair it, or move the append-only files away to do without them", l.Manifest(), err)
 	}
 	return names, nil
 }

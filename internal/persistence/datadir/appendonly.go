@@ -23,8 +23,8 @@ import (
 )
 
 // ErrUndecided is the cause of the error for a snapshot and append-only files of which either
-// may be the newer.
-var ErrUndecided = errors.New("hold different data, and their times do not show which is newer")
+// may be the right one.
+var ErrUndecided = errors.New("hold different data, and it is not clear which is wanted")
 
 // AppendOnly returns where Redis would keep its append-only files.
 func (l Layout) AppendOnly() aof.Location {
@@ -57,7 +57,11 @@ func (l Layout) LoadNewest(ctx context.Context, into Target, set *aof.Set) (Impo
 		return Imported{Loaded: loaded, FromSnapshot: true}, err
 	}
 	if set.OlderThan(snapshot) {
-		return loadSnapshot()
+		// An empty one is what Redis saves when it has been started without appendonly by mistake.
+		if imported, err := loadSnapshot(); err != nil || imported.Keys > 0 {
+			return imported, err
+		}
+		into.Clear()
 	}
 	base, err := l.dated(set.Files[0].Path)
 	if err != nil {
@@ -75,7 +79,7 @@ func (l Layout) LoadNewest(ctx context.Context, into Target, set *aof.Set) (Impo
 	}
 	saved, savedErr := into.digest(now)
 	if err = errors.Join(loggedErr, savedErr); err == nil && saved != logged {
-		err = fmt.Errorf("%s and %s %w. Nothing has been changed: move away the first if Redis last ran with 'appendonly yes', and otherwise the append-only files",
+		err = fmt.Errorf("%s and %s %w. Nothing has been changed: move away the first if Redis kept your data with 'appendonly yes', and otherwise the append-only files",
 			snapshot.Path, set.Path, ErrUndecided)
 	}
 	return imported, err

@@ -43,7 +43,7 @@ func TestImportOfOldFiles(t *testing.T) {
 }
 
 func TestImportChoosesTheNewest(t *testing.T) {
-	const undecided = "do not show which is newer"
+	const undecided = "not clear which is wanted"
 	// The times are those of the files, from when the snapshot was written.
 	for name, c := range map[string]struct {
 		snapshot, log time.Duration
@@ -84,6 +84,16 @@ func TestImportChoosesTheNewest(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAnEmptySnapshotDoesNotHideTheLog(t *testing.T) {
+	r := newRig(t)
+	r.write(r.path("dump.rdb"), r.snapshotOf())
+	r.write(r.path("appendonly.aof"), encode("SET a 1"))
+	r.check(os.Chtimes(r.path("appendonly.aof"), time.Time{}, r.clock().Add(-time.Minute)))
+	if got := r.served(); !strings.Contains(got, "not clear which is wanted") {
+		t.Errorf("got %q", got)
 	}
 }
 
