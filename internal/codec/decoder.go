@@ -27,6 +27,7 @@ type Decoder struct {
 	// These keep their memory from one value to the next.
 	items, fields [][]byte
 	pairs         []zset.Pair
+	json          jsonLoader
 }
 
 // Decode reads a value of an RDB type, validates it, and points r at a new record with it.

@@ -9,6 +9,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/geos"
 	"github.com/sorrel-db/sorrel/internal/commands/hashes"
 	"github.com/sorrel-db/sorrel/internal/commands/hyperloglogs"
+	"github.com/sorrel-db/sorrel/internal/commands/jsons"
 	"github.com/sorrel-db/sorrel/internal/commands/keys"
 	"github.com/sorrel-db/sorrel/internal/commands/lists"
 	"github.com/sorrel-db/sorrel/internal/commands/messaging"
@@ -34,6 +35,7 @@ func DataFamilies() []engine.Family {
 		hyperloglogs.Family(),
 		geos.Family(),
 		hashes.Family(),
+		jsons.Family(),
 		keys.Family(),
 		keys.DatabaseFamily(),
 		messaging.Family(),

@@ -1,0 +1,291 @@
+package json
+
+import (
+	"bytes"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/number"
+	"github.com/sorrel-db/sorrel/internal/trie"
+)
+
+// Parser turns text into flat values. It keeps its memory from one text to the next.
+type Parser struct {
+	// Depth is how deep the containers of the last value nest.
+	Depth int
+
+	text    []byte
+	out     []byte
+	problem string
+	failAt  int
+	keys    []int   // where in out the keys of the open objects start
+	table   []int32 // for finding repeated keys
+}
+
+// failed is the offset that a method returns in place of that after what it has read.
+const failed = -1
+
+// Append appends the value that a text holds.
+func (p *Parser) Append(dst, text []byte) ([]byte, error) {
+	p.text, p.out, p.keys, p.Depth = text, dst, p.keys[:0], 0
+	i := p.value(0, 0)
+	if i != failed {
+		if i = p.space(i); i < len(text) {
+			i = p.fail(i, "trailing characters")
+		}
+	}
+	out := p.out
+	p.text, p.out = nil, nil
+	if i == failed {
+		before := text[:min(p.failAt+1, len(text))]
+		line, column := 1+bytes.Count(before, []byte("\n")), len(before)-1-bytes.LastIndexByte(before, '\n')
+		return dst, fmt.Errorf("%s at line %d column %d", p.problem, line, column)
+	}
+	return out, nil
+}
+
+func (p *Parser) fail(i int, problem string) int {
+	p.failAt, p.problem = i, problem
+	return failed
+}
+
+// failIn is fail for a place where the text may have ended inside something.
+func (p *Parser) failIn(i int, inside, problem string) int {
+	if i >= len(p.text) {
+		problem = "EOF while parsing " + inside
+	}
+	return p.fail(i, problem)
+}
+
+func (p *Parser) space(i int) int {
+	for t := p.text; i < len(t) && t[i] <= ' ' && (t[i] == ' ' || t[i] == '\n' || t[i] == '\t' || t[i] == '\r'); {
+		i++
+	}
+	return i
+}
+
+func (p *Parser) at(i int) byte {
+	if uint(i) < uint(len(p.text)) {
+		return p.text[i]
+	}
+	return 0
+}
+
+func (p *Parser) value(i, depth int) int {
+	switch i = p.space(i); p.at(i) {
+	case '"':
+		return p.string(i + 1)
+	case '{':
+		return p.container(i, depth+1, tagObject, '}')
+	case '[':
+		return p.container(i, depth+1, tagArray, ']')
+	case 't':
+		return p.word(i, "true")
+	case 'f':
+		return p.word(i, "false")
+	case 'n':
+		return p.word(i, "null")
+	case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+		return p.number(i)
+	}
+	return p.failIn(i, "a value", "expected value")
+}
+
+func (p *Parser) word(i int, word string) int {
+	for j := range len(word) {
+		if p.at(i+j) != word[j] {
+			return p.failIn(i+j, "a value", "expected ident")
+		}
+	}
+	p.out = appendValue(p.out, tagWord, p.text[i:i+len(word)])
+	return i + len(word)
+}
+
+func (p *Parser) container(i, depth int, tag, closer byte) int {
+	if depth > MaxDepth {
+		return p.fail(i, "recursion limit exceeded")
+	}
+	p.Depth = max(p.Depth, depth)
+	if i = p.space(i + 1); p.at(i) == closer {
+		p.out = append(p.out, tag)
+		return i + 1
+	}
+	at, firstKey := len(p.out), len(p.keys)
+	p.out = begin(p.out, tag)
+	for {
+		if tag == tagObject {
+			if i = p.key(i); i == failed {
+				return failed
+			}
+		}
+		if i = p.value(i, depth); i == failed {
+			return failed
+		}
+		if i = p.space(i); p.at(i) != ',' {
+			break
+		}
+		if i = p.space(i + 1); p.at(i) == closer {
+			return p.fail(i, "trailing comma")
+		}
+	}
+	if p.at(i) != closer {
+		return p.failIn(i, [...]string{"a list", "an object"}[tag-tagArray], "expected `,` or `"+string(rune(closer))+"`")
+	}
+	if len(p.keys)-firstKey > 1 {
+		p.dropRepeats(p.keys[firstKey:])
+	}
+	p.out, p.keys = finish(p.out, at), p.keys[:firstKey]
+	return i + 1
+}
+
+func (p *Parser) key(i int) int {
+	if p.at(i) != '"' {
+		return p.failIn(i, "an object", "key must be a string")
+	}
+	p.keys = append(p.keys, len(p.out))
+	if i = p.string(i + 1); i == failed {
+		return failed
+	}
+	if i = p.space(i); p.at(i) != ':' {
+		return p.failIn(i, "an object", "expected `:`")
+	}
+	return i + 1
+}
+
+// dropRepeats leaves each key of the object at the end of out in its first place, with its
+// last value.
+func (p *Parser) dropRepeats(keys []int) {
+	size := 2 << bits.Len(uint(len(keys)))
+	p.table = slices.Grow(p.table[:0], size)[:size]
+	clear(p.table)
+	start, repeats := keys[0], false
+	for i, at := range keys {
+		key := Value(p.out[at:]).body()
+		h := int(trie.Hash(key)>>33) & (size - 1)
+		for p.table[h] != 0 && !bytes.Equal(key, Value(p.out[keys[p.table[h]-1]:]).body()) {
+			h = (h + 1) & (size - 1)
+		}
+		if first := p.table[h]; first == 0 {
+			p.table[h] = int32(i + 1)
+		} else {
+			keys[first-1], keys[i], repeats = at, failed, true
+		}
+	}
+	if repeats {
+		var members []byte
+		for _, at := range keys {
+			if at != failed {
+				members = append(members, p.out[at:][:skip(p.out[at:], 2)]...)
+			}
+		}
+		p.out = append(p.out[:start], members...)
+	}
+}
+
+func (p *Parser) string(i int) int {
+	end := plainEnd(p.text, i)
+	if p.at(end) == '"' && end-i <= MaxString {
+		p.out = appendValue(p.out, tagString, p.text[i:end])
+		return end + 1
+	}
+	at := len(p.out)
+	p.out = begin(p.out, tagString)
+	for ; ; end = plainEnd(p.text, end) {
+		switch c := p.at(end); {
+		case len(p.out)-at-3+end-i > MaxString:
+			return p.fail(end, "string too long")
+		case c == '"':
+			p.out = finish(append(p.out, p.text[i:end]...), at)
+			return end + 1
+		case c < ' ':
+			return p.failIn(end, "a string", `control character (\u0000-\u001F) found while parsing a string`)
+		case c == '\\':
+			r, n := ReadEscape(p.text[end:])
+			if n == 0 {
+				return p.failIn(end+1, "a string", "invalid escape")
+			}
+			var buf [utf8.UTFMax]byte
+			p.out = Escape(append(p.out, p.text[i:end]...), utf8.AppendRune(buf[:0], r))
+			i, end = end+n, end+n
+		default:
+			_, n := utf8.DecodeRune(p.text[end:])
+			if n == 1 {
+				return p.fail(end, "Couldn't parse as UTF-8 string")
+			}
+			end += n
+		}
+	}
+}
+
+// digits reads one or more digits.
+func (p *Parser) digits(i int) int {
+	start := i
+	for p.at(i)-'0' <= 9 {
+		i++
+	}
+	if i == start {
+		return p.failIn(i, "a value", "invalid number")
+	}
+	return i
+}
+
+func (p *Parser) number(start int) int {
+	first := start
+	if p.at(first) == '-' {
+		first++
+	}
+	point := p.digits(first)
+	if point > first+1 && p.text[first] == '0' {
+		return p.fail(first+1, "invalid number")
+	}
+	i := point
+	if p.at(i) == '.' {
+		i = p.digits(i + 1)
+	}
+	decimal := p.at(i)|0x20 != 'e'
+	if !decimal {
+		if i++; p.at(i) == '+' || p.at(i) == '-' {
+			i++
+		}
+		i = p.digits(i)
+	}
+	if i == failed {
+		return failed
+	}
+	switch text := p.text[start:i]; {
+	case i == point && isInteger(text):
+		p.out = appendValue(p.out, tagWord, text)
+	case i > point && decimal && isShortest(p.text[first:i]):
+		p.out = appendValue(p.out, tagFloat, text)
+	default:
+		f, err := strconv.ParseFloat(arena.AsString(text), 64)
+		if err != nil {
+			return p.fail(i-1, "number out of range")
+		}
+		p.out = AppendFloat(p.out, f)
+	}
+	return i
+}
+
+// isInteger reports whether a whole number fits 64 bits, with or without a sign.
+func isInteger(text []byte) bool {
+	if len(text) < 19 {
+		return string(text) != "-0"
+	}
+	if _, ok := number.ParseInt(text); ok {
+		return true
+	}
+	_, err := strconv.ParseUint(arena.AsString(text), 10, 64)
+	return err == nil
+}
+
+// isShortest reports whether digits with a point are sure to be canonical already: a float
+// tells apart all numbers of 15 digits.
+func isShortest(text []byte) bool {
+	n := len(text)
+	return n <= 16 && (text[n-1] != '0' || text[n-2] == '.') && !bytes.HasPrefix(text, []byte("0.00000"))
+}
