@@ -12,7 +12,7 @@ import (
 )
 
 func allGroups() []string {
-	return []string{"pipelined", "unpipelined", "large", "messaging", "bulk", "durable", "scripts",
+	return []string{"pipelined", "unpipelined", "large", "messaging", "bulk", "durable", "scripts", "json",
 		"memory", "eviction", "latency", "persistence"}
 }
 

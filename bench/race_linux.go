@@ -45,6 +45,9 @@ func (b *bench) runWorkload(ctx context.Context, f *field, w workload.Workload) 
 	}()
 	pool := workload.Encode(w.Step)
 	for i, server := range f.servers {
+		if i == sorrel+1 && w.Peers != nil {
+			pool = workload.Encode(w.Peers.Step)
+		}
 		driver, err := load.Dial(pool, load.Options{Port: server.Port, Connections: workload.Connections,
 			Subscribers: w.Subscribers, Greeting: w.Greeting, Subscription: w.Subscription})
 		if err != nil {

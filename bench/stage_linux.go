@@ -62,6 +62,7 @@ func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err e
 		if err == nil {
 			f.servers = append(f.servers, server)
 			err = server.Explain(server.Load(w.Data))
+			w = w.ForPeers()
 		}
 		if err != nil {
 			f.close()

@@ -37,6 +37,7 @@ const (
 	node       = "01 10" + id11 + "1d 1d000000 0a00 0101 0001 0101 816102 0001 0201 0001 0001 816202 0401 ff"
 	marks      = "01 0101 0101 0000 01"
 	pendingOne = "01" + id11 + deadline + "01"
+	jsonID     = "07 81 45e25238df912c"
 	consumer   = "01 0163" + deadline + deadline + "01" + id11
 )
 
@@ -57,6 +58,18 @@ var equals = [][]value{
 	{{11, "15" + node + marks + "01 0167 0101 01" + pendingOne + consumer}, {14, "1b" + node + marks + "01 0167 0101 01" + pendingOne + consumer + "00 0101 01 0170 01 016d 0101 0100"}},
 	{{14, "1b" + node + marks + "01 0167 0101 01" + pendingOne + "00 01" + id11 + "0101 00 0000"}},
 	{{14, "1c 02 0101 00 00 0131 01 00 03332e30"}, {14, "1c 02 0101 00 01 0100000000000000 01 02 0000000000000840"}},
+	// {"a":[1.5,0.3],"b":[-2,true]} as a tree, as text, and as CBOR without and with typed arrays.
+	{
+		{9, jsonID + "00 0220 0202 024080 050161 024040 0202 0204 04000000000000f83f 0204 04333333333333d33f" +
+			"024080 050162 024040 0202 0208 0281fffffffffffffffe 0210 05c001 00"},
+		{9, jsonID + "02 05 1d" + hex.EncodeToString([]byte(`{"a":[1.5,0.3],"b":[-2,true]}`)) + "0200 00"},
+		{9, jsonID + "03 05 1d" + hex.EncodeToString([]byte(`{"a":[1.5,0.3],"b":[-2,true]}`)) + "00"},
+		{14, jsonID + "04 05 15 a2 6161 82 f93e00 fb3fd3333333333333 6162 82 21 f5 00"},
+		{14, jsonID + "04 05 0f a2 6161 d854 44 003e cd34 6162 82 21 f5 00"},
+		{14, jsonID + "04 05 13 a2 6161 d855 48 0000c03f 9a99993e 6162 82 21 f5 00"},
+		{14, jsonID + "04 05 12 a2 6161 da00010000 44 c03f 9a3e 6162 82 21 f5 00"},
+	},
+	{{9, jsonID + "03 05 06 5b2d312c325d 00"}, {14, jsonID + "04 05 05 d848 42 ff02 00"}, {14, jsonID + "04 05 07 d84d 44 ffff0200 00"}},
 	// 2^55 is 36028797018963968.0, with all its digits.
 	{{14, "1c 01 00 00 00 13 33363032383739373031383936333936382e30"}, {14, "1c 01 00 00 02 0000000000006043"}},
 }
@@ -137,8 +150,13 @@ func TestFaults(t *testing.T) {
 		"0f" + node + "01 0100 00":                       "last ID",
 		"0f 02" + node[2:] + node[2:]:                    "out of order",
 		"0f 00 00 0101 01 0167 0101" + pendingOne + "00": "no owner",
-		"07 81 45e25238df912c03 00":                      "ReJSON-RL",
-		"1d":                                             "unknown type",
+		"07 81 45e25238df916c03 00":                      "ReJSON-Rb",
+		jsonID + "03 05 01 5b 00":                        "EOF while parsing",
+		jsonID + "05 00":                                 "version 5",
+		jsonID + "04 05 09 9bffffffffffffffff 00":        "CBOR",
+		jsonID + "04 05 03 f97c00 00":                    "expected value",
+		jsonID + "00 02 4040 02 81ffffffffffffffff 00":   "lacks an integer",
+		"1d": "unknown type",
 	} {
 		if _, err := decode(t, a, rdb.Latest, value{hex: stored}.bytes(), false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", stored, err, want)

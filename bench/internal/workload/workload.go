@@ -28,6 +28,9 @@ type Workload struct {
 	Data Dataset
 	// Step emits one unit of work: the same number of commands every time.
 	Step func(*Step)
+	// Peers, if not nil, has the Data and Step that the other servers get instead,
+	// because they lack the commands.
+	Peers *Workload
 	// Greeting is sent on each connection first.
 	Greeting [][]string
 	// Fsync turns the append-only file on, with this appendfsync setting.
@@ -41,9 +44,17 @@ type Workload struct {
 // ID names the workload at one depth, for -run and the tables.
 func (w Workload) ID(depth int) string { return fmt.Sprintf("%s/%s/p%d", w.Group, w.Name, depth) }
 
+// ForPeers returns the workload as the other servers get it.
+func (w Workload) ForPeers() Workload {
+	if w.Peers != nil {
+		w.Data, w.Step = w.Peers.Data, w.Peers.Step
+	}
+	return w
+}
+
 // All returns every workload that is raced for speed.
 func All() []Workload {
-	return slices.Concat(stringWorkloads(), hashWorkloads(), listWorkloads(), setWorkloads(),
+	return slices.Concat(stringWorkloads(), hashWorkloads(), jsonWorkloads(), listWorkloads(), setWorkloads(),
 		sortedSetWorkloads(), largeWorkloads(), streamWorkloads(), countingWorkloads(), geoWorkloads(),
 		pubsubWorkloads(), durableWorkloads(), scriptWorkloads())
 }

@@ -70,15 +70,7 @@ func typeOf(w *workspace, c *engine.Call) error {
 	if c.Reply.RESP3 {
 		c.Reply.Array(1)
 	}
-	return w.askIfExists(c, query{nullIfNone: true}, func(_ *engine.Key, v json.Value) {
-		kind := v.Kind()
-		if kind == json.Integer {
-			if _, signed := v.Int(); !signed {
-				kind = json.Float
-			}
-		}
-		c.Reply.BulkString(kind.String())
-	})
+	return w.askIfExists(c, query{nullIfNone: true}, func(_ *engine.Key, v json.Value) { c.Reply.BulkString(v.Kind().String()) })
 }
 
 func asReplies(w *workspace, c *engine.Call) error {

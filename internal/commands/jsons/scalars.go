@@ -60,7 +60,7 @@ func strAppend(w *workspace, c *engine.Call) error {
 	})
 }
 
-// An operation is exact, or fails, on two integers, and works on floats otherwise.
+// An operation is exact, or fails, on two signed 64-bit integers, and works on floats otherwise.
 type operation struct {
 	integers func(a, b int64) (int64, bool)
 	floats   func(a, b float64) float64
@@ -86,10 +86,10 @@ func product() operation { return operation{multiply, func(a, b float64) float64
 func power() operation   { return operation{raise, math.Pow} }
 
 func (op operation) appendResult(dst []byte, a, b json.Value) ([]byte, error) {
-	if y, ok := b.Int(); ok && a.Kind() == json.Integer {
-		x, signed := a.Int()
+	x, xIsInt := a.Int()
+	if y, yIsInt := b.Int(); xIsInt && yIsInt {
 		result, fits := op.integers(x, y)
-		if !signed || !fits {
+		if !fits {
 			return dst, errOverflow
 		}
 		return json.AppendInt(dst, result), nil

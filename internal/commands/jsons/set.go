@@ -67,20 +67,16 @@ func (w *workspace) store(c *engine.Call, how placement) error {
 	if err != nil {
 		return err
 	}
-	replyDone(c, w.commit(c, k) > 0)
-	return nil
-}
-
-func replyDone(c *engine.Call, done bool) {
-	if done {
+	if w.commit(c, k) > 0 {
 		c.Reply.OK()
 	} else {
 		c.Reply.Null()
 	}
+	return nil
 }
 
 // mset tries every triple against the documents as they are, so that an error changes
-// nothing. A triple for which there is then no place is left out, and the reply is null.
+// nothing. A triple for which there is then no place is left out, as in Redis.
 func mset(w *workspace, c *engine.Call) error {
 	if len(c.Args)%3 != 1 {
 		return engine.WrongArity(c.Command())
@@ -94,14 +90,15 @@ func mset(w *workspace, c *engine.Call) error {
 		k.Close()
 	}
 	w.reset()
-	all := true
 	for i := 1; i < len(c.Args); i += 3 {
 		k, err := w.planTriple(c, i, placement{})
-		all = err == nil && w.commit(c, k) > 0 && all
+		if err == nil {
+			w.commit(c, k)
+		}
 		w.values, w.edits = w.values[:0], w.edits[:0]
 		k.Close()
 	}
-	replyDone(c, all)
+	c.Reply.OK()
 	return nil
 }
 
@@ -215,6 +212,9 @@ func (w *workspace) dropInnerEdits() {
 }
 
 func clearValues(w *workspace, c *engine.Call) error {
+	if len(c.Args) > 3 {
+		return engine.WrongArity(c.Command())
+	}
 	k, err := w.locate(c, 2)
 	if err != nil {
 		return err

@@ -26,6 +26,8 @@ type Parser struct {
 	table   []int32 // for finding repeated keys
 }
 
+const notUTF8 = "Couldn't parse as UTF-8 string"
+
 // failed is the offset that a method returns in place of that after what it has read.
 const failed = -1
 
@@ -91,6 +93,9 @@ func (p *Parser) value(i, depth int) int {
 		return p.word(i, "null")
 	case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
 		return p.number(i)
+	}
+	if r, n := utf8.DecodeRune(p.text[i:]); r == utf8.RuneError && n == 1 {
+		return p.fail(i, notUTF8)
 	}
 	return p.failIn(i, "a value", "expected value")
 }
@@ -214,7 +219,7 @@ func (p *Parser) string(i int) int {
 		default:
 			_, n := utf8.DecodeRune(p.text[end:])
 			if n == 1 {
-				return p.fail(end, "Couldn't parse as UTF-8 string")
+				return p.fail(end, notUTF8)
 			}
 			end += n
 		}

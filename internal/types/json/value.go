@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// MaxDepth is how deep containers may nest.
-	MaxDepth = 128
+	// MaxDepth is how deep containers may nest; Redis loads no deeper document.
+	MaxDepth = 127
 	// MaxString bounds the Text of a string.
 	MaxString = 1<<31 - 1
 	// maxPacked lets a small document lie inside its record.

@@ -133,7 +133,7 @@ func (f *Finder) resolve(t *term, current json.Value) (json.Value, int) {
 
 func (f *Finder) compare(c *condition, a, b json.Value) bool {
 	texts := a.Kind() == json.String && b.Kind() == json.String
-	if a.Kind() >= json.String && a.Kind() == b.Kind() && !f.spend(min(a.Size(f.m), b.Size(f.m))/8+(a.Size(f.m)+b.Size(f.m))/64) {
+	if a.Kind() >= json.String && a.Kind() == b.Kind() && !f.spend((a.Size(f.m)+b.Size(f.m))/16) {
 		return false
 	}
 	var order int

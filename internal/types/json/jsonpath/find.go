@@ -10,7 +10,7 @@ import (
 // The limits on one command's searches. A unit of work is about one value looked at.
 const (
 	maxWork   = 64 << 20
-	matchCost = 8
+	matchCost = 16 // and four for each step of its route
 )
 
 var errTooMuchWork = errors.New("the path is too complex for this document")
@@ -68,7 +68,7 @@ func (f *Finder) visit(v json.Value, steps []step) {
 			f.probe.first = v
 		}
 	case len(steps) == 0:
-		if f.spend(matchCost + len(f.route)) {
+		if f.spend(matchCost + 4*len(f.route)) {
 			f.routes = append(f.routes, f.route...)
 			f.found = append(f.found, Match{v, f.routes[len(f.routes)-len(f.route):]})
 		}
