@@ -24,7 +24,7 @@ var cases = []string{
 	JSON.MGET k none .a => ["1", nil]
 	JSON.TYPE k $.l[*] => ["integer", "number", "array"] => [["integer", "number", "array"]]
 	JSON.TYPE none $ => nil => [nil]
-	JSON.RESP k l => [+[, :1, "2", [+[, :3]] => [+[, :1, ,2, [+[, :3]]
+	JSON.RESP k l => [+"[", :1, "2", [+"[", :3]] => [+"[", :1, ,2, [+"[", :3]]
 	JSON.OBJKEYS k $['o','a'] => [["a", "l"], nil]
 	JSON.OBJLEN k => :5
 	JSON.STRLEN k s => :3

@@ -81,7 +81,8 @@ func (g generator) selector(depth int) string {
 }
 
 // condition never compares two paths that may both match nothing, which RFC 9535 counts as
-// equal and Redis does not.
+// equal and Redis does not. Nor does it put > between paths: the other implementation orders
+// unequal containers, against the RFC.
 func (g generator) condition(depth int) string {
 	path := g.one("@ @ @.a @.b @[0] @[-1] @.a.b @['c'] $.a $[0]")
 	switch kind := g.IntN(8); {
@@ -92,7 +93,7 @@ func (g generator) condition(depth int) string {
 	case kind == 4 && depth > 0:
 		return path + g.step(depth-1)
 	case kind == 5:
-		return path + g.one("== != < >") + "@"
+		return path + g.one("== != < <=") + "@"
 	}
 	return path + g.one("== != < <= > >=") + g.scalar()
 }
