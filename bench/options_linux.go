@@ -12,7 +12,7 @@ import (
 )
 
 func allGroups() []string {
-	return []string{"pipelined", "unpipelined", "large", "messaging", "bulk", "durable", "scripts", "json",
+	return []string{"pipelined", "unpipelined", "large", "messaging", "bulk", "durable", "scripts", "acl", "tls", "json",
 		"memory", "eviction", "latency", "persistence"}
 }
 

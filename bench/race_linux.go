@@ -48,8 +48,7 @@ func (b *bench) runWorkload(ctx context.Context, f *field, w workload.Workload) 
 		if i == sorrel+1 && w.Peers != nil {
 			pool = workload.Encode(w.Peers.Step)
 		}
-		driver, err := load.Dial(pool, load.Options{Port: server.Port, Connections: workload.Connections,
-			Subscribers: w.Subscribers, Greeting: w.Greeting, Subscription: w.Subscription})
+		driver, err := b.dial(server, pool, w)
 		if err != nil {
 			return 0, blame(i, err)
 		}
@@ -73,6 +72,17 @@ func (b *bench) runWorkload(ctx context.Context, f *field, w workload.Workload) 
 		err = saveProfile(ctx, b.profile, f.profilePort, lanes[sorrel].driver, w.Depths[0])
 	}
 	return len(w.Depths), err
+}
+
+func (b *bench) dial(server *process.Server, pool *workload.Pool, w workload.Workload) (_ *load.Driver, err error) {
+	o := load.Options{Port: server.Port, Connections: workload.Connections,
+		Subscribers: w.Subscribers, Greeting: w.Greeting, Subscription: w.Subscription}
+	if w.TLS {
+		if o.Port, o.TLS, err = b.serveTLS(server); err != nil {
+			return nil, err
+		}
+	}
+	return load.Dial(pool, o)
 }
 
 // race gives each lane a turn in every round, in an order that rotates. CPU time

@@ -23,7 +23,7 @@ const module = "github.com/sorrel-db/sorrel"
 var layers = [][]string{
 	{"internal/cpu", "internal/glob", "internal/words", "internal/number", "internal/usage", "internal/version", "internal/vfs"},
 	{"internal/arena", "internal/pace", "internal/resp", "internal/config", "internal/lua"},
-	{"internal/trie", "internal/eviction", "internal/logs", "internal/service", "internal/record", "internal/journal", "internal/rdb"},
+	{"internal/trie", "internal/eviction", "internal/logs", "internal/service", "internal/record", "internal/journal", "internal/rdb", "internal/tlsconfig"},
 	{"internal/types"},
 	{"internal/keyspace", "internal/preserve"},
 	{"internal/codec"},

@@ -15,29 +15,30 @@ func securitySettings(c *Config) []*setting {
 	}
 }
 
-func tlsSettings(*Config) []*setting {
+func tlsSettings(c *Config) []*setting {
+	t := &c.TLS
 	return []*setting{
-		notBuilt("tls-port", "0", integer(new(int), 0, maxPort), "The port for TLS clients; 0 for none."),
-		dormant("tls-cert-file", "", text(new(string)), "The server's certificate."),
-		dormant("tls-key-file", "", text(new(string)), "The private key of the server's certificate."),
-		dormant("tls-key-file-pass", "", text(new(string)), "The passphrase of `tls-key-file`.").with(sensitive),
+		works("tls-port", "0", integer(&c.TLSPort, 0, maxPort), "The port for TLS clients; 0 for none."),
+		works("tls-cert-file", "", reloadedFile(&t.CertFile), "The server's certificate, followed by any intermediate ones; setting it again reloads all TLS files."),
+		works("tls-key-file", "", reloadedFile(&t.KeyFile), "The private key of the server's certificate."),
+		works("tls-key-file-pass", "", text(&t.KeyPassphrase), "The passphrase of `tls-key-file`.").with(sensitive),
 		dormant("tls-client-cert-file", "", text(new(string)), "The certificate shown when connecting to other servers."),
 		dormant("tls-client-key-file", "", text(new(string)), "The private key of `tls-client-cert-file`."),
 		dormant("tls-client-key-file-pass", "", text(new(string)), "The passphrase of `tls-client-key-file`.").with(sensitive),
-		dormant("tls-ca-cert-file", "", text(new(string)), "A file of the authorities that peers' certificates are checked against."),
-		dormant("tls-ca-cert-dir", "", text(new(string)), "A directory of such authorities."),
-		dormant("tls-auth-clients", "yes", oneOf(new(string), "no", "yes", "optional"), "Whether a TLS client must show a certificate."),
-		dormant("tls-auth-clients-user", "off", oneOf(new(string), "CN", "off"), "The field of a client's certificate that names its ACL user."),
+		works("tls-ca-cert-file", "", reloadedFile(&t.CAFile), "A file of the authorities that peers' certificates are checked against."),
+		works("tls-ca-cert-dir", "", reloadedFile(&t.CADir), "A directory of such authorities, prepared with `openssl rehash`."),
+		works("tls-auth-clients", "yes", oneOf(&t.AuthClients, "no", "yes", "optional"), "Whether a TLS client must show a certificate."),
+		works("tls-auth-clients-user", "off", oneOf(&c.TLSUserField, "CN", "off"), "The field of a client's certificate that names its ACL user."),
 		dormant("tls-replication", "no", boolean(new(bool)), "Makes a replica reach its primary over TLS."),
 		dormant("tls-cluster", "no", boolean(new(bool)), "Runs the cluster bus over TLS."),
-		dormant("tls-protocols", "", text(new(string)), "The versions of TLS on offer."),
-		dormant("tls-ciphers", "", text(new(string)), "The ciphers on offer up to TLS 1.2."),
-		dormant("tls-ciphersuites", "", text(new(string)), "The cipher suites on offer in TLS 1.3."),
-		dormant("tls-prefer-server-ciphers", "no", boolean(new(bool)), "Picks a cipher by the server's order rather than the client's."),
-		dormant("tls-dh-params-file", "", text(new(string)), "Parameters for finite-field Diffie-Hellman."),
-		dormant("tls-session-caching", "yes", boolean(new(bool)), "Lets clients resume TLS sessions."),
-		dormant("tls-session-cache-size", "20480", integer(new(int), 0, maxInt32), "How many sessions are kept for resuming."),
-		dormant("tls-session-cache-timeout", "300", integer(new(int), 0, maxInt32), "Seconds for which a session can be resumed."),
+		works("tls-protocols", "", text(&t.Protocols), "The versions of TLS on offer; empty for `TLSv1.2 TLSv1.3`."),
+		works("tls-ciphers", "", text(&t.Ciphers), "The ciphers on offer up to TLS 1.2, as an OpenSSL cipher list."),
+		works("tls-ciphersuites", "", text(&t.CipherSuites), "The cipher suites on offer in TLS 1.3; a list that leaves out one of the three usual ones is refused."),
+		noEffect("tls-prefer-server-ciphers", "no", boolean(new(bool)), "Picks a cipher by the server's order rather than the client's; Sorrel always picks by strength and by both sides' hardware."),
+		noEffect("tls-dh-params-file", "", text(new(string)), "Parameters for finite-field Diffie-Hellman, which Sorrel never offers."),
+		works("tls-session-caching", "yes", boolean(&t.SessionCaching), "Lets clients resume TLS sessions."),
+		noEffect("tls-session-cache-size", "20480", integer(new(int), 0, maxInt32), "How many sessions are kept for resuming; Sorrel keeps none, as clients hold tickets."),
+		works("tls-session-cache-timeout", "300", integer(&t.SessionSeconds, 0, maxInt32), "Seconds for which a session can be resumed; 0 is seven days."),
 		noEffect("max-new-tls-connections-per-cycle", "1", integer(new(int), 1, 1000), "How many TLS connections one turn of Redis's event loop accepts."),
 	}
 }

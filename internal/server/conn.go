@@ -25,6 +25,7 @@ type conn struct {
 	fd      int
 	socket  socket      // nil in a loop
 	polled  *polledConn // nil with a goroutine of its own
+	tunnel  *tunnel     // nil without TLS
 	session *engine.Session
 	in      input
 	out     outbox
@@ -100,6 +101,8 @@ func (c *conn) finish(inputEnded bool) {
 	c.session.Close()
 	if killed {
 		c.out.abort()
+	} else if c.tunnel != nil {
+		_ = c.tunnel.secured.CloseWrite()
 	}
 	c.out.drain()
 	_ = c.nc.Close()
@@ -114,6 +117,16 @@ func (c *conn) finish(inputEnded bool) {
 func (c *conn) abort() {
 	c.session.Kill()
 	c.out.abort()
+}
+
+// received takes in bytes that have been read into the input's space, and reports whether
+// more can follow.
+func (c *conn) received(b []byte) bool {
+	if c.tunnel != nil {
+		return c.tunnel.open(b)
+	}
+	c.in.received(len(b))
+	return true
 }
 
 func (c *conn) paused() bool { return c.Unsent() >= pauseBytes }
@@ -159,7 +172,11 @@ func (c *conn) step(emit func(output []byte)) (more bool) {
 // send writes output once it is safe.
 func (c *conn) send(output []byte) {
 	if len(output) > 0 && c.maySend(len(output)) {
-		c.out.send(output)
+		if c.tunnel != nil {
+			c.tunnel.seal(output)
+		} else {
+			c.out.send(output)
+		}
 	}
 	c.checkBacklog()
 }

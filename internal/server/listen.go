@@ -16,10 +16,11 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/tlsconfig"
 )
 
 const (
-	refusalProtected = "-DENIED This server is in protected mode: it has no password, so it serves only clients on its own machine. " +
+	refusalProtected = "-DENIED This server is in protected mode: its default user has no password, so it serves only clients on its own machine. " +
 		"Set one with 'requirepass', or, on a network that you trust, 'protected-mode no'.\r\n"
 	refusalFull = "-ERR max number of clients reached\r\n"
 
@@ -31,15 +32,22 @@ const (
 
 func (s *Server) listen(given net.Listener) error {
 	cfg := s.settings.Current()
+	s.settings.OnUndoableChange(s.reloadTLS)
+	s.settings.OnChange(s.rebind)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if given != nil {
+	if s.portGiven = given != nil; s.portGiven {
 		s.listeners = append(s.listeners, s.accept(given))
-	} else {
-		if err := s.listenTCP(cfg); err != nil {
+	}
+	if cfg.TLSPort != 0 {
+		loaded, err := tlsconfig.Server(cfg, s.engine.Clock)
+		if err != nil {
 			return err
 		}
-		s.settings.OnChange(s.rebind)
+		s.tls.Store(loaded)
+	}
+	if err := s.listenTCP(cfg); err != nil {
+		return err
 	}
 	if cfg.UnixSocket != "" {
 		l, err := listenUnix(cfg.Path(cfg.UnixSocket), fs.FileMode(cfg.UnixSocketPerm))
@@ -49,17 +57,33 @@ func (s *Server) listen(given net.Listener) error {
 		s.listeners = append(s.listeners, s.accept(l))
 	}
 	if len(s.tcp)+len(s.listeners) == 0 {
-		return errors.New("nothing to listen on: set 'port' or 'unixsocket'")
+		return errors.New("nothing to listen on: set 'port', 'tls-port' or 'unixsocket'")
 	}
 	return nil
 }
 
+// listenTCP listens on the plain and the TLS port, or on neither.
 func (s *Server) listenTCP(cfg *config.Config) error {
-	all, err := s.listenOn(cfg, cfg.Port)
-	for _, l := range all {
+	port := cfg.Port
+	if s.portGiven {
+		port = 0
+	}
+	plain, err := s.listenOn(cfg, port)
+	if err != nil {
+		return err
+	}
+	secure, err := s.listenOn(cfg, cfg.TLSPort)
+	if err != nil {
+		closeAll(plain)
+		return err
+	}
+	for _, l := range plain {
 		s.tcp = append(s.tcp, s.accept(l))
 	}
-	return err
+	for _, l := range secure {
+		s.tcp = append(s.tcp, s.accept(tlsListener{l}))
+	}
+	return nil
 }
 
 // listenOn listens at a port on all addresses of the settings, or on none.
@@ -89,11 +113,11 @@ func (s *Server) listenOn(cfg *config.Config, port int) (all []net.Listener, _ e
 	return all, nil
 }
 
-// rebind follows a change of the port or bind settings.
+// rebind follows a change of the port, tls-port or bind settings.
 func (s *Server) rebind(old, next *config.Config) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if old.Port == next.Port && slices.Equal(old.Bind, next.Bind) || s.stopping() {
+	if old.Port == next.Port && old.TLSPort == next.TLSPort && slices.Equal(old.Bind, next.Bind) || s.stopping() {
 		return nil
 	}
 	closeAll(s.tcp)
@@ -131,7 +155,8 @@ func closeAll(listeners []net.Listener) {
 
 // accept serves a listener's connections until it is closed.
 func (s *Server) accept(l net.Listener) net.Listener {
-	s.log.Info("Listening", "address", l.Addr().String())
+	_, secure := l.(tlsListener)
+	s.log.Info("Listening", "address", l.Addr().String(), "tls", secure)
 	s.goroutines.Go(func() {
 		select {
 		case <-s.accepting:
@@ -142,8 +167,10 @@ func (s *Server) accept(l net.Listener) net.Listener {
 			switch {
 			case errors.Is(err, net.ErrClosed):
 				return
+			case err == nil && secure:
+				s.shakeHands(nc)
 			case err == nil:
-				s.admit(nc)
+				s.admit(nc, nil)
 			case !failing:
 				s.log.Warn("Cannot accept connections for now", "error", err)
 			}
@@ -155,22 +182,29 @@ func (s *Server) accept(l net.Listener) net.Listener {
 	return l
 }
 
-func (s *Server) admit(nc net.Conn) {
+// admit makes a connection a client, or refuses it. It does not wait. t is nil without TLS.
+func (s *Server) admit(nc net.Conn, t *tunnel) {
 	cfg := s.settings.Current()
 	if tcp, ok := nc.(*net.TCPConn); ok {
 		idle := time.Duration(cfg.TCPKeepalive) * time.Second
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: idle / 3, Count: 3})
 	}
-	if refusal := s.enter(nc); refusal != "" {
-		s.engine.Count(engine.Counters{RejectedConnections: 1})
+	refusal := s.enter(nc, t)
+	if refusal == "" {
+		return
+	}
+	if s.engine.Count(engine.Counters{RejectedConnections: 1}); t != nil {
+		nc = t.secured
+	}
+	s.goroutines.Go(func() {
 		_ = nc.SetWriteDeadline(time.Now().Add(time.Second))
 		_, _ = nc.Write([]byte(refusal))
 		_ = nc.Close()
-	}
+	})
 }
 
 // enter takes a connection over, or returns the reply that refuses it.
-func (s *Server) enter(nc net.Conn) (refusal string) {
+func (s *Server) enter(nc net.Conn, t *tunnel) (refusal string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch most := s.settings.Current().MaxClients; {
@@ -183,6 +217,9 @@ func (s *Server) enter(nc net.Conn) (refusal string) {
 		return refusalFull
 	}
 	c := s.newConn(nc)
+	if t != nil {
+		t.attach(c)
+	}
 	s.conns[c] = struct{}{}
 	s.engine.Count(engine.Counters{Connections: 1})
 	s.goroutines.Add(1)

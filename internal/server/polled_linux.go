@@ -108,7 +108,9 @@ func (p *polledConn) read() int {
 	case errno == 0 && n > 0:
 		// A short read has drained the socket, and new input makes a new event.
 		p.unread = int(n) == len(b) || p.endSeen
-		p.in.received(int(n))
+		if !p.received(b[:n]) {
+			p.unread, p.inputEnded = false, true
+		}
 		return int(n)
 	case errno == unix.EAGAIN:
 		p.unread = false

@@ -5,12 +5,14 @@ package server
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/commands/access"
@@ -29,7 +31,7 @@ const quickLoad = 200 * time.Millisecond
 
 // Options are a server's surroundings. All may be left out.
 type Options struct {
-	// Listener, if not nil, is used in place of the port and bind settings.
+	// Listener, if not nil, is used in place of the port setting.
 	Listener net.Listener
 	Clock    func() time.Time
 	Log      *slog.Logger
@@ -60,6 +62,9 @@ type Server struct {
 	admin      *admin.Admin
 	supervisor service.Supervisor
 
+	tls        atomic.Pointer[tls.Config] // set before there is a TLS listener
+	handshakes handshakes
+
 	accepting    chan struct{} // closed once connections are to be accepted
 	shutdown     chan struct{}
 	failure      error // why it was closed, if not at anyone's wish
@@ -69,6 +74,7 @@ type Server struct {
 
 	mu           sync.Mutex // guards the rest
 	tcp          []net.Listener
+	portGiven    bool           // Options.Listener stands in for the port
 	listeners    []net.Listener // those that no setting changes
 	web          *http.Server
 	webListeners []net.Listener
@@ -123,14 +129,14 @@ func (s *Server) awaitLoad(timeout <-chan time.Time) error {
 	return s.Err()
 }
 
-// Port returns the TCP port on which the server listens, or 0.
+// Port returns the TCP port on which the server listens, or else its TLS port, or 0.
 func (s *Server) Port() int {
 	for _, address := range s.Addresses() {
 		if tcp, ok := address.(*net.TCPAddr); ok {
 			return tcp.Port
 		}
 	}
-	return 0
+	return s.settings.Current().TLSPort
 }
 
 // Addresses returns all that the server listens on.
@@ -193,6 +199,7 @@ func (s *Server) Close() {
 		s.mu.Lock()
 		closeAll(s.tcp)
 		closeAll(s.listeners)
+		s.handshakes.close()
 		for c := range s.conns {
 			c.abort()
 		}

@@ -1,6 +1,9 @@
 package server
 
-import "net"
+import (
+	"io"
+	"net"
+)
 
 // plainSocket serves any net.Conn.
 type plainSocket struct {
@@ -10,17 +13,23 @@ type plainSocket struct {
 
 func (s *plainSocket) receive(c *conn) error {
 	for {
+		var space []byte
 		var n int
 		var err error
 		if c.in.idle(); len(c.in.unread()) == 0 {
 			if n, err = c.nc.Read(s.first[:]); n > 0 {
-				copy(c.in.space(0), s.first[:n])
+				space = c.in.space(0)
+				copy(space, s.first[:n])
 			}
 		} else {
-			n, err = c.nc.Read(c.in.space(c.session.Need()))
+			space = c.in.space(c.session.Need())
+			n, err = c.nc.Read(space)
 		}
 		if n > 0 {
-			if c.in.received(n); !c.process() {
+			if !c.received(space[:n]) {
+				err = io.EOF
+			}
+			if !c.process() {
 				return nil
 			}
 		}

@@ -49,7 +49,8 @@ func (s *rawSocket) receive(c *conn) error {
 func (s *rawSocket) readAll(c *conn) (done bool) {
 	var slicer pace.Slicer
 	for round := 0; ; round++ {
-		n, drained, errno := s.read(c.in.space(c.session.Need()))
+		space := c.in.space(c.session.Need())
+		n, drained, errno := s.read(space)
 		switch {
 		case errno == syscall.EINTR:
 			continue
@@ -59,7 +60,10 @@ func (s *rawSocket) readAll(c *conn) (done bool) {
 			s.err = io.EOF
 			return true
 		default:
-			if c.in.received(n); !c.process() {
+			if more := c.received(space[:n]); !c.process() {
+				return true
+			} else if !more {
+				s.err = io.EOF
 				return true
 			}
 		}

@@ -4,6 +4,7 @@
 package load
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"syscall"
@@ -28,6 +29,8 @@ type Options struct {
 	// Greeting and Subscription are commands that each connection of either
 	// kind sends first. Each must have one reply.
 	Greeting, Subscription [][]string
+	// TLS, if not nil, secures the connections, and excludes the two above.
+	TLS *tls.Config
 }
 
 // Totals count what a driver has received.
@@ -38,6 +41,7 @@ type Totals struct {
 type conn struct {
 	socket     poll.Socket
 	scanner    wire.Scanner
+	cipher     *cipher // nil without TLS
 	number     int
 	subscriber bool
 	unsent     []byte
@@ -56,7 +60,7 @@ type Driver struct {
 	idle        []*conn // those that may send and await no reply
 	subscribers int
 	sent        int // commands
-	buf         []byte
+	buf, plain  []byte
 	heard       time.Time
 }
 
@@ -66,13 +70,13 @@ func Dial(pool *workload.Pool, o Options) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Driver{set: set, cursor: pool.Cursor(), subscribers: o.Subscribers, buf: make([]byte, 128<<10)}
+	d := &Driver{set: set, cursor: pool.Cursor(), subscribers: o.Subscribers, buf: make([]byte, 128<<10), plain: make([]byte, 16<<10)}
 	for i := range o.Subscribers + o.Connections {
 		c, greeting := &conn{number: i - o.Subscribers, subscriber: i < o.Subscribers}, o.Greeting
 		if c.subscriber {
 			greeting = o.Subscription
 		}
-		if err := d.connect(c, o.Port, greeting); err != nil {
+		if err := d.connect(c, o.Port, o.TLS, greeting); err != nil {
 			d.Close()
 			return nil, err
 		}
@@ -80,7 +84,7 @@ func Dial(pool *workload.Pool, o Options) (*Driver, error) {
 	return d, nil
 }
 
-func (d *Driver) connect(c *conn, port int, greeting [][]string) error {
+func (d *Driver) connect(c *conn, port int, secure *tls.Config, greeting [][]string) error {
 	client, err := wire.Dial(port)
 	if err != nil {
 		return err
@@ -88,6 +92,11 @@ func (d *Driver) connect(c *conn, port int, greeting [][]string) error {
 	defer func() { _ = client.Close() }()
 	for _, command := range greeting {
 		if _, err := client.Do(command...); err != nil {
+			return err
+		}
+	}
+	if secure != nil {
+		if c.cipher, err = shakeHands(client, secure); err != nil {
 			return err
 		}
 	}
@@ -207,11 +216,15 @@ func (d *Driver) refill(depth int) error {
 	return nil
 }
 
-func (d *Driver) send(depth int) error {
+func (d *Driver) send(depth int) (err error) {
 	c := d.idle[len(d.idle)-1]
 	d.idle = d.idle[:len(d.idle)-1]
 	c.unsent, c.owed = d.cursor.Next(depth, c.number)
-	d.sent += c.owed
+	if d.sent += c.owed; c.cipher != nil {
+		if c.unsent, err = c.cipher.seal(c.unsent); err != nil {
+			return err
+		}
+	}
 	return c.flush()
 }
 
@@ -223,7 +236,7 @@ func (c *conn) flush() error {
 
 func (d *Driver) receive(c *conn) (err error) {
 	var n int
-	if body := c.scanner.Skipping(); body >= discardBytes && !c.record {
+	if body := c.scanner.Skipping(); body >= discardBytes && !c.record && c.cipher == nil {
 		n, err = c.socket.Discard(d.buf[:min(body, int64(len(d.buf)))])
 	} else {
 		n, err = c.socket.Read(d.buf)
@@ -231,11 +244,18 @@ func (d *Driver) receive(c *conn) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.record {
-		c.recorded = append(c.recorded, d.buf[:n]...)
+	if c.cipher != nil {
+		return c.cipher.open(d.buf[:n], d.plain, func(plain []byte) error { return d.count(c, plain) })
 	}
-	d.Bytes += n
-	frames, err := c.scanner.Scan(d.buf[:n])
+	return d.count(c, d.buf[:n])
+}
+
+func (d *Driver) count(c *conn, received []byte) error {
+	if c.record {
+		c.recorded = append(c.recorded, received...)
+	}
+	d.Bytes += len(received)
+	frames, err := c.scanner.Scan(received)
 	if err != nil || frames == 0 {
 		return err
 	}

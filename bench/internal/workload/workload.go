@@ -33,6 +33,8 @@ type Workload struct {
 	Peers *Workload
 	// Greeting is sent on each connection first.
 	Greeting [][]string
+	// TLS has the connections use it. They then send no Greeting or Subscription.
+	TLS bool
 	// Fsync turns the append-only file on, with this appendfsync setting.
 	Fsync string
 	// Subscribers connections each send Subscription, and then receive one
@@ -56,7 +58,7 @@ func (w Workload) ForPeers() Workload {
 func All() []Workload {
 	return slices.Concat(stringWorkloads(), hashWorkloads(), jsonWorkloads(), listWorkloads(), setWorkloads(),
 		sortedSetWorkloads(), largeWorkloads(), streamWorkloads(), countingWorkloads(), geoWorkloads(),
-		pubsubWorkloads(), durableWorkloads(), scriptWorkloads())
+		pubsubWorkloads(), durableWorkloads(), scriptWorkloads(), securityWorkloads())
 }
 
 func pipelined(name string, data Dataset, step func(*Step)) Workload {

@@ -35,8 +35,8 @@ func (r *report) server() {
 	r.int("io_threads_active", 0)
 	for i, address := range r.host.Addresses() {
 		listener := "name=unix,bind=" + address.String()
-		if host, port, err := net.SplitHostPort(address.String()); err == nil && address.Network() == "tcp" {
-			listener = "name=tcp,bind=" + host + ",port=" + port
+		if host, port, err := net.SplitHostPort(address.String()); err == nil && address.Network() != "unix" {
+			listener = "name=" + address.Network() + ",bind=" + host + ",port=" + port
 		}
 		r.field("listener"+strconv.Itoa(i), listener)
 	}
