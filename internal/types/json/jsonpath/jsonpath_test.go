@@ -81,8 +81,8 @@ func (g generator) selector(depth int) string {
 }
 
 // condition never compares two paths that may both match nothing, which RFC 9535 counts as
-// equal and Redis does not. Nor does it put > between paths: the other implementation orders
-// unequal containers, against the RFC.
+// equal and Redis does not. It puts > and >= only before numbers and strings: the other
+// implementation orders unequal containers and booleans, against the RFC.
 func (g generator) condition(depth int) string {
 	path := g.one("@ @ @.a @.b @[0] @[-1] @.a.b @['c'] $.a $[0]")
 	switch kind := g.IntN(8); {
@@ -94,8 +94,10 @@ func (g generator) condition(depth int) string {
 		return path + g.step(depth-1)
 	case kind == 5:
 		return path + g.one("== != < <=") + "@"
+	case kind == 6:
+		return path + g.one("> >=") + g.one(`0 1 1.5 "" "a"`)
 	}
-	return path + g.one("== != < <= > >=") + g.scalar()
+	return path + g.one("== != < <=") + g.scalar()
 }
 
 func (g generator) step(depth int) string {
