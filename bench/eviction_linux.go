@@ -21,7 +21,7 @@ const cachedValueBytes = 100
 
 func evictionTrials(o options) (all []trial) {
 	for _, policy := range []string{"lru", "lfu"} {
-		all = append(all, shiftingSizes(policy, o.scaled(1<<30)), zipfMisses(policy, o.scaled(32<<20)), evictingWrites(policy, o.scaled(256<<20)))
+		all = append(all, shiftingSizes(policy, o.scaled(1<<30)), zipfMisses(policy, o.scaled(64<<20)), evictingWrites(policy, o.scaled(256<<20)))
 	}
 	return all
 }
