@@ -175,7 +175,10 @@ func (k *Keeper) followSettings() {
 	moved := k.dir != nil && k.dir.Layout != k.layout(cfg)
 	if !cfg.AppendOnly || moved {
 		if t := k.detach(); t != nil {
-			k.log.Warn("The journal is off: a crash loses what is written from now on, up to the next snapshot", "error", t.close())
+			k.log.Warn("The journal is off: until a snapshot is taken, a crash loses what is written from now on")
+			if err := t.close(); err != nil {
+				k.log.Error("The end of the journal could not be synced", "error", err)
+			}
 		}
 	}
 	if moved {
