@@ -1,9 +1,12 @@
 package test
 
 import (
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/server"
 	"github.com/sorrel-db/sorrel/test/client"
 	"github.com/sorrel-db/sorrel/test/differential"
@@ -84,4 +87,23 @@ func TestPauseHidesExpiredFieldsAndKeepsThem(t *testing.T) {
 	if c.Info("expired_subkeys") != 2 || len(journal.words) == before {
 		t.Error("the fields have outlived the pause")
 	}
+}
+
+func TestSweepReportsItsSteps(t *testing.T) {
+	settings, err := config.Load(nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := engine.New(engine.Options{Config: settings})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var reported atomic.Bool
+	e.ObserveDelays(func(event string, _ time.Duration) { reported.Store(event == "expire-cycle") })
+	e.Start(server.DataFamilies()...)
+	defer e.Close()
+	s := e.NewSession(directConn{})
+	defer s.Close()
+	feed(e, s, client.Encode([]string{"SET", "k", "v", "PX", "1"}), func([]byte) {})
+	sorreltest.Await(t, "a timed step", func() bool { return reported.Load() && e.Totals().SweepTime > 0 })
 }

@@ -91,7 +91,7 @@ func TestUnderSystemd(t *testing.T) {
 }
 
 func TestFloodLeavesDescriptorsForTheData(t *testing.T) {
-	const files = 200
+	const files = 256
 	port := sorreltest.FreePort(t)
 	cmd := program(t, "--port", port, "--maxclients", "4000000000") // more than even root may have
 	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", "ulimit -n " + strconv.Itoa(files) + ` && exec "$@"`, "sh"}, cmd.Args...)

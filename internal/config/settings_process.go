@@ -14,7 +14,7 @@ func processSettings(c *Config) []*setting {
 		works("pidfile", "", text(&c.PidFile), "A file that holds the process ID while the server runs.").with(immutable),
 		works("loglevel", "notice", oneOf(&c.LogLevel, "debug", "verbose", "notice", "warning", "nothing"), "The least important kind of message that is logged."),
 		works("logfile", "", text(&c.LogFile), "The file to log to; empty for standard output.").with(immutable),
-		works("log-format", "text", oneOf(&c.LogFormat, "text", "json"), "Whether a line of the log is `key=value` pairs or a JSON object. Redis has no such setting.").with(immutable),
+		works("log-format", "text", oneOf(&c.LogFormat, "text", "json"), "Whether a line of the log is `key=value` pairs or a JSON object. Redis has no such setting."),
 		works("syslog-enabled", "no", boolean(&c.SyslogEnabled), "Sends the log to syslog too.").with(immutable),
 		works("syslog-ident", "redis", text(&c.SyslogIdent), "The program name in syslog.").with(immutable),
 		works("syslog-facility", "local0", oneOf(&c.SyslogFacility, "user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"), "The facility in syslog.").with(immutable),
@@ -33,7 +33,7 @@ func processSettings(c *Config) []*setting {
 
 func monitoringSettings(c *Config) []*setting {
 	return []*setting{
-		works("http-port", "0", integer(&c.HTTPPort, 0, maxPort), "A port on the `bind` addresses that serves Prometheus metrics and health checks; 0 for none. Redis has no such setting.").with(immutable),
+		works("http-port", "0", integer(&c.HTTPPort, 0, maxPort), "A port on the `bind` addresses that serves Prometheus metrics and health checks; 0 for none. Redis has no such setting."),
 		works("profile-port", "0", integer(&c.ProfilePort, 0, maxPort), "A loopback port that serves Go's pprof profiles; 0 for none. Redis has no such setting.").with(immutable | hidden),
 		works("slowlog-log-slower-than", "10000", integer(&c.SlowlogMicros, -1, maxInt64), "Microseconds from which a command enters the slow log; -1 turns the log off."),
 		works("slowlog-max-len", "128", integer(&c.SlowlogMaxLen, 0, maxInt), "How many commands the slow log keeps."),

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	maintenanceInterval = 100 * time.Millisecond
+	// MaintenanceInterval is the time between rounds of expiry and compaction.
+	MaintenanceInterval = 100 * time.Millisecond
 	roundsPerTrim       = 3
 	// sweepParts bounds the parts of one value that expire under one hold of its lock.
 	sweepParts = 256
@@ -34,7 +35,7 @@ type janitor struct {
 
 func (e *Engine) maintain() {
 	j := &janitor{Call: &e.newWorker().call, agedAt: e.Clock().UnixMilli()}
-	ticker := time.NewTicker(maintenanceInterval)
+	ticker := time.NewTicker(MaintenanceInterval)
 	defer ticker.Stop()
 	for round := 1; ; round++ {
 		select {
@@ -87,7 +88,7 @@ func (j *janitor) work(db, shard int, step func(t *keyspace.Table) (done bool)) 
 // attendToUrgent does, in the middle of long work, what cannot wait for its end.
 func (j *janitor) attendToUrgent() {
 	j.trimIfPressed()
-	if time.Since(j.sweptAt) > maintenanceInterval {
+	if time.Since(j.sweptAt) > MaintenanceInterval {
 		j.sweep()
 		j.evictBacklog()
 	}

@@ -3,12 +3,14 @@ package logs
 import (
 	"os"
 	"runtime/debug"
+	"sync"
 )
 
-// file appends to whatever file has a path at the time, so rotation needs no signal. Its
-// handler does not let writes overlap.
+// file appends to whatever file has a path at the time, so rotation needs no signal.
 type file struct {
-	path   string
+	path string
+
+	mu     sync.Mutex // guards the rest
 	held   *os.File
 	heldAs os.FileInfo
 }
@@ -27,6 +29,8 @@ func (f *file) open() error {
 }
 
 func (f *file) Write(line []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if now, err := os.Stat(f.path); err != nil || !os.SameFile(now, f.heldAs) {
 		_ = f.open() // the old file is better than none
 	}

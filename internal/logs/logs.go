@@ -4,6 +4,7 @@
 package logs
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -25,10 +26,7 @@ func Open(settings *config.Store) (*slog.Logger, error) {
 	}
 	format := func(w io.Writer) slog.Handler {
 		options := &slog.HandlerOptions{Level: level{settings}}
-		if cfg.LogFormat == "json" {
-			return slog.NewJSONHandler(w, options)
-		}
-		return slog.NewTextHandler(w, options)
+		return formats{settings, slog.NewTextHandler(w, options), slog.NewJSONHandler(w, options)}
 	}
 	if !cfg.SyslogEnabled {
 		return slog.New(format(out)), nil
@@ -39,6 +37,31 @@ func Open(settings *config.Store) (*slog.Logger, error) {
 		log.Warn("Cannot reach syslog", "error", err)
 	}
 	return log, nil
+}
+
+// formats follows the log-format setting.
+type formats struct {
+	settings   *config.Store
+	text, json slog.Handler
+}
+
+func (f formats) Enabled(ctx context.Context, level slog.Level) bool {
+	return f.text.Enabled(ctx, level)
+}
+
+func (f formats) Handle(ctx context.Context, r slog.Record) error {
+	if f.settings.Current().LogFormat == "json" {
+		return f.json.Handle(ctx, r)
+	}
+	return f.text.Handle(ctx, r)
+}
+
+func (f formats) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return formats{f.settings, f.text.WithAttrs(attrs), f.json.WithAttrs(attrs)}
+}
+
+func (f formats) WithGroup(name string) slog.Handler {
+	return formats{f.settings, f.text.WithGroup(name), f.json.WithGroup(name)}
 }
 
 // level follows the loglevel setting.

@@ -90,6 +90,16 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestPortCanBeChanged(t *testing.T) {
+	addr, url := start(t)
+	c, port := sorreltest.Connect(t, addr), sorreltest.FreePort(t)
+	c.Expect("CONFIG SET http-port "+addr[len("127.0.0.1:"):], "Failed listening")
+	expect(t, url+"/healthz", 200)
+	c.Expect("CONFIG SET http-port "+port, "OK")
+	expect(t, "http://127.0.0.1:"+port+"/healthz", 200)
+	expect(t, url+"/healthz", 0)
+}
+
 func TestConnectionsAreBounded(t *testing.T) {
 	_, url := start(t)
 	var idle []sorreltest.Client

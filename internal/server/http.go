@@ -37,7 +37,7 @@ func (s *Server) startHTTP() error {
 func (s *Server) rebindHTTP(old, next *config.Config) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if slices.Equal(old.Bind, next.Bind) || s.stopping() {
+	if old.HTTPPort == next.HTTPPort && slices.Equal(old.Bind, next.Bind) || s.stopping() {
 		return nil
 	}
 	closeAll(s.webListeners)

@@ -62,7 +62,7 @@ func (p *process) run() error {
 		p.log.Warn("No service manager shows in the environment", "supervised", cfg.Supervised)
 	}
 	service.FollowOOMScore(p.settings, p.log)
-	if err := service.ReserveFiles(p.settings, reservedFiles(cfg), p.log); err != nil {
+	if err := service.ReserveFiles(p.settings, reservedFiles(), p.log); err != nil {
 		return err
 	}
 	s, err := Start(p.settings, Options{DefaultMaxMemory: containerLimit(cfg, p.log), Log: p.log, Supervisor: p.supervisor})
@@ -80,8 +80,8 @@ func (p *process) run() error {
 }
 
 // reservedFiles returns how many descriptors the server may need besides one for each client.
-func reservedFiles(cfg *config.Config) int {
-	return ownFiles + closingConns + runtime.GOMAXPROCS(0) + min(cfg.HTTPPort, 1)*monitoring.MaxConnections
+func reservedFiles() int {
+	return ownFiles + closingConns + runtime.GOMAXPROCS(0) + monitoring.MaxConnections
 }
 
 func (p *process) writePidFile() (remove func()) {

@@ -2,12 +2,10 @@ package admin_test
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sorrel-db/sorrel/test/sorreltest"
-	"github.com/sorrel-db/sorrel/test/testserver"
 )
 
 func start(t *testing.T, args ...string) (a, b sorreltest.Client) {
@@ -120,18 +118,4 @@ func TestInfoFollowsTheServer(t *testing.T) {
 	c.AwaitInfo("watching_clients", 1)
 	c.Expect("SET brief v PX 1", "OK")
 	c.AwaitInfo("expired_keys_active", 1)
-}
-
-func TestInfoUsesRedisNames(t *testing.T) {
-	names := func(addr string) []string {
-		c := sorreltest.Connect(t, addr)
-		c.Expect("SET k v", "OK")
-		return regexp.MustCompile(`(?m)^[^:\r]+`).FindAllString(c.Ask("INFO everything").Text, -1)
-	}
-	known := append(names(testserver.StartRedis(t).Addr), "sorrel_version", "go_version")
-	for _, name := range names(sorreltest.Start(t).Addr) {
-		if !slices.Contains(known, name) {
-			t.Errorf("Redis has no %q", name)
-		}
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/usage"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
@@ -30,6 +31,7 @@ func (r *report) server() {
 	r.int("server_time_usec", now.UnixMicro())
 	r.int("uptime_in_seconds", uptime)
 	r.int("uptime_in_days", uptime/(24*60*60))
+	r.int("hz", int64(time.Second/engine.MaintenanceInterval))
 	r.field("executable", executable)
 	r.field("config_file", r.c.Engine().Settings().File())
 	r.int("io_threads_active", 0)
@@ -65,6 +67,7 @@ func (r *report) memoryInUse() {
 	r.bytes("used_memory_peak", peak)
 	r.int("used_memory_peak_time", peakTime.Unix())
 	r.field("used_memory_peak_perc", percent(used, peak))
+	r.int("used_memory_startup", 0) // nothing that is counted exists before the first key or client
 	r.int("used_memory_overhead", used-use.Data)
 	r.int("used_memory_dataset", use.Data)
 	r.field("used_memory_dataset_perc", percent(use.Data, used))
@@ -79,6 +82,10 @@ func (r *report) memoryInUse() {
 	r.int("allocator_frag_bytes", data.Slack)
 	r.float("allocator_rss_ratio", ratio(resident, active), 2)
 	r.int("allocator_rss_bytes", data.Idle)
+	if system.Resident > 0 {
+		r.float("rss_overhead_ratio", ratio(system.Resident, resident), 2)
+		r.int("rss_overhead_bytes", system.Resident-resident)
+	}
 	r.int("mem_not_counted_for_evict", use.NotCounted)
 	r.int("mem_clients_normal", use.Clients)
 	r.int("mem_tracking", use.Tracking)
