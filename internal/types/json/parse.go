@@ -64,7 +64,8 @@ func (p *Parser) failIn(i int, inside, problem string) int {
 }
 
 func (p *Parser) space(i int) int {
-	for t := p.text; i < len(t) && t[i] <= ' ' && (t[i] == ' ' || t[i] == '\n' || t[i] == '\t' || t[i] == '\r'); {
+	const spaces uint64 = 1<<' ' | 1<<'\n' | 1<<'\t' | 1<<'\r'
+	for t := p.text; uint(i) < uint(len(t)) && t[i] <= ' ' && spaces>>t[i]&1 != 0; {
 		i++
 	}
 	return i
@@ -106,7 +107,7 @@ func (p *Parser) word(i int, word string) int {
 			return p.failIn(i+j, "a value", "expected ident")
 		}
 	}
-	p.out = appendValue(p.out, tagWord, p.text[i:i+len(word)])
+	p.scalar(tagWord, i, i+len(word))
 	return i + len(word)
 }
 
@@ -140,7 +141,7 @@ func (p *Parser) container(i, depth int, tag, closer byte) int {
 	if p.at(i) != closer {
 		return p.failIn(i, [...]string{"a list", "an object"}[tag-tagArray], "expected `,` or `"+string(rune(closer))+"`")
 	}
-	if len(p.keys)-firstKey > 1 {
+	if p.mayRepeat(p.keys[firstKey:]) {
 		p.dropRepeats(p.keys[firstKey:])
 	}
 	p.out, p.keys = finish(p.out, at), p.keys[:firstKey]
@@ -159,6 +160,35 @@ func (p *Parser) key(i int) int {
 		return p.failIn(i, "an object", "expected `:`")
 	}
 	return i + 1
+}
+
+// mayRepeat tells the keys of most small objects apart by their lengths and outer bytes.
+func (p *Parser) mayRepeat(keys []int) bool {
+	var seen [32]uint64
+	for _, at := range keys {
+		b := p.out[at:]
+		start, end := bounds(b)
+		h := (uint32(b[0]) | uint32(b[min(start, end-1)])<<8 | uint32(b[max(end-2, 0)])<<16 | uint32(b[end-1])<<24) * 0x9E3779B1 >> 21
+		if seen[h/64]>>(h%64)&1 != 0 {
+			return true
+		}
+		seen[h/64] |= 1 << (h % 64)
+	}
+	return false
+}
+
+// scalar appends the value whose body is a part of the text. A short one is copied with
+// whatever follows it, as a move of fixed size needs no call.
+func (p *Parser) scalar(tag byte, start, end int) {
+	const piece = 32
+	at, n := len(p.out), end-start
+	if n >= length16 || start+piece > len(p.text) || at+1+piece > cap(p.out) {
+		p.out = appendValue(p.out, tag, p.text[start:end])
+		return
+	}
+	room, body := p.out[at:at+1+piece], [piece]byte(p.text[start:])
+	room[0], *(*[piece]byte)(room[1:]) = byte(n)<<3|tag, body
+	p.out = p.out[:at+1+n]
 }
 
 // dropRepeats leaves each key of the object at the end of out in its first place, with its
@@ -194,7 +224,7 @@ func (p *Parser) dropRepeats(keys []int) {
 func (p *Parser) string(i int) int {
 	end := plainEnd(p.text, i)
 	if p.at(end) == '"' && end-i <= MaxString {
-		p.out = appendValue(p.out, tagString, p.text[i:end])
+		p.scalar(tagString, i, end)
 		return end + 1
 	}
 	at := len(p.out)
@@ -263,9 +293,9 @@ func (p *Parser) number(start int) int {
 	}
 	switch text := p.text[start:i]; {
 	case i == point && isInteger(text):
-		p.out = appendValue(p.out, tagWord, text)
+		p.scalar(tagWord, start, i)
 	case i > point && decimal && isShortest(p.text[first:i]):
-		p.out = appendValue(p.out, tagFloat, text)
+		p.scalar(tagFloat, start, i)
 	default:
 		f, err := strconv.ParseFloat(arena.AsString(text), 64)
 		if err != nil {
