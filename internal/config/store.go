@@ -167,7 +167,7 @@ func (s *Store) set(pairs []Pair, local bool) error {
 		return err
 	}
 	if err := s.apply(s.Current(), next); err != nil {
-		return setFailed(strings.ToLower(pairs[0].Name), err)
+		return setFailed(culprit(pairs, err), err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -249,4 +249,20 @@ func (s *Store) apply(old, next *Config) error {
 
 func setFailed(name string, cause error) error {
 	return fmt.Errorf("CONFIG SET failed (possibly related to argument '%s') - %w", name, cause)
+}
+
+// Blame marks an applier's error as caused by one of some settings, for CONFIG SET to name.
+func Blame(err error, names ...string) error { return blamedError{err, names} }
+
+type blamedError struct {
+	error
+	names []string
+}
+
+// culprit returns the first of the pairs that an error blames, or else the first of all.
+func culprit(pairs []Pair, err error) string {
+	var blamed blamedError
+	errors.As(err, &blamed)
+	i := slices.IndexFunc(pairs, func(p Pair) bool { return slices.Contains(blamed.names, strings.ToLower(p.Name)) })
+	return strings.ToLower(pairs[max(i, 0)].Name)
 }

@@ -93,7 +93,7 @@ func TestRefusals(t *testing.T) {
 func TestPortCanBeChanged(t *testing.T) {
 	addr, url := start(t)
 	c, port := sorreltest.Connect(t, addr), sorreltest.FreePort(t)
-	c.Expect("CONFIG SET http-port "+addr[len("127.0.0.1:"):], "Failed listening")
+	c.Expect("CONFIG SET timeout 0 http-port "+addr[len("127.0.0.1:"):], "argument 'http-port'.*Failed listening")
 	expect(t, url+"/healthz", 200)
 	c.Expect("CONFIG SET http-port "+port, "OK")
 	expect(t, "http://127.0.0.1:"+port+"/healthz", 200)

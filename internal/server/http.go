@@ -42,7 +42,7 @@ func (s *Server) rebindHTTP(old, next *config.Config) error {
 	}
 	closeAll(s.webListeners)
 	if err := s.listenHTTP(next); err != nil {
-		return errors.Join(err, s.listenHTTP(old))
+		return config.Blame(errors.Join(err, s.listenHTTP(old)), "http-port", "bind")
 	}
 	return nil
 }

@@ -124,7 +124,7 @@ func (s *Server) rebind(old, next *config.Config) error {
 	s.tcp = nil
 	if err := s.listenTCP(next); err != nil {
 		s.log.Warn("Cannot listen on the new address", "error", errors.Join(err, s.listenTCP(old)))
-		return errors.New("Unable to listen on this port") //nolint:staticcheck // Redis's wording
+		return config.Blame(errors.New("Unable to listen on this port"), "port", "tls-port", "bind") //nolint:staticcheck // Redis's wording
 	}
 	return nil
 }

@@ -30,7 +30,8 @@ func ReserveFiles(settings *config.Store, reserve int, log *slog.Logger) error {
 			return nil
 		}
 		if fit := fitting(next.MaxClients); fit < next.MaxClients {
-			return fmt.Errorf("The operating system is not able to handle the specified number of clients, try with %d", fit) //nolint:staticcheck // Redis's wording
+			err := fmt.Errorf("The operating system is not able to handle the specified number of clients, try with %d", fit) //nolint:staticcheck // Redis's wording
+			return config.Blame(err, "maxclients")
 		}
 		return nil
 	})
@@ -62,7 +63,8 @@ func FollowOOMScore(settings *config.Store, log *slog.Logger) {
 		}
 		if err := os.WriteFile(oomScoreFile, []byte(strconv.Itoa(min(max(to, -maxOOMScore), maxOOMScore))), 0); err != nil {
 			log.Warn("Cannot set the OOM score", "error", err)
-			return errors.New("Failed to set current oom_score_adj. Check server logs.") //nolint:staticcheck,revive // Redis's wording
+			err = errors.New("Failed to set current oom_score_adj. Check server logs.") //nolint:staticcheck,revive // Redis's wording
+			return config.Blame(err, "oom-score-adj", "oom-score-adj-values")
 		}
 		return nil
 	}
