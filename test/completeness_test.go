@@ -28,7 +28,6 @@ var absentFields = excuses{
 		total_net_repl_input_bytes total_net_repl_output_bytes unexpected_error_replies`,
 	"no cluster": `mem_cluster_links mem_cluster_slot_migration_input_buffer mem_cluster_slot_migration_input_buffer_peak
 		mem_cluster_slot_migration_output_buffer`,
-	"no module is built in": "module",
 	"nothing forks": `aof_last_cow_size current_cow_peak current_cow_size current_cow_size_age current_fork_perc module_fork_in_progress
 		module_fork_last_cow_size rdb_last_cow_size`,
 	"no main thread, I/O threads or single event loop": `#threads configured_hz eventloop_cycles eventloop_cycles_with_clients_processing
