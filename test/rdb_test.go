@@ -86,8 +86,7 @@ func engineWith(t *testing.T, file []byte) *engine.Engine {
 }
 
 // forEachFamily runs a test with a function that sends the family's next random commands.
-func forEachFamily(t *testing.T, test func(t *testing.T, catalog *differential.Catalog, churn func(*client.Conn))) {
-	catalog := must(differential.Load())(t)
+func forEachFamily(t *testing.T, catalog *differential.Catalog, test func(t *testing.T, catalog *differential.Catalog, churn func(*client.Conn))) {
 	for _, family := range append(catalog.Families(), "") {
 		t.Run(cmp.Or(family, "mixed"), func(t *testing.T) {
 			generator := must(catalog.Generator(differential.Options{Seed: *seed, Family: family}))(t)
@@ -113,7 +112,7 @@ func requireSame(t *testing.T, catalog *differential.Catalog, how string, from, 
 }
 
 func TestRDBKeepsDigests(t *testing.T) {
-	forEachFamily(t, func(t *testing.T, _ *differential.Catalog, churn func(*client.Conn)) {
+	forEachFamily(t, must(differential.Load())(t), func(t *testing.T, _ *differential.Catalog, churn func(*client.Conn)) {
 		now := time.Now()
 		e := newEngine(t, engine.Options{Clock: func() time.Time { return now }})
 		conn := pipeTo(t, e)
@@ -130,7 +129,7 @@ func TestRDBFilesWithRedis(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "dump.rdb")
 	addr := testserver.StartRedis(t, "--dir", dir, "--enable-debug-command", "yes").Addr
-	forEachFamily(t, func(t *testing.T, catalog *differential.Catalog, churn func(*client.Conn)) {
+	forEachFamily(t, must(differential.Load())(t).WithoutModules(), func(t *testing.T, catalog *differential.Catalog, churn func(*client.Conn)) {
 		redis := client.Connect(t, addr, 2)
 		must(redis.Call("FLUSHALL"))(t)
 		for range 3 {
@@ -152,7 +151,7 @@ func TestRDBFilesWithRedis(t *testing.T) {
 
 func TestPayloadsWithRedis(t *testing.T) {
 	addrs := []string{testserver.StartRedis(t).Addr, sorreltest.Start(t).Addr}
-	forEachFamily(t, func(t *testing.T, catalog *differential.Catalog, churn func(*client.Conn)) {
+	forEachFamily(t, must(differential.Load())(t).WithoutModules(), func(t *testing.T, catalog *differential.Catalog, churn func(*client.Conn)) {
 		for round := range 4 {
 			from, to := client.Connect(t, addrs[round%2], 2), client.Connect(t, addrs[1-round%2], 2)
 			churn(from)

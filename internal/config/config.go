@@ -64,9 +64,11 @@ type Config struct {
 	StreamIDMPMaxSize      int
 	ArraySparseKMax        int
 	ArraySparseKMin        int
-	HLLSparseMaxBytes      int
-	NotifyKeyspaceEvents   EventClass
-	TrackingTableMaxKeys   int
+
+	Series               Series
+	HLLSparseMaxBytes    int
+	NotifyKeyspaceEvents EventClass
+	TrackingTableMaxKeys int
 
 	MaxMemory        int64
 	MaxMemoryGiven   bool // tells an explicit 0 from the default

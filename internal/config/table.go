@@ -32,6 +32,7 @@ func newTable(startDir string) *table {
 		{"Process and log", processSettings(c)},
 		{"Monitoring", monitoringSettings(c)},
 		{"Data", dataSettings(c)},
+		{"Time series", seriesSettings(&c.Series)},
 		{"Memory", memorySettings(c)},
 		{"Persistence", persistenceSettings(c)},
 		{"Replication", replicationSettings(c)},

@@ -50,7 +50,8 @@ type Call struct {
 	written   int64
 	saving    *Snapshot // to which the step has given records or blocks
 
-	short bool // memory was short, and no eviction could help, when the client's request began
+	wantsTurn bool // the client's command has asked to run again with the turn
+	short     bool // memory was short, and no eviction could help, when the client's request began
 
 	victims victims
 	loans   []Loan

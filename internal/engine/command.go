@@ -114,6 +114,9 @@ const (
 	// Turn marks a command that opens keys which it cannot declare. With AllowBusy, it
 	// runs without the turn while a script is busy.
 	Turn
+	// MayTurn marks a command that finds out from its keys whether it needs the turn; see
+	// [Call.NeedTurn]. A transaction with one takes the turn from the start.
+	MayTurn
 	// Immediate marks a command that runs at once inside MULTI.
 	Immediate
 	// WhileSubscribed marks a command that a subscribed RESP2 client may send.

@@ -26,7 +26,16 @@ func (c *Call) dispatch(r *request) {
 		c.enqueue(r)
 		return
 	}
-	if err := c.lockFor(r.hashes, r.needsTurn(), r.cmd.Flags&Write != 0, r); err != nil && !c.runsWhileBusy(r, err) {
+	if c.run(r, r.needsTurn()); c.wantsTurn {
+		c.wantsTurn = false
+		c.run(r, true)
+	}
+}
+
+// run takes an admitted request through locking and its handler.
+func (c *Call) run(r *request, turn bool) {
+	s := c.session
+	if err := c.lockFor(r.hashes, turn, r.cmd.Flags&Write != 0, r); err != nil && !c.runsWhileBusy(r, err) {
 		return
 	}
 	if c.engine.Paused() != NoPause && c.postpone(r.mayWrite()) {
@@ -184,6 +193,11 @@ func (c *Call) invoke(r *request) (blocked bool) {
 	}
 	if c.hiding {
 		c.restoreHidden()
+	}
+	if err == errNeedTurn { //nolint:errorlint // never wrapped
+		c.Reply.Truncate(replyStart)
+		c.wantsTurn = true
+		return false
 	}
 	if c.engine.tracking.Active() {
 		c.trackReads(r)

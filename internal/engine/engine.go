@@ -57,6 +57,7 @@ type Engine struct {
 	guard       guard
 	types       keyspace.Types
 	expireParts [record.MaxKinds]func(k *Key, limit int)
+	hooks       [record.MaxKinds]Hooks
 	journal     atomic.Pointer[Journal] // changed under all shards, as are the next two
 	snapshot    *Snapshot
 	phase       bool // of the records that no snapshot has yet to save
@@ -149,6 +150,8 @@ type Family struct {
 	// parts of the value whose deadline has passed, and says what changed as a handler
 	// does. The engine calls it before any handler sees the key, and from the sweep.
 	ExpireParts func(k *Key, limit int)
+	// Hooks are for the keys of Type.
+	Hooks Hooks
 }
 
 // Start registers the families and starts the background work. A subcommand may be
@@ -157,6 +160,7 @@ func (e *Engine) Start(families ...Family) {
 	for _, f := range families {
 		if f.Type != nil {
 			e.types[f.Type.Kind], e.expireParts[f.Type.Kind] = f.Type, f.ExpireParts
+			e.hooks[f.Type.Kind] = f.Hooks
 		}
 		for _, cmd := range f.Commands {
 			e.commands.add(cmd, nil, &f)

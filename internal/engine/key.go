@@ -292,7 +292,7 @@ func (k *Key) link(access uint32) {
 	k.SetAccess(access)
 	k.SetPhase(k.call.engine.phase)
 	k.Link()
-	k.partsDue()
+	k.linked()
 }
 
 // Delete removes a key that exists. The handler then says what changed.

@@ -70,7 +70,7 @@ func (l *Loader) Flush() (err error) {
 			k.Open(address)
 			k.SetPhase(c.engine.phase)
 			k.Link()
-			k.partsDue()
+			k.linked()
 		}
 		c.inUse--
 		c.finish()

@@ -49,6 +49,7 @@ func (e *Engine) maintain() {
 		j.trimTracking()
 		j.evictBacklog()
 		j.ageIfDue()
+		j.tidyFamilies()
 		j.tidy()
 		if round%roundsPerTrim == 0 {
 			j.trim()

@@ -78,7 +78,7 @@ func (tx *transaction) add(r *request) {
 	tx.places, tx.hashes = append(tx.places, r.places...), append(tx.hashes, r.hashes...)
 	tx.requests = append(tx.requests, request{r.cmd, slices.Clip(tx.args[firstArg:]), tx.places[firstKey:], tx.hashes[firstKey:]})
 	// After a SELECT the keys are in another database than feedsWideWaiter looks at.
-	tx.turn = tx.turn || r.needsTurn() || r.cmd.Name == "select"
+	tx.turn = tx.turn || r.needsTurn() || r.cmd.Flags&MayTurn != 0 || r.cmd.Name == "select"
 	tx.writes = tx.writes || r.cmd.Flags&Write != 0
 }
 

@@ -238,6 +238,16 @@ func (c *Call) MayReadAnyKey() bool {
 	return !c.session.restricted() || c.session.User().Rules().ReadsAnyKey(c.asked(c.request))
 }
 
+// MayRead reports whether the running command, which declares no keys, may read one.
+func (c *Call) MayRead(name []byte) bool {
+	if !c.session.restricted() {
+		return true
+	}
+	q := *c.asked(c.request)
+	q.Args, q.Keys = append(slices.Clip(q.Args), name), []acl.Key{{Index: int32(len(q.Args)), Need: acl.Read}}
+	return c.session.User().Rules().Check(&q).Reason == acl.Allowed
+}
+
 // DropRevoked disconnects the clients whose user is gone, or is not allowed one of their
 // subscriptions. It looks at those of one account, or for nil at all.
 func (c *Call) DropRevoked(only *acl.Account) {

@@ -17,6 +17,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/sorting"
 	"github.com/sorrel-db/sorrel/internal/commands/streams"
 	"github.com/sorrel-db/sorrel/internal/commands/strs"
+	"github.com/sorrel-db/sorrel/internal/commands/timeseries"
 	"github.com/sorrel-db/sorrel/internal/commands/transactions"
 	"github.com/sorrel-db/sorrel/internal/commands/transfer"
 	"github.com/sorrel-db/sorrel/internal/commands/zsets"
@@ -45,6 +46,7 @@ func DataFamilies() []engine.Family {
 		sorting.Family(),
 		streams.Family(),
 		strs.Family(),
+		timeseries.Family(),
 		transactions.Family(),
 		transfer.Family(),
 		transfer.AskingFamily(),

@@ -75,6 +75,9 @@ func renameKey(c *engine.Call, replace bool) (renamed bool, err error) {
 	if bytes.Equal(from.Name, to.Name) || to.Exists() && !replace {
 		return false, nil
 	}
+	if err := from.Renaming(to.Name); err != nil {
+		return false, err
+	}
 	to.Supplant(func() {
 		to.Take(from)
 		from.Changed(config.EventGeneric, "rename_from")
