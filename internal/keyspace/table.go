@@ -47,14 +47,15 @@ func (c *Counts) DeadlineSum() float64 { return float64(c.deadlineSum) * (1 << d
 func (t *Table) makeRoom(m *arena.Mem, pos uint64, p trie.Page) {
 	hintBase := viewSegment(m.Read(p.Ref())).hintBase
 	if size := p.Ref().Size(); size < maxSegmentBytes || p.Depth() == maxDepth {
-		ref, _ := newSegment(m, 2*size, hintBase)
+		ref, s := newSegment(m, 2*size, hintBase)
 		t.root.Replace(m, pos, ref)
+		t.refile(m, p.Ref(), p.Depth(), s, s)
 	} else {
-		lower, _ := newSegment(m, size, hintBase)
-		upper, _ := newSegment(m, size, hintBase)
-		t.root.Split(m, pos, lower, upper)
+		lowerRef, lower := newSegment(m, size, hintBase)
+		upperRef, upper := newSegment(m, size, hintBase)
+		t.root.Split(m, pos, lowerRef, upperRef)
+		t.refile(m, p.Ref(), p.Depth()+1, lower, upper)
 	}
-	t.refile(m, p.Ref())
 }
 
 // tighten shrinks the segment that covers pos, or merges it with its buddy, for as
@@ -70,34 +71,45 @@ func (t *Table) tighten(m *arena.Mem, pos uint64) {
 			t.root = 0
 			return
 		case paired && s.count+viewSegment(m.Read(buddy.Ref())).count <= capacity(size)*2/3:
-			ref, _ := newSegment(m, size, s.hintBase)
+			ref, both := newSegment(m, size, s.hintBase)
 			t.root.Merge(m, pos, ref)
-			t.refile(m, buddy.Ref())
+			t.refile(m, buddy.Ref(), p.Depth()-1, both, both)
+			t.refile(m, p.Ref(), p.Depth()-1, both, both)
 		case p.Depth() == 0 && size > minSegmentBytes && s.count <= capacity(size/2)*2/3:
-			ref, _ := newSegment(m, size/2, s.hintBase)
+			ref, half := newSegment(m, size/2, s.hintBase)
 			t.root.Replace(m, pos, ref)
+			t.refile(m, p.Ref(), 0, half, half)
 		default:
 			return
 		}
-		t.refile(m, p.Ref())
 	}
 }
 
-// refile moves the records of a segment that has left the directory into those that
-// replaced it, and frees it.
-func (t *Table) refile(m *arena.Mem, old arena.Ref) {
-	r := record.Record{Mem: m}
-	var buf [8 * bucketSlots]uint64
-	for buckets := viewSegment(m.Read(old)).buckets; len(buckets) > 0; {
-		n := min(len(buckets), len(buf)/bucketSlots)
-		for _, address := range addresses(m, buf[:0], buckets[:n]) {
+// refile moves the records of a segment that has left the directory into the one or two
+// that have replaced it, and frees it.
+func (t *Table) refile(m *arena.Mem, old arena.Ref, depth uint, lower, upper segment) {
+	halves, r := [2]segment{lower, upper}, record.Record{Mem: m}
+	from := viewSegment(m.Read(old))
+	var buf [bucketSlots]uint64
+	const ahead = 3
+	for i := -ahead; i < len(from.buckets); i++ {
+		if i+ahead < len(from.buckets) {
+			addresses(m, buf[:0], from.buckets[i+ahead:][:1])
+		}
+		if i < 0 {
+			continue
+		}
+		b := &from.buckets[i]
+		volatile := from.hint(b) != never
+		for slots := b.occupied(); slots != 0; slots = slots.rest() {
+			address := b.address(slots.first())
 			r.Open(address)
 			hash := Hash(r.Key())
-			p := t.root.FindLive(m, position(hash))
-			s := viewSegment(m.Write(p.Ref()))
-			t.schedule(s, s.insert(hash, p.Depth(), address), t.dueOf(&r))
+			s := halves[position(hash)<<((depth-1)&63)>>63]
+			if to := s.insert(hash, depth, address); volatile {
+				t.schedule(s, to, t.dueOf(&r))
+			}
 		}
-		buckets = buckets[n:]
 	}
 	m.Free(old)
 }

@@ -29,7 +29,7 @@ func (k *Keeper) target() datadir.Target {
 	k.mu.Lock()
 	p := k.loading
 	k.mu.Unlock()
-	return datadir.Target{Engine: k.engine, Libraries: k.opts.Libraries, Progress: func(done, total int64) {
+	return datadir.Target{Engine: k.engine, Libraries: k.opts.Libraries, Spread: true, Progress: func(done, total int64) {
 		p.done.Store(done)
 		p.total.Store(total)
 		if now := k.engine.Clock(); now.Sub(p.logged) >= progressInterval {

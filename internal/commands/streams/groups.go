@@ -101,7 +101,8 @@ func position(c *engine.Call, g stream.Group, id stream.ID, entriesRead int64) {
 	if isChar(c.Args[4], '$') {
 		id = marks.Last
 	}
-	if entriesRead != stream.Unknown {
+	// The journal holds the count as it was, which reads can have taken past the cap.
+	if entriesRead != stream.Unknown && !c.Session().Replaying {
 		entriesRead = int64(min(uint64(entriesRead), marks.Added))
 	}
 	g.SetLast(id, entriesRead)

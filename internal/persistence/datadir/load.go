@@ -39,6 +39,8 @@ type Target struct {
 	// Engine is empty, and under LoadingRefusal.
 	Engine    *engine.Engine
 	Libraries Libraries
+	// Spread replays the journal on all cores, for a load that is of no use after an error.
+	Spread bool
 	// Progress, if not nil, is told now and then how many bytes have been loaded of how many.
 	Progress func(done, total int64)
 }

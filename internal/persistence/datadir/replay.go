@@ -14,7 +14,7 @@ import (
 
 const (
 	// batchBytes of frames are replayed together, so that the engine can prefetch across them.
-	batchBytes   = 256 << 10
+	batchBytes   = 1 << 20
 	batchesAhead = 4
 )
 
@@ -28,6 +28,13 @@ type placedFrame struct {
 	end          int // in the batch
 	segment      uint64
 	offset, time int64
+}
+
+// replayer is an engine's Replayer or Spreader.
+type replayer interface {
+	Run(commands []byte) (used int, err error)
+	InMulti() bool
+	Close()
 }
 
 var errReached = errors.New("the time has been reached")
@@ -61,7 +68,12 @@ func (l *loading) replay(from journal.Location, at journal.Cursor, until time.Ti
 		})
 		full <- b
 	}()
-	replayer := l.Engine.NewReplayer()
+	var replayer replayer
+	if l.Spread {
+		replayer = l.Engine.NewSpreader()
+	} else {
+		replayer = l.Engine.NewReplayer()
+	}
 	defer replayer.Close()
 	for b := range full {
 		if err == nil {
@@ -80,7 +92,7 @@ func (l *loading) replay(from journal.Location, at journal.Cursor, until time.Ti
 	return err
 }
 
-func (l *loading) run(replayer *engine.Replayer, from journal.Location, b *batch) error {
+func (l *loading) run(replayer replayer, from journal.Location, b *batch) error {
 	if len(b.frames) == 0 {
 		return nil
 	}
