@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/logs"
@@ -69,6 +70,7 @@ func (p *process) run() error {
 	if err != nil {
 		return err
 	}
+	s.Every(time.Second, newHeapTrimmer().check)
 	p.log.Info("Server initialized")
 	defer p.writePidFile()()
 	p.serveUntilStopped(s, signals)

@@ -1,6 +1,8 @@
 package streams
 
 import (
+	"strconv"
+
 	"bytes"
 	"fmt"
 
@@ -102,8 +104,13 @@ func position(c *engine.Call, g stream.Group, id stream.ID, entriesRead int64) {
 		id = marks.Last
 	}
 	// The journal holds the count as it was, which reads can have taken past the cap.
-	if entriesRead != stream.Unknown && !c.Session().Replaying {
-		entriesRead = int64(min(uint64(entriesRead), marks.Added))
+	if entriesRead != stream.Unknown && uint64(entriesRead) > marks.Added && !c.Session().Replaying {
+		entriesRead = int64(marks.Added)
+		for i := 5; i+1 < len(c.Args); i++ {
+			if engine.Is(c.Args[i], "ENTRIESREAD") {
+				c.Args[i+1] = strconv.AppendInt(nil, entriesRead, 10)
+			}
+		}
 	}
 	g.SetLast(id, entriesRead)
 }
