@@ -16,7 +16,7 @@ import (
 type excuses map[string]string
 
 var absentCommands = excuses{
-	"no replication": "failover psync replconf replicaof slaveof sync",
+	"no replication": "failover psync replconf sync",
 	"no cluster":     "trimslots",
 	"no vector sets": "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim",
 }

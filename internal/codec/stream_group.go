@@ -55,7 +55,8 @@ func (u unclaimed) claim(in *rdb.Reader, g stream.Group, owner stream.Owner) {
 
 func decodeGroup(in *rdb.Reader, s stream.Stream, rdbType byte) {
 	g, created := s.CreateGroup(in.Text())
-	last, entriesRead := readID(in), int64(stream.Unknown)
+	last := readID(in)
+	entriesRead := s.EstimateRead(last) // the oldest type does not store it
 	if rdbType >= typeStreamWithMarks {
 		entriesRead = int64(in.Length())
 	}

@@ -35,7 +35,7 @@ func seriesSettings(c *Series) []*setting {
 		works("ts-ignore-max-val-diff", "0", distance(&c.IgnoreValue), "The difference in value of `IGNORE` for a new series."),
 		works("ts-compaction-policy", "", newValue(&c.Compactions, "rules such as `avg:1M:7d;max:1h:0d`", formatCompactions, parseCompactions),
 			"The compaction rules of a series that `TS.ADD`, `TS.INCRBY` or `TS.DECRBY` creates; see [time series](time-series.md)."),
-		noEffect("ts-num-threads", "3", integer(new(int), 1, 16), "How many threads Redis has for queries across a cluster.").with(immutable),
+		noEffect("ts-num-threads", "3", integer(new(int), 1, 16), "How many threads Redis has for queries across a cluster."),
 		noEffect("ts-libmr-protocol", "INTERNAL", oneOf(new(string), "INTERNAL", "GEARS"), "How Redis's nodes exchange the parts of such a query."),
 	}
 }

@@ -74,6 +74,15 @@ func TestSetIsAllOrNothing(t *testing.T) {
 	}
 }
 
+// A tool that copies settings knows which of the core's are fixed, but not which of a module's.
+func TestModuleSettingsCanBeSetToWhatTheyShow(t *testing.T) {
+	s := mustLoad(t)
+	pairs := s.Get([]byte("ts-*"), []byte("bf-*"), []byte("cf-*"))
+	if err := s.Set(pairs); err != nil || len(pairs) == 0 {
+		t.Errorf("Set(%v) = %v", pairs, err)
+	}
+}
+
 func TestProtectedSettings(t *testing.T) {
 	for mode, want := range map[string][2]bool{"no": {false, false}, "local": {false, true}, "yes": {true, true}} {
 		s, pairs := mustLoad(t, "--enable-protected-configs", mode), []Pair{{"dbfilename", "x"}}

@@ -117,7 +117,7 @@ func (k *Keeper) layout(cfg *config.Config) datadir.Layout { return datadir.Layo
 // apply follows CONFIG SET, whose caller may hold shards.
 func (k *Keeper) apply(old, next *config.Config) error {
 	if old.AppendOnly && next.AppendOnly && k.layout(old) != k.layout(next) {
-		return errors.New("the journal cannot move while it is written: set appendonly to no first")
+		return config.Blame(errors.New("the journal cannot move while it is written: set appendonly to no first"), "dir", "dbfilename")
 	}
 	k.change(func() {
 		if k.cfg = next; old.AppendOnly != next.AppendOnly {

@@ -40,7 +40,9 @@ func (s *Server) reloadTLS(old, next *config.Config) (undo func(), err error) {
 	}
 	loaded, err := tlsconfig.Server(next, s.engine.Clock)
 	if err != nil {
-		return nil, fmt.Errorf("Unable to update TLS configuration: %w", err)
+		return nil, config.Blame(fmt.Errorf("Unable to update TLS configuration: %w", err),
+			"tls-port", "tls-cert-file", "tls-key-file", "tls-key-file-pass", "tls-ca-cert-file", "tls-ca-cert-dir",
+			"tls-auth-clients", "tls-protocols", "tls-ciphers", "tls-ciphersuites")
 	}
 	if previous := s.tls.Swap(loaded); previous != nil {
 		undo = func() { s.tls.Store(previous) }

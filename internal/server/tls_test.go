@@ -200,6 +200,16 @@ func TestTLSReload(t *testing.T) {
 	open.Expect("PING", "PONG")
 }
 
+func TestFailedChangeNamesItsSetting(t *testing.T) {
+	r := startTLS(t, "--enable-protected-configs", "yes", "--appendonly", "yes", "--dir", t.TempDir())
+	_, taken, _ := net.SplitHostPort(r.addr)
+	for name, value := range map[string]string{
+		"tls-key-file": r.ca.KeyFile, "tls-ciphers": "NONESUCH", "http-port": taken, "dbfilename": "other.rdb",
+	} {
+		r.admin.Expect("CONFIG SET timeout 5 "+name+" "+value, "related to argument '"+name+"'")
+	}
+}
+
 func TestTLSAlgorithmsAndSessions(t *testing.T) {
 	r := startTLS(t)
 	cfg := r.ca.Client()

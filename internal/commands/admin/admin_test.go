@@ -30,6 +30,26 @@ func TestMonitor(t *testing.T) {
 	monitor.Expect("PING", "PONG")
 }
 
+func TestOnlyAPrimary(t *testing.T) {
+	c, other := start(t)
+	for _, command := range []string{"REPLICAOF", "SLAVEOF"} {
+		c.Expect(command+" no One", `^\+OK`)
+		c.Expect(command+" NO 1", "cannot be a replica")
+		c.Expect(command+" 127.0.0.1 0", "cannot be a replica")
+	}
+	other.Expect("ROLE", "master")
+}
+
+func TestDebugObject(t *testing.T) {
+	c, _ := start(t)
+	c.Expect("DEBUG OBJECT k", "ERR no such key")
+	c.Expect("SET k abc", "OK")
+	c.Expect("DEBUG OBJECT k", `Value refcount:1 encoding:embstr serializedlength:4 lru:\d+ lru_seconds_idle:\d+`)
+	c.Expect("SETRANGE k 999999 x", ":1000000")
+	c.Expect("CONFIG SET maxmemory-policy allkeys-lfu", "OK")
+	c.Expect("DEBUG OBJECT k", `encoding:raw serializedlength:1000005"?$`)
+}
+
 func TestSecretsAreNeverShown(t *testing.T) {
 	c, monitor := start(t, "--slowlog-log-slower-than", "0")
 	monitor.Expect("MONITOR", "OK")

@@ -31,6 +31,21 @@ func moduleList(c *engine.Call) error {
 	return nil
 }
 
+const errNoReplication = resp.Error("ERR This server cannot be a replica: replication is not supported")
+
+func replicaOfRow(name, since string) engine.Command {
+	return engine.Command{Name: name, Arity: 3, Flags: engine.Admin | engine.NoScript | engine.Stale | engine.NoAsyncLoading, Run: replicaOf,
+		Since: since, Syntax: "<host port | NO ONE>", Summary: "With NO ONE, leaves this server the primary that it is. Following another is refused."}
+}
+
+func replicaOf(c *engine.Call) error {
+	if !engine.Is(c.Args[1], "NO") || !engine.Is(c.Args[2], "ONE") {
+		return errNoReplication
+	}
+	c.Reply.OK()
+	return nil
+}
+
 func role(c *engine.Call) error {
 	c.Reply.Array(3)
 	c.Reply.BulkString("master")

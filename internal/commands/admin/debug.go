@@ -1,11 +1,15 @@
 package admin
 
 import (
+	"fmt"
+	"io"
 	"math"
 	"strings"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/codec"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -22,6 +26,7 @@ var debugActions = []engine.Command{
 	{Name: "check", Arity: 2, Run: debugCheck, Summary: "Walks all data and reports the first broken invariant."},
 	{Name: "digest", Arity: 2, Run: debugDigest, Summary: "Gives a fingerprint of all data."},
 	{Name: "digest-value", Arity: -2, Run: debugDigestValue, Syntax: "[key [key ...]]", Summary: "Gives a fingerprint of each key's value."},
+	{Name: "object", Arity: 3, Run: debugObject, Syntax: "key", Summary: "Gives a value's encoding, its size in a snapshot and its last use."},
 	{Name: "protocol", Arity: 3, Run: debugProtocol, Syntax: "type", Summary: "Sends a sample reply of a type, for testing clients."},
 	{Name: "set-active-expire", Arity: 3, Run: debugSetActiveExpire, Syntax: "<0 | 1>", Summary: "Stops or resumes expiry in the background."},
 	{Name: "set-disable-deny-scripts", Arity: 3, Run: debugAdminInScripts, Syntax: "<0 | 1>", Summary: "Lets scripts run administrative commands."},
@@ -60,6 +65,31 @@ func debug(c *engine.Call, actions []engine.Command) error {
 func debugCheck(c *engine.Call) error {
 	c.Reply.OK()
 	return c.Check()
+}
+
+// lruClockSeconds is the period of the clock by which Redis gives the time of a key's last use.
+const lruClockSeconds = 1 << 24
+
+func debugObject(c *engine.Call) error {
+	k := c.OpenIn(c.DB(), c.Args[2], engine.Quietly)
+	defer k.Close()
+	if !k.Exists() {
+		return engine.ErrNoSuchKey
+	}
+	rdbType, err := codec.Choose(&k.Record, rdb.Latest)
+	if err != nil {
+		return err
+	}
+	w := rdb.NewWriter(io.Discard, rdb.Latest, func() {})
+	start := w.Offset()
+	codec.Encode(w, &k.Record, rdbType)
+	text := fmt.Sprintf("Value refcount:1 encoding:%s serializedlength:%d", k.Type().Encoding(&k.Record), w.Offset()-start)
+	if !c.CountsFrequency() {
+		idle := k.IdleSeconds()
+		text += fmt.Sprintf(" lru:%d lru_seconds_idle:%d", (c.Now()/1000-idle)%lruClockSeconds, idle)
+	}
+	c.Reply.Status(text)
+	return nil
 }
 
 func debugSetActiveExpire(c *engine.Call) error {

@@ -78,6 +78,8 @@ func (a *Admin) Family() engine.Family {
 			Since: "1.0.0", Summary: "Shows every command that the server runs from now on."},
 		{Name: "role", Arity: 1, Flags: anyTime | engine.NoScript | engine.Fast, ACL: engine.CatAdmin | engine.CatDangerous, Run: role,
 			Since: "2.8.12", Summary: "Says that this server is a primary, and lists its replicas."},
+		replicaOfRow("replicaof", "5.0.0"),
+		replicaOfRow("slaveof", "1.0.0"),
 		{Name: "lolwut", Arity: -1, Flags: engine.ReadOnly | engine.Fast, Run: lolwut,
 			Since: "5.0.0", Syntax: "[VERSION version]", Summary: "Draws a leaf and gives the server's version."},
 		a.configRow(),

@@ -105,6 +105,15 @@ func (g Group) EntriesRead() int64 { return g.state.read }
 // SetLast sets what Last and EntriesRead return.
 func (g Group) SetLast(id ID, entriesRead int64) { g.state.last, g.state.read = id, entriesRead }
 
+// EstimateRead returns how many entries a group has read whose last ID is given, as far as the
+// stream can tell, or Unknown.
+func (s Stream) EstimateRead(last ID) int64 {
+	if s.root.Added == 0 {
+		return 0
+	}
+	return s.root.addedThrough(last)
+}
+
 // Advance moves the group on to the first entry after Last, which has an ID.
 func (g Group) Advance(id ID) {
 	state, r := g.state, g.s.root
