@@ -40,6 +40,19 @@ func TestOnlyAPrimary(t *testing.T) {
 	other.Expect("ROLE", "master")
 }
 
+func TestWhichPastDeadlinesCountAsExpiry(t *testing.T) {
+	c, _ := start(t)
+	for command, want := range map[string]int64{
+		"SET k 2 PXAT 1": 1, "SET new 2 PXAT 1": 1, "SET new 2 XX PXAT 1": 0, "INCREX k PXAT 1": 1, "INCREX new PXAT 1": 1,
+		"GETEX k PXAT 1": 0, "PEXPIREAT k 1": 0,
+	} {
+		c.Expect("SET k 1", "OK")
+		c.Expect("CONFIG RESETSTAT", "OK")
+		c.Expect(command, "^[^-]")
+		c.AwaitInfo("expired_keys", want)
+	}
+}
+
 func TestDebugObject(t *testing.T) {
 	c, _ := start(t)
 	c.Expect("DEBUG OBJECT k", "ERR no such key")

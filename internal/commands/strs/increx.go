@@ -170,7 +170,7 @@ func (o *increxOptions) apply(c *engine.Call, k *engine.Key, text []byte, event 
 		o.deadline = 0
 	}
 	if o.lapsed(c) {
-		ttl.Set(c, k, o.deadline)
+		o.expireAtOnce(c, k)
 		return
 	}
 	update(k, text)

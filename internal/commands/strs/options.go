@@ -139,6 +139,13 @@ func digestOf(value []byte) (text [16]byte) {
 // lapsed reports whether the deadline has come already.
 func (o *options) lapsed(c *engine.Call) bool { return o.deadline != 0 && c.Lapsed(o.deadline) }
 
+// expireAtOnce stands for storing a value whose deadline has lapsed. That counts as an expiry
+// even if the key had no value before.
+func (o *options) expireAtOnce(c *engine.Call, k *engine.Key) {
+	c.Counters().Expired++
+	ttl.Set(c, k, o.deadline)
+}
+
 // journalSet journals that a key now holds a value, with the deadline that it has.
 func journalSet(c *engine.Call, k *engine.Key, value []byte) {
 	if entry := c.Journal("SET").Bytes(k.Name, value); k.Deadline() != 0 {

@@ -33,7 +33,7 @@ func setKeys(args [][]byte, places []engine.KeyPlace) []engine.KeyPlace {
 // store gives a key a string, and the lifetime that the options ask for.
 func store(c *engine.Call, k *engine.Key, value []byte, o *options) {
 	if o.lapsed(c) {
-		ttl.Set(c, k, o.deadline)
+		o.expireAtOnce(c, k)
 		return
 	}
 	deadline := o.deadline

@@ -12,7 +12,6 @@ func Set(c *engine.Call, k *engine.Key, deadline int64) {
 	case deadline <= 0 || c.Lapsed(deadline):
 		k.Delete()
 		k.Changed(config.EventGeneric, "del")
-		c.Counters().Expired++
 		c.Journal("DEL").Bytes(k.Name)
 	default:
 		k.SetDeadline(deadline)
