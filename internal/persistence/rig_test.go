@@ -26,6 +26,7 @@ type site struct {
 	dir   string // exists on the real file system too, as the setting demands
 	fs    *vfstest.FS
 	clock *sorreltest.Clock
+	log   slog.Handler
 }
 
 // node is a server that runs on a site, and a connection to it.
@@ -37,7 +38,7 @@ type node struct {
 
 func newSite(t *testing.T) site {
 	dir := t.TempDir()
-	return site{t, dir, vfstest.New(dir), new(sorreltest.Clock)}
+	return site{t, dir, vfstest.New(dir), new(sorreltest.Clock), slog.DiscardHandler}
 }
 
 func (s site) on(fs *vfstest.FS) site {
@@ -55,7 +56,7 @@ func (s site) try(settings string) (*node, error) {
 		args = append(args, strings.Trim(word, "'"))
 	}
 	srv, err := sorreltest.Launch(s.t, server.Options{
-		FS: s.fs, Clock: s.clock.Now, Log: slog.New(slog.DiscardHandler),
+		FS: s.fs, Clock: s.clock.Now, Log: slog.New(s.log),
 		JournalSizes: persistence.Sizes{SegmentBytes: 64 << 10, MarginBytes: 2 << 10},
 	}, args...)
 	if err != nil {

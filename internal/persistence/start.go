@@ -117,7 +117,14 @@ func (k *Keeper) describeLoad(loaded datadir.Loaded, took time.Duration) {
 	if len(loaded.Modules) > 0 || loaded.WithMeta > 0 {
 		k.log.Warn("Data that modules keep beside the keys has not been loaded", "modules", loaded.Modules, "keys", loaded.WithMeta)
 	}
-	k.log.Info("DB loaded from disk", "keys", loaded.Keys, "expired", loaded.Expired, "replayed_bytes", loaded.ReplayedBytes, "took", took)
+	// loaded.Keys counts the snapshot alone, not what the commands after it add or delete.
+	var keys int64
+	k.engine.Exclusively(func(c *engine.Call) {
+		for _, size := range c.Sizes() {
+			keys += size.Keys
+		}
+	})
+	k.log.Info("DB loaded from disk", "keys", keys, "expired", loaded.Expired, "replayed_bytes", loaded.ReplayedBytes, "took", took)
 }
 
 // startJournal goes on with the journal that has been loaded, or founds one on the snapshot.

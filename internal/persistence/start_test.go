@@ -3,6 +3,7 @@ package persistence_test
 import (
 	"bytes"
 	"io/fs"
+	"log/slog"
 	"net"
 	"path/filepath"
 	"slices"
@@ -269,5 +270,23 @@ func TestFailedStartLosesNothing(t *testing.T) {
 		}
 		prepared = prepared.killed()
 		prepared.start("").server.Close()
+	}
+}
+
+func TestLogCountsTheKeysAfterReplay(t *testing.T) {
+	for want, commands := range map[string][]string{
+		"keys=3 ": {"MSET a 1 b 2", "SELECT 1", "SET c 3"},
+		"keys=2 ": {"SET a 1", "SAVE", "SET b 2"},
+		"keys=1 ": {"MSET a 1 b 2", "SAVE", "DEL a"},
+	} {
+		s := newSite(t)
+		s.start("").do(commands...)
+		var log bytes.Buffer
+		s = s.killed()
+		s.log = slog.NewTextHandler(&log, nil)
+		s.start("").server.Close()
+		if !strings.Contains(log.String(), `"DB loaded from disk" `+want) {
+			t.Errorf("after %q the log lacks %q:\n%s", commands, want, &log)
+		}
 	}
 }
