@@ -65,7 +65,7 @@ func (o *increxOptions) parse(c *engine.Call) error {
 
 // check finishes the options: it reads the bounds over their defaults, and the deadline.
 func check[N any](c *engine.Call, o *increxOptions, lower, upper *N, parse func([]byte) (N, bool), compare func(a, b N) int, what string) error {
-	ok := true
+	var ok bool
 	if o.lower != nil {
 		if *lower, ok = parse(o.lower); !ok {
 			return resp.Errorf("LBOUND is not %s", what)
