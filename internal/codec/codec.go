@@ -41,7 +41,8 @@ type form struct {
 // typeModule is the RDB type of all values whose type a module defines.
 const typeModule = 7
 
-var table = index(stringRow(), listRow(), setRow(), zsetRow(), hashRow(), streamRow(), arrayRow(), seriesRow(), jsonRow())
+var table = index(stringRow(), listRow(), setRow(), zsetRow(), hashRow(), streamRow(), arrayRow(),
+	bloomRow(), cuckooRow(), cmsRow(), topKRow(), tDigestRow(), seriesRow(), jsonRow())
 
 type lookup struct {
 	byKind   [record.MaxKinds]*row

@@ -70,6 +70,8 @@ type Config struct {
 	NotifyKeyspaceEvents EventClass
 	TrackingTableMaxKeys int
 
+	Filters Filters
+
 	MaxMemory        int64
 	MaxMemoryGiven   bool // tells an explicit 0 from the default
 	MaxMemoryPolicy  string

@@ -33,6 +33,7 @@ func newTable(startDir string) *table {
 		{"Monitoring", monitoringSettings(c)},
 		{"Data", dataSettings(c)},
 		{"Time series", seriesSettings(&c.Series)},
+		{"Bloom and cuckoo filters", filterSettings(c)},
 		{"Memory", memorySettings(c)},
 		{"Persistence", persistenceSettings(c)},
 		{"Replication", replicationSettings(c)},

@@ -215,3 +215,13 @@ func (e *Engine) evictClients(limit int64) {
 		s.account(1)
 	}
 }
+
+// Affords reports whether the limit leaves room for one large allocation, counting on
+// eviction where the policy has it. What has been journaled is always afforded.
+func (c *Call) Affords(bytes int64) bool {
+	r := c.engine.memory.rules.Load()
+	if r == nil || r.limit == 0 || bytes <= r.stepBytes || c.replaying() {
+		return true
+	}
+	return bytes < r.limit && (r.Order != eviction.Never || c.engine.excess(r)+bytes <= 0)
+}

@@ -109,3 +109,9 @@ func (w *Writer) ModuleText(b []byte) {
 
 // ModuleEnd ends a module's value.
 func (w *Writer) ModuleEnd() { w.Length(moduleEnd) }
+
+// BeginModuleText starts a module's string, whose bytes the caller writes.
+func (w *Writer) BeginModuleText(size uint64) {
+	w.Length(moduleString)
+	w.Length(size)
+}

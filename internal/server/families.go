@@ -14,6 +14,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/lists"
 	"github.com/sorrel-db/sorrel/internal/commands/messaging"
 	"github.com/sorrel-db/sorrel/internal/commands/sets"
+	"github.com/sorrel-db/sorrel/internal/commands/sketches"
 	"github.com/sorrel-db/sorrel/internal/commands/sorting"
 	"github.com/sorrel-db/sorrel/internal/commands/streams"
 	"github.com/sorrel-db/sorrel/internal/commands/strs"
@@ -43,6 +44,11 @@ func DataFamilies() []engine.Family {
 		messaging.TrackingFamily(),
 		lists.Family(),
 		sets.Family(),
+		sketches.BloomFamily(),
+		sketches.CuckooFamily(),
+		sketches.CMSFamily(),
+		sketches.TopKFamily(),
+		sketches.DigestFamily(),
 		sorting.Family(),
 		streams.Family(),
 		strs.Family(),

@@ -11,6 +11,8 @@
 package hll
 
 import (
+	"github.com/sorrel-db/sorrel/internal/murmur"
+
 	"encoding/binary"
 	"errors"
 	"math/bits"
@@ -85,24 +87,6 @@ func PrefetchHeader(s []byte) { cpu.PrefetchBytes(s[:min(len(s), headerSize)]) }
 
 // place returns the register that an element belongs to, and the rank that it gives it.
 func place(element []byte) (index int, rank uint8) {
-	h := murmur64A(element)
+	h := murmur.Sum64(element, 0xadc83b19)
 	return int(h % numRegisters), uint8(bits.TrailingZeros64(h>>indexBits|1<<(maxRank-1)) + 1)
-}
-
-// murmur64A is Austin Appleby's MurmurHash64A, with the format's seed.
-func murmur64A(b []byte) uint64 {
-	const seed, multiplier, shift = 0xadc83b19, 0xc6a4a7935bd1e995, 47
-	h := seed ^ uint64(len(b))*multiplier
-	for ; len(b) >= 8; b = b[8:] {
-		k := binary.LittleEndian.Uint64(b) * multiplier
-		h = (h ^ (k^k>>shift)*multiplier) * multiplier
-	}
-	if len(b) > 0 {
-		for i, c := range b {
-			h ^= uint64(c) << (8 * i & 63)
-		}
-		h *= multiplier
-	}
-	h = (h ^ h>>shift) * multiplier
-	return h ^ h>>shift
 }

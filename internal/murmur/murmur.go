@@ -1,0 +1,40 @@
+// Package murmur has the hash functions by Austin Appleby that Redis's formats prescribe.
+// Data types call it.
+package murmur
+
+import "encoding/binary"
+
+// Sum64 is MurmurHash64A.
+func Sum64(b []byte, seed uint64) uint64 {
+	const multiplier, shift = 0xc6a4a7935bd1e995, 47
+	h := seed ^ uint64(len(b))*multiplier
+	for ; len(b) >= 8; b = b[8:] {
+		k := binary.LittleEndian.Uint64(b) * multiplier
+		h = (h ^ (k^k>>shift)*multiplier) * multiplier
+	}
+	if len(b) > 0 {
+		for i, c := range b {
+			h ^= uint64(c) << (8 * i & 63)
+		}
+		h *= multiplier
+	}
+	h = (h ^ h>>shift) * multiplier
+	return h ^ h>>shift
+}
+
+// Sum32 is MurmurHash2.
+func Sum32(b []byte, seed uint32) uint32 {
+	const multiplier = 0x5bd1e995
+	h := seed ^ uint32(len(b))
+	for ; len(b) >= 4; b = b[4:] {
+		k := binary.LittleEndian.Uint32(b) * multiplier
+		h = h*multiplier ^ (k^k>>24)*multiplier
+	}
+	if len(b) > 0 {
+		var tail [4]byte
+		copy(tail[:], b)
+		h = (h ^ binary.LittleEndian.Uint32(tail[:])) * multiplier
+	}
+	h = (h ^ h>>13) * multiplier
+	return h ^ h>>15
+}

@@ -1,0 +1,121 @@
+package sketch
+
+import (
+	"math"
+
+	"github.com/sorrel-db/sorrel/internal/cpu"
+	"github.com/sorrel-db/sorrel/internal/murmur"
+	"github.com/sorrel-db/sorrel/internal/record"
+)
+
+// BloomType is the scalable Bloom filter of Almeida and others: each layer has half the error
+// rate of the one before.
+var BloomType = newType(record.Bloom, "MBbloom--", prefetchBloom)
+
+// The options that the format stores.
+const (
+	BloomExactSize = 1
+	BloomWideHash  = 4
+	BloomFixed     = 8
+)
+
+// Bloom is a Bloom filter's head.
+type Bloom struct{ Items, Options, Expansion uint64 }
+
+// Layer is a Bloom filter's part.
+type Layer struct {
+	Array
+	Items, Capacity, Hashes uint64
+	Rate, BitsPerItem       float64
+}
+
+// Valid reports whether a filter that comes from elsewhere can be used.
+func (b Bloom) Valid(layers uint64) bool {
+	return b.Options < 16 && b.Options&BloomWideHash != 0 && layers > 0 && layers <= MaxLayers &&
+		b.Expansion <= math.MaxUint32 && (b.Expansion > 0 || b.Options&BloomFixed != 0)
+}
+
+// Valid reports whether a layer that comes from elsewhere can be used.
+func (l Layer) Valid(bits uint64) bool {
+	return l.Size > 0 && l.Size <= MaxBytes && bits == l.Size*8 && l.Rate > 0 && l.Rate < 1 && l.BitsPerItem > 0 &&
+		l.Hashes > 0 && l.Hashes <= 1100 && l.Capacity > 0 && l.Capacity <= MaxBytes*8 && l.Items <= l.Capacity
+}
+
+// PlanLayer sizes a layer, and reports whether there is room for it.
+func PlanLayer(capacity uint64, rate float64, budget Budget) (Layer, bool) {
+	l := Layer{Capacity: capacity, Rate: rate, BitsPerItem: -math.Log(rate) / 0.480453013918201}
+	bits := float64(capacity) * l.BitsPerItem
+	if bits > MaxBytes*8 {
+		return l, false
+	}
+	l.Size, l.Hashes = (max(uint64(bits), 1)+63)/64*8, uint64(math.Ceil(math.Ln2*l.BitsPerItem))
+	return l, budget.Affords(int64(l.Size))
+}
+
+// bloomHash gives the first bit and the stride of double hashing.
+func bloomHash(item []byte) (at, stride uint64) {
+	at = murmur.Sum64(item, 0xc6a4a7935bd1e995)
+	return at, murmur.Sum64(item, at)
+}
+func bloomHas(r *record.Record, first, stride uint64) bool {
+layers:
+	for i := Parts(r) - 1; i >= 0; i-- {
+		l, at := Part[Layer](r, i), first
+		for range l.Hashes {
+			if bit := at % (l.Size * 8); *read[byte](r.Mem, l.Array, bit/8)>>(bit%8)&1 == 0 {
+				continue layers
+			}
+			at += stride
+		}
+		return true
+	}
+	return false
+}
+
+// BloomHas reports whether an item may have been added.
+func BloomHas(r *record.Record, item []byte) bool {
+	at, stride := bloomHash(item)
+	return bloomHas(r, at, stride)
+}
+
+// BloomAdd adds an item, and reports whether it is new.
+func BloomAdd(r *record.Record, item []byte, budget Budget) (bool, error) {
+	at, stride := bloomHash(item)
+	if bloomHas(r, at, stride) {
+		return false, nil
+	}
+	if l, b := Part[Layer](r, Parts(r)-1), Head[Bloom](r); l.Items >= l.Capacity {
+		if b.Options&BloomFixed != 0 {
+			return false, ErrFull
+		}
+		next, ok := PlanLayer(uint64(min(float64(l.Capacity)*float64(b.Expansion), 1<<53)), l.Rate/2, budget)
+		if !ok || Parts(r) == MaxLayers {
+			return false, ErrMemory
+		}
+		AddPart(r, next, next.Size)
+	}
+	editHead[Bloom](r).Items++
+	l := Part[Layer](r, Parts(r)-1) // announced with the head
+	l.Items++
+	for range l.Hashes {
+		bit := at % (l.Size * 8)
+		*write[byte](r.Mem, l.Array, bit/8) |= 1 << (bit % 8)
+		at += stride
+	}
+	return true, nil
+}
+
+// prefetchBloom loads the item's lines in the newest layer, unless that fits the cache.
+func prefetchBloom(r *record.Record, item []byte) {
+	l := Part[Layer](r, Parts(r)-1)
+	if l.Size < 512<<10 {
+		return
+	}
+	var lines [16]cpu.Address
+	at, stride := bloomHash(item)
+	n := min(l.Hashes, uint64(len(lines)))
+	for i := range n {
+		lines[i] = cpu.AddressOf(read[byte](r.Mem, l.Array, (at+i*stride)%(l.Size*8)/8))
+	}
+	cpu.Prefetch(lines[:n])
+}
