@@ -81,6 +81,10 @@ func (c *Call) OpenIn(db int, name []byte, mode Mode) *Key {
 	return c.open(db, name, keyspace.Hash(name), mode)
 }
 
+// OpenStored opens a key for diagnosis, as it is stored: nothing expires, and nothing is counted.
+// The command must have the turn, and may not change the key.
+func (c *Call) OpenStored(name []byte) *Key { return c.find(c.db, name, keyspace.Hash(name)) }
+
 func (c *Call) open(db int, name []byte, hash uint64, mode Mode) *Key {
 	k := c.find(db, name, hash)
 	if k.Exists() && (k.Deadline() != 0 || c.engine.expireParts[k.Kind()] != nil) {

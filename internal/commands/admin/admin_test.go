@@ -53,6 +53,16 @@ func TestWhichPastDeadlinesCountAsExpiry(t *testing.T) {
 	}
 }
 
+func TestDebugObjectExpiresNothing(t *testing.T) {
+	c, _ := start(t)
+	c.Expect("DEBUG SET-ACTIVE-EXPIRE 0", "OK")
+	c.Expect("SET k v PX 1", "OK")
+	c.Expect("DEBUG SLEEP 0.005", "OK")
+	c.Expect("DEBUG OBJECT k", "encoding:")
+	c.Expect("GET k", "nil")
+	c.Expect("DEBUG OBJECT k", "no such key")
+}
+
 func TestDebugObject(t *testing.T) {
 	c, _ := start(t)
 	c.Expect("DEBUG OBJECT k", "ERR no such key")

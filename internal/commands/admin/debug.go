@@ -71,8 +71,7 @@ func debugCheck(c *engine.Call) error {
 const lruClockSeconds = 1 << 24
 
 func debugObject(c *engine.Call) error {
-	k := c.OpenIn(c.DB(), c.Args[2], engine.Quietly)
-	defer k.Close()
+	k := c.OpenStored(c.Args[2])
 	if !k.Exists() {
 		return engine.ErrNoSuchKey
 	}
