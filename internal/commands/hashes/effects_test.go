@@ -28,7 +28,7 @@ func (r *rig) Await(int64, <-chan struct{}) error { return nil }
 func (r *rig) Safe() int64                        { return 0 }
 
 func (r *rig) Append(step engine.Step) int64 {
-	var parser resp.Parser
+	parser := resp.Parser{MaxBulk: 1 << 20}
 	for rest := step.Commands; len(rest) > 0; {
 		args, n, err := parser.Next(rest, nil)
 		if err != nil || n == 0 {

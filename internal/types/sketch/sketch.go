@@ -126,7 +126,7 @@ func Bytes(r *record.Record) (total uint64) {
 func newType(kind record.Kind, name string, prefetch func(*record.Record, []byte)) *record.Type {
 	return &record.Type{Kind: kind, Name: name, Walk: walk, Prefetch: prefetch, Check: check,
 		Encoding: func(*record.Record) string { return "raw" },
-		Len:      func(r *record.Record) int { return Parts(r) },
+		Len:      Parts,
 	}
 }
 func check(r *record.Record) error {
