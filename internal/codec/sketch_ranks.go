@@ -9,7 +9,8 @@ import (
 	"github.com/sorrel-db/sorrel/internal/types/sketch"
 )
 
-// A leader is stored as its fingerprint, its length, a meaningless pointer and its count.
+// A leader is stored as its fingerprint, its length, a meaningless pointer, its count and four bytes
+// of padding. Redis ignores those, and the first leader's carry the sketch's count of arrivals.
 const leaderBytes = 24
 
 func topKRow() *row {
@@ -24,6 +25,7 @@ func topKRow() *row {
 			l := sketch.Part[sketch.Leader](r, i+1)
 			heap = le.AppendUint64(le.AppendUint64(le.AppendUint64(heap, uint64(l.Mark)|l.Size<<32), 0), uint64(l.Count))
 		}
+		le.PutUint32(heap[20:], t.Arrivals)
 		w.ModuleText(heap)
 		for i := range int(t.K) {
 			w.ModuleText(append(sketch.Part[sketch.Array](r, i+1).Append(nil, r), 0))
@@ -35,7 +37,10 @@ func topKRow() *row {
 		sketch.Start(d.r, t)
 		readPart(d, size)
 		heap := append([]byte(nil), d.in.ModuleText()...)
-		for d.in.Require(uint64(len(heap)) == t.K*leaderBytes, badSketch); len(heap) > 0 && d.in.OK(); heap = heap[leaderBytes:] {
+		if d.in.Require(uint64(len(heap)) == t.K*leaderBytes, badSketch) {
+			sketch.SetArrivals(d.r, le.Uint32(heap[20:]))
+		}
+		for ; len(heap) > 0 && d.in.OK(); heap = heap[leaderBytes:] {
 			if item := d.in.ModuleText(); d.in.Require(len(item) > 0, badSketch) {
 				l := sketch.Leader{Cell: sketch.Cell{Mark: le.Uint32(heap), Count: le.Uint32(heap[16:])}}
 				sketch.AddPart(d.r, l, uint64(len(item)-1)).Store(d.r.Mem, 0, item[:len(item)-1])
@@ -69,6 +74,7 @@ func decodeTDigest(d *Decoder) {
 	d.in.ModuleDouble() // the two total weights, which follow from the centroids
 	d.in.ModuleDouble()
 	d.in.Require(compression >= 1 && compression <= sketch.MaxCompression && s.Merged <= s.Capacity() && s.Buffered == 0, badSketch)
+	d.in.Require(math.Abs(s.Min) <= math.MaxFloat64 && math.Abs(s.Max) <= math.MaxFloat64, badSketch)
 	for i := uint64(0); i < s.Merged && d.in.OK(); i++ {
 		s.Centroids = append(s.Centroids, sketch.Centroid{Mean: d.in.ModuleDouble()})
 	}

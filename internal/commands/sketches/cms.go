@@ -40,6 +40,7 @@ func cmsInit(c *engine.Call) error {
 		head.Width = uint64(min(math.Ceil(2/fraction(&p, resp.Error("CMS: invalid overestimation value"))), 1<<53))
 		head.Depth = uint64(math.Ceil(-math.Log2(fraction(&p, resp.Error("CMS: invalid prob value")))))
 	}
+	atMost(&p, "CMS: depth", head.Depth, sketch.MaxDepth)
 	size, ok := head.Bytes()
 	if p.Require(ok && c.Affords(int64(size)), errMemory); p.Err() != nil {
 		return p.Err()

@@ -3,6 +3,7 @@ package sketches
 
 import (
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -83,6 +84,11 @@ func ranged(p *engine.Parser, low, high int64, malformed, outside resp.Error) in
 	n := p.IntOr(math.MinInt64, math.MaxInt64, malformed)
 	p.Require(n >= low && n <= high, outside)
 	return n
+}
+
+// atMost refuses a parameter above one of Sorrel's own limits.
+func atMost(p *engine.Parser, name string, n, limit uint64) {
+	p.Require(n <= limit, resp.Error(fmt.Sprintf("%s must be at most %d", name, limit)))
 }
 func field(c *engine.Call, name string, n uint64) {
 	c.Reply.Status(name)

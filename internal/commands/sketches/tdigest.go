@@ -1,6 +1,7 @@
 package sketches
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 
@@ -12,6 +13,7 @@ import (
 const (
 	digestError resp.Error = "ERR T-Digest: "
 	errNoDigest            = digestError + "key does not exist"
+	errOverflow            = digestError + "overflow detected"
 	errKeyword             = digestError + "wrong keyword"
 )
 
@@ -41,7 +43,7 @@ func DigestFamily() engine.Family {
 }
 func compression(p *engine.Parser) uint64 {
 	n := ranged(p, 1, math.MaxInt64, digestError+"error parsing compression parameter", digestError+"compression parameter needs to be a positive integer")
-	p.Require(n <= sketch.MaxCompression, digestError+"allocation failed")
+	atMost(p, string(digestError)+"compression", uint64(n), sketch.MaxCompression)
 	return uint64(n)
 }
 func digestCreate(c *engine.Call) error {
@@ -52,7 +54,7 @@ func digestCreate(c *engine.Call) error {
 		p.Require(p.Word("COMPRESSION"), errKeyword)
 		n = compression(&p)
 	}
-	if p.Require(c.Affords(int64(n*96)), errMemory); p.Err() != nil {
+	if p.Err() != nil {
 		return p.Err()
 	}
 	k.Ensure(sketch.DigestType)
@@ -64,7 +66,7 @@ func digestAdd(c *engine.Call, k *engine.Key) error {
 	for p.More() {
 		p.Require(!math.IsInf(p.FloatOr(digestError+"error parsing val parameter"), 0), digestError+"val parameter needs to be a finite number")
 	}
-	if p.Err() != nil {
+	if p.Require(sketch.Head[sketch.Digest](&k.Record).Observations() < sketch.MaxWeight, errOverflow); p.Err() != nil {
 		return p.Err()
 	}
 	for p = c.Parse(2); p.More(); {
@@ -91,20 +93,22 @@ func digestMerge(c *engine.Call) error {
 			p.Fail(errKeyword)
 		}
 	}
-	var sources []sketch.Summary
-	if k.Is(sketch.DigestType) && !override {
-		sources = append(sources, sketch.Summarize(&k.Record))
-		given, weight = cmp.Or(given, sources[0].Compression), sources[0].Weight
+	var sources []*engine.Key
+	var own sketch.Summary // outlives the destination's old value
+	if k.Is(sketch.DigestType) {
+		if own = sketch.Summarize(&k.Record); !override {
+			sources, given, weight = append(sources, k), cmp.Or(given, own.Compression), own.Weight
+		}
 	}
 	for i := 0; i < n && p.Err() == nil; i++ {
 		if from := c.Open(3+i, engine.ForReading); from.Is(sketch.DigestType) {
-			s := sketch.Summarize(&from.Record)
-			sources, largest, weight = append(sources, s), max(largest, s.Compression), weight+s.Weight
+			d := sketch.Head[sketch.Digest](&from.Record)
+			sources, largest, weight = append(sources, from), max(largest, d.Compression), weight+d.Observations()
 		} else {
 			p.Fail(either(from.Exists(), engine.ErrWrongType, errNoDigest))
 		}
 	}
-	if p.Require(weight < 1<<62, digestError+"overflow detected"); p.Err() != nil {
+	if p.Require(weight < sketch.MaxWeight, errOverflow); p.Err() != nil {
 		return p.Err()
 	}
 	var deadline int64
@@ -113,7 +117,11 @@ func digestMerge(c *engine.Call) error {
 	}
 	k.Put(sketch.DigestType, deadline, 0)
 	sketch.StartDigest(&k.Record, cmp.Or(given, largest))
-	for _, s := range sources {
+	for _, from := range sources {
+		s := own
+		if !bytes.Equal(from.Name, k.Name) {
+			s = sketch.Summarize(&from.Record) // one at a time, however often a key is named
+		}
 		for _, centroid := range s.Centroids {
 			sketch.DigestAdd(&k.Record, centroid, s.Min, s.Max)
 		}
@@ -208,7 +216,7 @@ func digestInfo(c *engine.Call, k *engine.Key) error {
 	field(c, "Unmerged nodes", d.Buffered)
 	field(c, "Merged weight", uint64(d.Weight))
 	field(c, "Unmerged weight", uint64(d.BufferedWeight))
-	field(c, "Observations", uint64(d.Weight+d.BufferedWeight))
+	field(c, "Observations", uint64(d.Observations()))
 	field(c, "Total compressions", d.Merges)
 	field(c, "Memory usage", 80+16*d.Capacity())
 	return nil

@@ -34,6 +34,8 @@ func topReserve(c *engine.Call) error {
 		t.Decay = p.FloatOr(errDecay)
 		p.Require(t.Decay > 0 && t.Decay <= 1, errDecay)
 	}
+	atMost(&p, "TopK: k", t.K, sketch.MaxLeaders)
+	atMost(&p, "TopK: depth", t.Depth, sketch.MaxDepth)
 	size, ok := t.Bytes()
 	if p.Require(ok && c.Affords(int64(size+72*t.K)), errMemory); p.Err() != nil {
 		return p.Err()

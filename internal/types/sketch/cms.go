@@ -16,7 +16,7 @@ type CMS struct{ Width, Depth, Count uint64 }
 
 // Bytes returns the size of the counters, and whether it is within the limit.
 func (c CMS) Bytes() (uint64, bool) {
-	return c.Width * c.Depth * 4, c.Width > 0 && c.Depth > 0 && c.Width <= MaxBytes/4/c.Depth
+	return c.Width * c.Depth * 4, c.Width > 0 && c.Depth-1 < MaxDepth && c.Width <= MaxBytes/4/c.Depth
 }
 
 // CMSAdd adds n to an item's count and returns its estimate. With 0 it only reads.

@@ -11,6 +11,9 @@ import (
 // are plain arrays of buckets.
 var CuckooType = newType(record.Cuckoo, "MBbloomCF", nil)
 
+// maxKickSlots limits the product of the bucket size and the moves that one insertion tries.
+const maxKickSlots = 1 << 14
+
 // Cuckoo is a cuckoo filter's head. Buckets counts those of the first layer.
 type Cuckoo struct{ Items, Buckets, Deleted, BucketSize, MaxKicks, Expansion uint64 }
 
@@ -56,12 +59,16 @@ func (n nest) bucket(p trace) uint64 { return p.hash & (n.Size/n.width - 1) * n.
 // find counts the slots of p's two buckets that hold a mark, and returns the first.
 func (n nest) find(p trace, mark byte) (first, count uint64) {
 	for _, start := range [...]uint64{n.bucket(p), n.bucket(p.other())} {
-		for off := start; off < start+n.width; off++ {
-			if *read[byte](n.r.Mem, n.Array, off) == mark {
-				if count++; count == 1 {
-					first = off
+		for off, end := start, start+n.width; off < end; { // a bucket may span two pages
+			slots := n.piece(n.r.Mem, off, end)
+			for i, slot := range slots {
+				if slot == mark {
+					if count++; count == 1 {
+						first = off + uint64(i)
+					}
 				}
 			}
+			off += uint64(len(slots))
 		}
 	}
 	return first, count
@@ -117,7 +124,7 @@ func CuckooCount(r *record.Record, item []byte) (total uint64) {
 // CuckooAdd adds an item, also if it is there already.
 func CuckooAdd(r *record.Record, item []byte, budget Budget) error {
 	p, c, n := traceOf(item), *Head[Cuckoo](r), Parts(r)
-	if !replaceBelow(r, n, p, 0, p.mark) && !nestOf(r, n-1).kick(p, c.MaxKicks) {
+	if !replaceBelow(r, n, p, 0, p.mark) && !nestOf(r, n-1).kick(p, min(c.MaxKicks, maxKickSlots/c.BucketSize)) {
 		size := c.LayerBytes(n)
 		if size == 0 {
 			return ErrFull

@@ -16,8 +16,10 @@ import (
 const (
 	// MaxBytes limits one array.
 	MaxBytes = 4 << 30
-	// MaxLayers limits how often a filter grows.
-	MaxLayers = 1 << 16
+	// MaxLayers limits how often a filter grows, since a lookup may visit every layer.
+	MaxLayers = 1024
+	// MaxDepth limits a sketch's rows, each of which hashes every item.
+	MaxDepth  = 128
 	pageBytes = 16 << 10
 	slotBytes = 64 // of the head, and of each part
 )
@@ -67,15 +69,20 @@ func write[T any](m *arena.Mem, a Array, off uint64) *T {
 	return arena.As[T](m.WritePart(a.page(m, off), int(off%pageBytes), arena.SizeOf[T]()))
 }
 
+// piece returns the bytes from one offset up to another or to the end of their page.
+func (a Array) piece(m *arena.Mem, from, to uint64) []byte {
+	return m.Read(a.page(m, from))[from%pageBytes:][:min(to-from, pageBytes-from%pageBytes)]
+}
+
 // Pieces yields the bytes from one offset up to another, for reading.
 func (a Array) Pieces(m *arena.Mem, from, to uint64) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for off := from; off < to; {
-			n := min(to-off, pageBytes-off%pageBytes)
-			if !yield(m.Read(a.page(m, off))[off%pageBytes:][:n]) {
+			piece := a.piece(m, off, to)
+			if !yield(piece) {
 				return
 			}
-			off += n
+			off += uint64(len(piece))
 		}
 	}
 }

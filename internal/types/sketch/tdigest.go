@@ -12,8 +12,14 @@ import (
 // DigestType is Dunning's merging t-digest. Its one part holds merged centroids, then a buffer.
 var DigestType = newType(record.TDigest, "TDIS-TYPE", nil)
 
-// MaxCompression limits a digest's size.
-const MaxCompression = 100_000
+const (
+	// MaxCompression limits a digest's centroids, all of which a read visits.
+	MaxCompression = 10_000
+	// MaxWeight is the number of observations from which a digest must be given no more.
+	MaxWeight = 1 << 62
+	// maxBuffered limits what a read has to sort.
+	maxBuffered = 4096
+)
 
 // Digest is a t-digest's head.
 type Digest struct {
@@ -24,14 +30,16 @@ type Digest struct {
 // Centroid stands for some observations.
 type Centroid struct{ Mean, Weight float64 }
 
+// Observations returns the weight of all centroids.
+func (d Digest) Observations() float64 { return d.Weight + d.BufferedWeight }
+
 // Capacity returns how many centroids fit.
 func (d Digest) Capacity() uint64 { return 6*d.Compression + 10 }
 
 // StartDigest makes an empty value a digest.
 func StartDigest(r *record.Record, compression uint64) {
-	d := Digest{Compression: compression}
-	Start(r, d)
-	AddPart(r, Array{}, d.Capacity()*16)
+	Start(r, Digest{})
+	AddPart(r, Array{}, 0)
 	SetDigest(r, Summary{Digest: Digest{Compression: compression, Min: math.MaxFloat64, Max: -math.MaxFloat64}})
 }
 
@@ -75,14 +83,31 @@ func between(a, b, t float64) float64 { return min(max(float64(a*(1-t))+float64(
 func SetDigest(r *record.Record, s Summary) {
 	s.Merged = uint64(len(s.Centroids))
 	*editHead[Digest](r) = s.Digest
+	makeRoom(r, s.Merged)
 	for i, c := range s.Centroids {
 		*write[Centroid](r.Mem, *Part[Array](r, 0), uint64(i)*16) = c
 	}
 }
 
+// makeRoom lets the array hold some centroids. It grows with them, so that a compression alone
+// allocates nothing. The caller has announced the value.
+func makeRoom(r *record.Record, centroids uint64) {
+	old := *Part[Array](r, 0)
+	if centroids*16 <= old.Size {
+		return
+	}
+	a, off := newArray(r.Mem, min(2*centroids, Head[Digest](r).Capacity())*16), uint64(0)
+	for piece := range old.Pieces(r.Mem, 0, old.Size) {
+		a.Store(r.Mem, off, piece)
+		off += uint64(len(piece))
+	}
+	old.free(r.Mem)
+	*Part[Array](r, 0) = a
+}
+
 // DigestAdd adds a centroid whose observations lie from low to high.
 func DigestAdd(r *record.Record, c Centroid, low, high float64) {
-	if d := Head[Digest](r); d.Merged+d.Buffered >= d.Capacity()-1 {
+	if d := Head[Digest](r); d.Merged+d.Buffered >= d.Capacity()-1 || d.Buffered >= maxBuffered {
 		s := Summarize(r)
 		if d.Buffered == 0 {
 			s.merge()
@@ -90,6 +115,7 @@ func DigestAdd(r *record.Record, c Centroid, low, high float64) {
 		SetDigest(r, s)
 	}
 	d := editHead[Digest](r)
+	makeRoom(r, d.Merged+d.Buffered+1)
 	*write[Centroid](r.Mem, *Part[Array](r, 0), (d.Merged+d.Buffered)*16) = c
 	d.Buffered, d.BufferedWeight, d.Min, d.Max = d.Buffered+1, d.BufferedWeight+c.Weight, min(d.Min, low), max(d.Max, high)
 }

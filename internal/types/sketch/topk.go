@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 
+	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/murmur"
 	"github.com/sorrel-db/sorrel/internal/record"
 )
@@ -12,10 +13,19 @@ import (
 // are a heap of Leaders with the smallest count first.
 var TopKType = newType(record.TopK, "TopK-TYPE", nil)
 
+const (
+	// MaxLeaders limits K, since finding an item among the leaders may visit them all.
+	MaxLeaders = 100_000
+	// decayRounds is about how many steps the decay of a cell takes, however large the increment.
+	decayRounds = 32
+)
+
 // TopK is a Top-K sketch's head.
 type TopK struct {
 	K, Width, Depth uint64
 	Decay           float64
+	// Arrivals counts additions and wraps around. It seeds the decay, so it is saved with the sketch.
+	Arrivals uint32
 }
 
 // Cell counts the item with a fingerprint.
@@ -29,7 +39,7 @@ type Leader struct {
 
 // Bytes returns the size of the cells, and whether the shape is within the limits.
 func (t TopK) Bytes() (uint64, bool) {
-	return t.Width * t.Depth * 8, t.K-1 < 100_000 && t.Width > 0 && t.Depth > 0 && t.Width <= MaxBytes/8/t.Depth && t.Decay > 0 && t.Decay <= 1
+	return t.Width * t.Depth * 8, t.K-1 < MaxLeaders && t.Width > 0 && t.Depth-1 < MaxDepth && t.Width <= MaxBytes/8/t.Depth && t.Decay > 0 && t.Decay <= 1
 }
 
 // Append appends the array's bytes to dst.
@@ -69,12 +79,15 @@ func TopKCount(r *record.Record, item []byte) (most uint32) {
 // hit counts n arrivals of a mark, each of which may wear down another's count. Chance is
 // a hash of the seed, so that a replay does the same.
 func (c *Cell) hit(mark, n uint32, decay float64, seed uint64) {
-	for ; n > 0 && c.Count > 0 && c.Mark != mark; n-- {
-		seed = murmur.Sum64([]byte{1}, seed+uint64(c.Count))
-		if float64(seed>>11)/(1<<53) < math.Pow(decay, float64(c.Count)) {
-			if c.Count--; c.Count == 0 {
-				break
-			}
+	for share := float64(n) / decayRounds; n > 0 && c.Count > 0 && c.Mark != mark; {
+		seed = murmur.Sum64([]byte{1}, seed)
+		loss, arrivals := wear(float64(c.Count), decay, share, float64(seed>>11+1)/(1<<53))
+		if arrivals > float64(n) {
+			c.Count -= uint32(loss * float64(n) / arrivals)
+			return
+		}
+		if c.Count, n = c.Count-uint32(loss), n-uint32(arrivals); c.Count == 0 {
+			n++ // the arrival that empties a cell is the first to count in it
 		}
 	}
 	if n > 0 {
@@ -82,17 +95,32 @@ func (c *Cell) hit(mark, n uint32, decay float64, seed uint64) {
 	}
 }
 
+// wear returns by how much a count falls next, and how many arrivals that takes. A single loss
+// comes after a geometric wait, for a draw above 0 and up to 1. Where a share of arrivals would
+// cause several, they are taken together at their expected cost.
+func wear(count, decay, share, draw float64) (loss, arrivals float64) {
+	chance := math.Pow(decay, count)
+	if loss = min(math.Floor(chance*share), count); loss > 1 {
+		return loss, math.Round(loss / math.Pow(decay, count-(loss-1)/2))
+	}
+	if chance == 0 {
+		return 1, math.Inf(1)
+	}
+	return 1, math.Floor(math.Log(draw)/math.Log1p(-chance)) + 1
+}
+
+// SetArrivals stores the count of arrivals. It announces the head without the heap.
+func SetArrivals(r *record.Record, n uint32) {
+	arena.As[TopK](r.Splice(0, slotBytes, slotBytes)).Arrivals = n
+}
+
 // TopKAdd counts an item n times, and returns the item that it drives out of the heap, or nil.
 func TopKAdd(r *record.Record, item []byte, n uint32) (expelled []byte) {
+	SetArrivals(r, Head[TopK](r).Arrivals+1)
 	t, cells, mark := Head[TopK](r), *Part[Array](r, 0), topMark(item)
-	// Only stored counts may seed the decay, or a reload would change it. Those of a few
-	// cells that the traffic keeps changing make the draws differ from one arrival to the next.
-	seed := uint64(mark)
-	for i := range uint64(32) {
-		seed = seed*0x9e3779b97f4a7c15 + *read[uint64](r.Mem, cells, (i*2654435761+uint64(mark))%(cells.Size/8)*8)
-	}
+	seed := uint64(t.Arrivals)<<32 | uint64(mark)
 	for row := range t.Depth {
-		write[Cell](r.Mem, cells, t.offset(item, row)).hit(mark, n, t.Decay, seed+row<<32)
+		write[Cell](r.Mem, cells, t.offset(item, row)).hit(mark, n, t.Decay, seed+row*0x9e3779b97f4a7c15)
 	}
 	count := TopKCount(r, item)
 	if count == 0 || count < Part[Leader](r, 1).Count {
