@@ -111,11 +111,11 @@ func TestTopKDecayOnAStillSketch(t *testing.T) {
 	const held, arrivals, trials, decay = 30, 1000, 100, 0.9
 	want := (math.Pow(decay, -held) - 1) / (1 - decay)
 	for _, step := range []uint32{1, 10, arrivals} {
+		r, _ := recordtest.New(t, TopKType)
+		startTopK(r, TopK{K: 1, Width: 1, Depth: 1, Decay: decay})
 		spent := 0.0
 		for trial := range trials {
-			r, _ := recordtest.New(t, TopKType)
-			startTopK(r, TopK{K: 1, Width: 1, Depth: 1, Decay: decay})
-			TopKAdd(r, []byte("old"), held)
+			*write[Cell](r.Mem, *Part[Array](r, 0), 0) = Cell{Mark: 1, Count: held}
 			for range arrivals / step {
 				TopKAdd(r, item(trial), step)
 			}
