@@ -122,10 +122,7 @@ func (m *migration) export(dir string) string {
 }
 
 func TestMigration(t *testing.T) {
-	catalog, err := differential.Load()
-	if err != nil {
-		t.Fatal(err)
-	}
+	catalog := must(differential.Load())(t).WithoutModules()
 	// The steps are Redis's, and end with its being killed.
 	for name, c := range map[string]struct {
 		redis, steps, sorrel string
