@@ -52,6 +52,8 @@ type loop struct {
 	later                 queue // to be read after the next poll
 	polling               bool  // a runner waits for events
 	summoned              bool  // a runner has been woken, and has yet to look for work
+	resting               bool  // a runner waits for Go's poller, and no other may work meanwhile
+	slicer                pace.Slicer
 	spares                int
 	stopped               bool
 }
@@ -121,7 +123,6 @@ type runner struct {
 	waited  bool
 	harvest func(uintptr) bool
 	group   []*polledConn
-	slicer  pace.Slicer
 }
 
 // run holds mu except while it does something.
@@ -134,32 +135,56 @@ func (r *runner) run() {
 		r.waited = r.waited || r.ready == 0
 		return r.ready > 0
 	}
-	r.slicer = r.server.engine.Gate().Slicer()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for r.summoned = false; !r.stopped; {
 		switch {
+		case r.resting:
+			if !r.standBy() {
+				return
+			}
 		case !r.toRun.empty():
 			r.runOne()
 		case !r.toSend.empty():
 			r.sendAll()
 		case !r.toRead.empty():
 			r.readGroup()
-		case !r.later.empty():
-			r.pollBetweenSlices()
-		case !r.polling:
+		case r.polling && r.later.empty():
+			if !r.standBy() {
+				return
+			}
+		case r.slicer.Overdue():
+			r.rest()
+		case r.later.empty():
 			r.poll()
-		case r.spares == maxSpares:
-			return
 		default:
-			r.spares++
-			r.mu.Unlock()
-			<-r.spare
-			r.slicer = r.server.engine.Gate().Slicer()
-			r.mu.Lock()
-			r.summoned = false
+			r.pollBetweenSlices()
 		}
 	}
+}
+
+// standBy waits to be summoned, unless there are enough spares.
+func (r *runner) standBy() bool {
+	if r.spares == maxSpares {
+		return false
+	}
+	r.spares++
+	r.mu.Unlock()
+	<-r.spare
+	r.mu.Lock()
+	r.summoned = false
+	return true
+}
+
+// rest lets the rest of the program in when the loop never has to wait. The whole loop
+// pauses: Go looks at the network and at preempted goroutines only once it has nothing else
+// to run, which a spare that carried on would keep from happening.
+func (r *runner) rest() {
+	r.resting = true
+	r.mu.Unlock()
+	r.server.engine.Gate().Yield()
+	r.mu.Lock()
+	r.resting, r.slicer = false, r.server.engine.Gate().Slicer()
 }
 
 // leave lets go of mu for work that may take long.
@@ -170,32 +195,23 @@ func (r *runner) leave() {
 	r.mu.Unlock()
 }
 
-// poll waits for events. It lets the rest of the program in if there is never any need to.
+// poll waits for events.
 func (r *runner) poll() {
-	r.polling, r.ready = true, 0
+	r.polling, r.ready, r.waited = true, 0, false
 	r.mu.Unlock()
-	r.waited = false
 	_ = r.raw.Read(r.harvest) // fails only at the end
-	if r.waited {
+	r.mu.Lock()
+	if r.polling = false; r.waited {
 		r.slicer = r.server.engine.Gate().Slicer()
 	}
-	r.mu.Lock()
-	r.polling = false
-	if r.noteEvents(); r.slicer.Overdue() {
-		r.leave()
-		r.slicer.Rest()
-		r.mu.Lock()
-	}
+	r.noteEvents()
 }
 
 // pollBetweenSlices lets other clients in before those that have more to do.
 func (r *runner) pollBetweenSlices() {
 	r.group = append(r.group[:0], r.later.pop(len(r.later.conns))...)
-	r.leave()
-	if r.slicer.Overdue() {
-		r.slicer.Rest()
-	}
 	r.ready = 0
+	r.mu.Unlock()
 	_ = r.raw.Control(func(fd uintptr) { r.harvest(fd) }) // fails only at the end
 	r.mu.Lock()
 	r.noteEvents()
