@@ -222,14 +222,17 @@ func TestLargestClientsAreEvicted(t *testing.T) {
 }
 
 func TestEvictionLeavesASnapshotWhole(t *testing.T) {
-	const keys = 20000
+	keys := 20000
+	if testing.Short() {
+		keys = 3000
+	}
 	dir := t.TempDir()
 	c, _, _ := startEvicting(t, "allkeys-random", "--dir", dir, "--appendonly", "no", "--save", "")
 	forKeys(c, keys, "SET k%d "+strings.Repeat("v", 200))
 	c.Post("BGSAVE", "CONFIG SET maxmemory 1")
 	c.Hear("started")
 	c.Hear("OK")
-	c.AwaitInfo("evicted_keys", keys)
+	c.AwaitInfo("evicted_keys", int64(keys))
 	c.AwaitInfo("rdb_bgsave_in_progress", 0)
 	loaded := sorreltest.Connect(t, sorreltest.Start(t, "--dir", dir, "--appendonly", "no").Addr)
 	loaded.AwaitInfo("loading", 0)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"syscall"
 	"unsafe"
 
@@ -46,9 +47,23 @@ func (d *descriptor) tryWrite(b []byte) int { return trySend(d.fd, b) }
 
 // trySend leaves errors to the outbox's write, which meets them again.
 func trySend(fd uintptr, b []byte) int {
+	if raceDetector {
+		n, _ := syscall.Write(int(fd), b)
+		return max(n, 0)
+	}
 	n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, fd, uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), unix.MSG_NOSIGNAL, 0, 0)
 	if errno != 0 {
 		return 0
 	}
 	return int(n)
+}
+
+func tryReceive(fd uintptr, b []byte) (int, syscall.Errno) {
+	if raceDetector {
+		n, err := syscall.Read(int(fd), b)
+		errno, _ := errors.AsType[syscall.Errno](err)
+		return n, errno
+	}
+	got, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, fd, uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), 0, 0, 0)
+	return int(got), errno
 }

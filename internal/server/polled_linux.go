@@ -5,9 +5,7 @@ import (
 	"net"
 	"os"
 	"sync/atomic"
-	"syscall"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -103,15 +101,15 @@ func (p *polledConn) read() int {
 		return 0
 	}
 	b := p.in.space(p.session.Need())
-	n, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(p.fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), 0, 0, 0)
+	n, errno := tryReceive(uintptr(p.fd), b)
 	switch {
 	case errno == 0 && n > 0:
 		// A short read has drained the socket, and new input makes a new event.
-		p.unread = int(n) == len(b) || p.endSeen
+		p.unread = n == len(b) || p.endSeen
 		if !p.received(b[:n]) {
 			p.unread, p.inputEnded = false, true
 		}
-		return int(n)
+		return n
 	case errno == unix.EAGAIN:
 		p.unread = false
 	case errno != unix.EINTR:
