@@ -13,6 +13,11 @@ import (
 const (
 	recordDistance  = 8
 	elementDistance = 4
+
+	// A hash or set of up to tinyElements has come with its record. After meeting one, the next
+	// tinyRun requests are taken to be alike, and spared the extra lookup.
+	tinyElements = 8
+	tinyRun      = 15
 )
 
 // expectKeys starts loading the buckets of keys.
@@ -27,12 +32,16 @@ func (w *Worker) lookAhead(i int) {
 	w.prefetcher.Follow(w.call.mem, w.keyEnds[i]+recordDistance)
 	for ; w.elementsAt < min(i+1+elementDistance, w.elementsEnd); w.elementsAt++ {
 		if r := &w.batch[w.elementsAt]; len(r.hashes) > 0 && r.cmd.Element > 0 && r.cmd.Element < len(r.args) {
-			w.call.prefetchElement(r)
+			if w.spared > 0 {
+				w.spared--
+			} else if tiny := w.call.prefetchElement(r); tiny {
+				w.spared = tinyRun
+			}
 		}
 	}
 }
 
-func (c *Call) prefetchElement(r *request) {
+func (c *Call) prefetchElement(r *request) (tiny bool) {
 	if _, ok := c.tryShards(r.hashes[:1]); ok {
 		k := c.find(c.db, r.args[r.places[0].Index], r.hashes[0])
 		if k.Exists() && r.cmd.Prefetch != nil {
@@ -40,9 +49,11 @@ func (c *Call) prefetchElement(r *request) {
 		} else if k.Exists() && k.Type().Prefetch != nil {
 			k.Type().Prefetch(&k.Record, r.args[r.cmd.Element])
 		}
+		tiny = k.Exists() && k.Type().Len(&k.Record) <= tinyElements && r.cmd.ACL&(CatHash|CatSet|CatSortedSet) != 0
 		c.inUse--
 		c.unlock()
 	}
+	return tiny
 }
 
 // Expect notes that a session is about to run input, for PrefetchExpected. It looks only at

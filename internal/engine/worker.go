@@ -37,6 +37,7 @@ type Worker struct {
 	keyEnds    [batchRequests]int // how many keys the batch has up to each request
 	// The requests from elementsAt up to elementsEnd may have elements to prefetch.
 	elementsAt, elementsEnd int
+	spared                  int // of them, how many to pass over
 }
 
 func (e *Engine) newWorker() *Worker {
