@@ -26,9 +26,9 @@ func call(t testing.TB, c sorreltest.Client, args ...string) client.Reply {
 	return replies[0]
 }
 
-func items(from, to int) string {
+func items(to int) string {
 	var b strings.Builder
-	for i := from; i < to; i++ {
+	for i := 0; i < to; i++ {
 		fmt.Fprint(&b, " ", i)
 	}
 	return b.String()
@@ -123,7 +123,7 @@ func TestMaxMemory(t *testing.T) {
 			c.Expect("EXISTS k", ":0")
 		}
 		c.Expect("BF.RESERVE bloom 0.01 2000 EXPANSION 32768", "OK")
-		c.Expect("BF.MADD bloom"+items(0, 2100), noMemory)
+		c.Expect("BF.MADD bloom"+items(2100), noMemory)
 		c.Expect("BF.CARD bloom", "^:2000$")
 		c.Expect("CF.RESERVE cuckoo 4096 EXPANSION 32768", "OK")
 		c.Expect("CF.INSERT cuckoo ITEMS a a a a", `^\[:1, :1, :1, :1\]`)
@@ -134,12 +134,12 @@ func TestMaxMemory(t *testing.T) {
 
 func TestSettings(t *testing.T) {
 	c := start(t, "--bf-error-rate", "0.001", "--bf-initial-size", "10", "--bf-expansion-factor", "3")
-	c.Expect("BF.MADD b"+items(0, 11), ":1")
+	c.Expect("BF.MADD b"+items(11), ":1")
 	c.Expect("BF.DEBUG b", `capacity:10 size:10 ratio:0.0005".*capacity:30 size:1 `)
 	c.Expect("CONFIG SET bf-expansion-factor 0", "OK")
-	c.Expect("BF.MADD fixed"+items(0, 11), "filter is full")
+	c.Expect("BF.MADD fixed"+items(11), "filter is full")
 	c.Expect("CONFIG SET cf-initial-size 64 cf-bucket-size 4 cf-max-iterations 7 cf-expansion-factor 2 cf-max-expansions 2", "OK")
-	c.Expect("CF.INSERT c ITEMS"+items(0, 70), ":1")
+	c.Expect("CF.INSERT c ITEMS"+items(70), ":1")
 	c.Expect("CF.DEBUG c", "bktsize:4 buckets:16 items:70 deletes:0 filters:2 max_iterations:7 expansion:2")
 	c.Expect("CF.ADD c a", "Maximum expansions reached")
 	for _, setting := range []string{
@@ -153,7 +153,7 @@ func TestSettings(t *testing.T) {
 func TestTopKDecaysAlikeAfterRestore(t *testing.T) {
 	c := start(t)
 	c.Expect("TOPK.RESERVE a 3 4 2 0.9", "OK")
-	traffic := strings.Repeat(items(0, 30), 20)
+	traffic := strings.Repeat(items(30), 20)
 	c.Ask("TOPK.ADD a" + traffic)
 	call(t, c, "RESTORE", "b", "0", c.Ask("DUMP a").Text)
 	c.Ask("TOPK.ADD a" + traffic)
