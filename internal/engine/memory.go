@@ -12,7 +12,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/eviction"
 )
 
-// The memory in use is the arena's live blocks, what clients hold, and the tracking table.
+// The memory in use is the arena's live blocks, what clients hold, the tracking table and indexes.
 // Each part publishes its size in steps, so a command compares it with the limit by reading
 // two counters that seldom change.
 
@@ -48,11 +48,12 @@ type memoryState struct {
 	wasteLeft atomic.Int64  // after it last did
 	urgent    chan struct{} // wakes the janitor
 	_         [cpu.CacheLine]byte
-	// offArena is what counts toward the limit besides the arena: clients and tracking,
-	// less pardoned.
+	// offArena is what counts toward the limit besides the arena: clients, tracking and
+	// indexes, less pardoned.
 	offArena atomic.Int64
 	clients  atomic.Int64
 	tracking atomic.Int64
+	indexes  atomic.Int64
 	// pardoned is deleted data that a snapshot keeps, and that no eviction would free.
 	pardoned atomic.Int64
 	// exceededSince is the tick since which eviction has been behind, or 0.
@@ -96,7 +97,7 @@ func (e *Engine) excess(r *memoryRules) int64 {
 
 // MemoryUse says what the memory is used for, in bytes.
 type MemoryUse struct {
-	Data, Clients, Tracking int64
+	Data, Clients, Tracking, Indexes int64
 	// NotCounted is the part of Data that does not count toward the limit.
 	NotCounted int64
 	// Limit is the one in force, or 0.
@@ -106,13 +107,13 @@ type MemoryUse struct {
 }
 
 // Total returns all that is used.
-func (u MemoryUse) Total() int64 { return u.Data + u.Clients + u.Tracking }
+func (u MemoryUse) Total() int64 { return u.Data + u.Clients + u.Tracking + u.Indexes }
 
 // MemoryUse returns the present figures. It takes time for each client.
 func (e *Engine) MemoryUse() MemoryUse {
 	m := &e.memory
 	e.accountAll()
-	u := MemoryUse{Data: e.arena.Stats().Used, Clients: m.clients.Load(), Tracking: m.tracking.Load(), NotCounted: m.pardoned.Load()}
+	u := MemoryUse{Data: e.arena.Stats().Used, Clients: m.clients.Load(), Tracking: m.tracking.Load(), Indexes: m.indexes.Load(), NotCounted: m.pardoned.Load()}
 	if r := m.rules.Load(); r != nil {
 		u.Limit = r.limit
 	}
@@ -120,6 +121,13 @@ func (e *Engine) MemoryUse() MemoryUse {
 		u.Behind = e.duration(cpu.Ticks() - since)
 	}
 	return u
+}
+
+// ChargeIndex counts memory that an index holds outside the arena toward the limit, or for
+// a negative amount gives it back. All writers share the counter, so callers report in steps.
+func (e *Engine) ChargeIndex(bytes int64) {
+	e.memory.indexes.Add(bytes)
+	e.memory.offArena.Add(bytes)
 }
 
 func (m *memoryState) pardon(bytes int64) {
