@@ -1,5 +1,6 @@
 // Package client is a synchronous RESP2 and RESP3 client for tests. It keeps each reply's exact
-// wire type and shares no code with the server, so that a fault in one cannot hide in the other.
+// wire type, and shares no code with the server's reading of requests or writing of replies, so
+// that a fault in one cannot hide in the other.
 package client
 
 import (

@@ -1,19 +1,17 @@
 package transfer
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/remote"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -24,8 +22,8 @@ const (
 	// Connections are kept for a while, as resharding sends MIGRATE in a loop.
 	idleTime = 10 * time.Second
 	maxIdle  = 64
-	// writeSize is how much must be sent within one timeout.
-	writeSize = 64 << 10
+	// maxReplyBytes is ample, as every reply is a status or an error.
+	maxReplyBytes = 64 << 10
 )
 
 // destination includes the credentials, so that no client rides on another's login.
@@ -86,12 +84,11 @@ func (p *pool) ship(e *engine.Engine, s *shipment, cancel <-chan struct{}) error
 		}
 		t.close()
 	}
-	conn, err := (&net.Dialer{Timeout: s.timeout}).DialContext(ctx, "tcp", s.address)
+	conn, err := remote.Dial(ctx, s.address, remote.Options{Timeout: s.timeout, Limits: remote.Limits{Bytes: maxReplyBytes}})
 	if err != nil {
 		return errWriting
 	}
-	t = &target{conn: conn, in: bufio.NewReader(conn)}
-	t.out = bufio.NewWriterSize(t, writeSize)
+	t = &target{conn: conn}
 	return p.settle(e, to, t, t.deliver(ctx, s))
 }
 
@@ -106,10 +103,7 @@ func (p *pool) settle(e *engine.Engine, to destination, t *target, err error) er
 
 // target is a connection to another server.
 type target struct {
-	conn    net.Conn
-	in      *bufio.Reader
-	out     *bufio.Writer
-	timeout time.Duration
+	conn    *remote.Conn
 	expiry  *time.Timer
 	greeted bool  // the present shipment has got as far as its parcels
 	broken  error // why the connection is of no more use
@@ -119,7 +113,8 @@ func (t *target) close() { _ = t.conn.Close() }
 
 func (t *target) deliver(ctx context.Context, s *shipment) error {
 	defer context.AfterFunc(ctx, t.close)()
-	t.timeout, t.greeted = s.timeout, false
+	t.conn.SetTimeout(s.timeout)
+	t.greeted = false
 	// The parcels wait for these replies, lest they land in the wrong database.
 	greetings := 1
 	if len(s.credentials) > 0 {
@@ -141,39 +136,22 @@ func (t *target) deliver(ctx context.Context, s *shipment) error {
 	return t.replies(len(s.parcels), func(i int) { s.parcels[i].arrived = true })
 }
 
-// send buffers a command. An error shows at the next flush.
 func (t *target) send(name string, args ...[]byte) {
-	_, _ = fmt.Fprintf(t.out, "*%d\r\n$%d\r\n%s\r\n", 1+len(args), len(name), name)
-	for _, arg := range args {
-		_, _ = fmt.Fprintf(t.out, "$%d\r\n", len(arg))
-		_, _ = t.out.Write(arg)
-		_, _ = t.out.WriteString("\r\n")
-	}
-}
-
-// Write gives each piece its own timeout, which thus bounds a stall and not a transfer.
-func (t *target) Write(b []byte) (written int, err error) {
-	for n := 0; written < len(b) && err == nil; written += n {
-		_ = t.conn.SetWriteDeadline(time.Now().Add(t.timeout)) // the write fails too
-		n, err = t.conn.Write(b[written:min(len(b), written+writeSize)])
-	}
-	return written, err
+	t.conn.SendBytes(append([][]byte{[]byte(name)}, args...)...)
 }
 
 // replies flushes, and reads n replies. It tells accepted of each that is OK, and returns
 // the first that is an error.
 func (t *target) replies(n int, accepted func(i int)) (refusal error) {
-	if t.broken = t.out.Flush(); t.broken != nil {
+	if t.broken = t.conn.Flush(); t.broken != nil {
 		return errWriting
 	}
 	for i := range n {
-		_ = t.conn.SetReadDeadline(time.Now().Add(t.timeout)) // the read fails too
-		line, err := t.in.ReadSlice('\n')
-		switch line = bytes.TrimRight(line, "\r\n"); {
-		case err == nil && string(line) == "+OK":
+		switch reply, err := t.conn.Receive(); {
+		case err == nil && reply.Kind == remote.Simple && reply.Text == "OK":
 			accepted(i)
-		case err == nil && bytes.HasPrefix(line, []byte("-")):
-			refusal = cmp.Or[error](refusal, resp.Errorf("Target instance replied with error: %s", line[1:]))
+		case err == nil && reply.IsError():
+			refusal = cmp.Or[error](refusal, resp.Errorf("Target instance replied with error: %s", reply.Text))
 		default:
 			t.broken = cmp.Or[error](err, errReading)
 			return cmp.Or[error](refusal, errReading)

@@ -1,12 +1,17 @@
-package client
+package remote
 
 import (
 	"bufio"
+	"errors"
+	"io"
+	"runtime"
 	"strings"
 	"testing"
 )
 
-func parse(wire string) (Reply, error) { return Read(bufio.NewReader(strings.NewReader(wire))) }
+func parse(wire string) (Reply, error) {
+	return Read(bufio.NewReader(strings.NewReader(wire)), Limits{})
+}
 
 func TestEveryWireTypeHasItsOwnRendering(t *testing.T) {
 	for wire, want := range map[string]string{
@@ -51,4 +56,43 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("%q renders on several lines", wire)
 		}
 	})
+}
+
+func TestLimits(t *testing.T) {
+	limits := Limits{Bytes: 40, Elements: 4, Depth: 2}
+	for wire, want := range map[string]error{
+		"*1\r\n*3\r\n:1\r\n:2\r\n:3\r\n":       nil,
+		"+" + strings.Repeat("x", 37) + "\r\n": nil,
+		"+" + strings.Repeat("x", 38) + "\r\n": ErrLimit,
+		"+" + strings.Repeat("x", 9000):        ErrLimit,
+		"$40\r\n":                              ErrLimit,
+		"$9223372036854775807\r\n":             ErrLimit,
+		"%9223372036854775807\r\n":             ErrLimit,
+		"%3\r\n":                               ErrLimit,
+		"*1\r\n*4\r\n":                         ErrLimit,
+		"*1\r\n*1\r\n*1\r\n:1\r\n":             ErrLimit,
+		"|0\r\n|0\r\n|0\r\n:1\r\n":             ErrLimit,
+		"":                                     io.EOF,
+		"+O":                                   io.ErrUnexpectedEOF,
+		"*1\r\n":                               io.ErrUnexpectedEOF,
+		"HTTP/1.1 400\r\n":                     ErrProtocol,
+	} {
+		if _, err := Read(bufio.NewReader(strings.NewReader(wire)), limits); !errors.Is(err, want) {
+			t.Errorf("%.50q: got %v, want %v", wire, err, want)
+		}
+	}
+}
+
+func TestADeclaredLengthCostsNothing(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for _, wire := range []string{"$500000000\r\nx", "*10000000\r\n:1\r\n"} {
+		if _, err := parse(wire); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("%q: got %v", wire, err)
+		}
+	}
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; used > 1<<20 {
+		t.Errorf("%d bytes were allocated", used)
+	}
 }
