@@ -45,9 +45,10 @@ type Config struct {
 	ACLLogMaxLen           int
 	ACLPubSubDefault       string
 
-	TLSPort      int
-	TLS          TLS
-	TLSUserField string // "CN" or "off"
+	TLSPort        int
+	TLS            TLS
+	TLSUserField   string // "CN" or "off"
+	TLSReplication bool
 
 	Databases              int
 	HashMaxListpackEntries int

@@ -3,6 +3,8 @@ package config
 // TLS is the settings of which the server makes its side of a TLS connection.
 type TLS struct {
 	CertFile, KeyFile, CAFile, CADir File
+	ClientCertFile, ClientKeyFile    File
+	ClientKeyPassphrase              string
 	KeyPassphrase                    string
 	AuthClients                      string // "yes", "no" or "optional"
 	Protocols, Ciphers, CipherSuites string

@@ -1,5 +1,6 @@
 // Package tlsconfig turns the TLS settings, which are written for OpenSSL, into the
-// configuration of crypto/tls. It refuses what that cannot honour. The server calls it.
+// configuration of crypto/tls. It refuses what that cannot honour. The server, replication
+// and Sentinel call it.
 package tlsconfig
 
 import (
@@ -27,7 +28,7 @@ func Server(cfg *config.Config, clock func() time.Time) (*tls.Config, error) {
 	if err := chooseAlgorithms(c, &cfg.TLS); err != nil {
 		return nil, err
 	}
-	identity, err := loadIdentity(cfg)
+	identity, err := loadIdentity(cfg, &cfg.TLS, "tls-")
 	if err != nil {
 		return nil, err
 	}
@@ -48,31 +49,67 @@ func Server(cfg *config.Config, clock func() time.Time) (*tls.Config, error) {
 	return c, nil
 }
 
-func loadIdentity(cfg *config.Config) (none tls.Certificate, err error) {
-	t := &cfg.TLS
+// Client returns the side of TLS that connects to other servers. As in Redis, a server's
+// certificate must come from the authorities, but the names in it are not compared with its
+// address: servers learn of each other by IP address.
+func Client(cfg *config.Config, clock func() time.Time) (*tls.Config, error) {
+	c := &tls.Config{Time: clock, DynamicRecordSizingDisabled: true, InsecureSkipVerify: true}
+	t, prefix := cfg.TLS, "tls-"
+	if err := chooseAlgorithms(c, &t); err != nil {
+		return nil, err
+	} else if t.CAFile.Path == "" && t.CADir.Path == "" {
+		return nil, errors.New("checking other servers needs 'tls-ca-cert-file' or 'tls-ca-cert-dir'")
+	}
+	roots, err := loadAuthorities(cfg)
+	if err != nil {
+		return nil, err
+	}
+	c.VerifyConnection = func(s tls.ConnectionState) error {
+		options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool(), CurrentTime: clock()}
+		for _, intermediate := range s.PeerCertificates[1:] { // a client has at least one
+			options.Intermediates.AddCert(intermediate)
+		}
+		_, err := s.PeerCertificates[0].Verify(options)
+		return err
+	}
+	if t.ClientCertFile.Path != "" || t.ClientKeyFile.Path != "" {
+		t.CertFile, t.KeyFile, t.KeyPassphrase, prefix = t.ClientCertFile, t.ClientKeyFile, t.ClientKeyPassphrase, "tls-client-"
+	}
+	if t.CertFile.Path != "" || t.KeyFile.Path != "" {
+		identity, err := loadIdentity(cfg, &t, prefix)
+		if err != nil {
+			return nil, err
+		}
+		c.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &identity, nil }
+	}
+	return c, nil
+}
+
+// loadIdentity reads the certificate and key of t, whose settings' names start with prefix.
+func loadIdentity(cfg *config.Config, t *config.TLS, prefix string) (none tls.Certificate, err error) {
 	if t.CertFile.Path == "" || t.KeyFile.Path == "" {
-		return none, errors.New("TLS needs 'tls-cert-file' and 'tls-key-file'")
+		return none, fmt.Errorf("TLS needs '%[1]scert-file' and '%[1]skey-file'", prefix)
 	}
 	chain, err := config.ReadFile(cfg.Path(t.CertFile.Path))
 	if err != nil {
-		return none, fmt.Errorf("tls-cert-file: %w", err)
+		return none, fmt.Errorf("%scert-file: %w", prefix, err)
 	}
 	key, err := config.ReadFile(cfg.Path(t.KeyFile.Path))
 	if err == nil {
-		key, err = unlock(key, t.KeyPassphrase)
+		key, err = unlock(key, t.KeyPassphrase, prefix+"key-file-pass")
 	}
 	if err != nil {
-		return none, fmt.Errorf("tls-key-file: %w", err)
+		return none, fmt.Errorf("%skey-file: %w", prefix, err)
 	}
 	identity, err := tls.X509KeyPair(chain, key)
 	if err != nil {
-		return none, fmt.Errorf("tls-cert-file and tls-key-file: %w", err)
+		return none, fmt.Errorf("%[1]scert-file and %[1]skey-file: %[2]w", prefix, err)
 	}
 	return identity, nil
 }
 
 // unlock returns the PEM text of a key without its encryption, if it has any.
-func unlock(text []byte, passphrase string) ([]byte, error) {
+func unlock(text []byte, passphrase, setting string) ([]byte, error) {
 	block, rest := pem.Decode(text)
 	for block != nil && !strings.HasSuffix(block.Type, "PRIVATE KEY") {
 		block, rest = pem.Decode(rest)
@@ -81,11 +118,11 @@ func unlock(text []byte, passphrase string) ([]byte, error) {
 	case block == nil || block.Type != "ENCRYPTED PRIVATE KEY" && block.Headers["DEK-Info"] == "":
 		return text, nil
 	case passphrase == "":
-		return nil, errors.New("the key is encrypted, and 'tls-key-file-pass' is not set")
+		return nil, fmt.Errorf("the key is encrypted, and '%s' is not set", setting)
 	}
 	der, err := decrypt(block, []byte(passphrase))
 	if err != nil {
-		return nil, fmt.Errorf("cannot decrypt the key with 'tls-key-file-pass': %w", err)
+		return nil, fmt.Errorf("cannot decrypt the key with '%s': %w", setting, err)
 	}
 	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), nil
 }
