@@ -1,0 +1,118 @@
+package vector
+
+import (
+	"slices"
+)
+
+// weave links a node that has no links into the graph.
+func (s *Scratch) weave(id ID, effort int) {
+	x := s.index
+	q := Query{Row: s.vector(id)}
+	own, top := x.Level(s.mem, id), x.TopLevel(s.mem)
+	s.descend(q.Row, own)
+	for level := min(own, top); level >= 0; level-- {
+		s.unseen([]ID{id})
+		s.explore(&q, max(effort, int(x.M)), level)
+		s.forget()
+		slices.SortFunc(s.best, nearer)
+		s.attach(id, level)
+	}
+	if own > top {
+		x.entry = id
+	}
+}
+
+// fewLinks is the number of links below which a node is given any that can be had, and loses none.
+func (x *Index) fewLinks() int { return min(max(int(x.M)/4, 2), 8) }
+
+// attach links a node to some of best, which is in order: to those that no nearer neighbour hides.
+// Links that lead in different directions are what keeps clusters connected.
+func (s *Scratch) attach(id ID, level int) {
+	x := s.index
+	s.chosen = s.chosen[:0]
+	for _, c := range s.best {
+		if len(s.chosen) == int(x.M) {
+			return
+		}
+		if !s.hidden(c, s.chosen) && s.connect(id, c, level) {
+			s.chosen = append(s.chosen, c)
+		}
+	}
+	for _, c := range s.best {
+		links := s.links(id, level)
+		if len(links) >= x.fewLinks() {
+			return
+		}
+		if !slices.Contains(links, c.ID) {
+			s.connect(id, c, level)
+		}
+	}
+}
+
+// mostBlockers bounds the work of hidden where M is large.
+const mostBlockers = 64
+
+// hidden reports whether one of a node's neighbours is nearer to c than the node is. Of several
+// copies of a vector, one hides the rest.
+func (s *Scratch) hidden(c Match, neighbours []Match) bool {
+	row := s.vector(c.ID)
+	for _, n := range neighbours[:min(len(neighbours), mostBlockers)] {
+		if d := s.distance(row, s.vector(n.ID)); d < c.Distance || d == c.Distance && d == n.Distance {
+			return true
+		}
+	}
+	return false
+}
+
+// connect links two nodes, unless one is full and would rather keep the links that it has.
+func (s *Scratch) connect(a ID, b Match, level int) bool {
+	lostByA, ok := s.sacrifice(a, b, level)
+	if !ok {
+		return false
+	}
+	lostByB, ok := s.sacrifice(b.ID, Match{b.Distance, a}, level)
+	if !ok {
+		return false
+	}
+	if lostByA != a {
+		s.index.unlink(s.mem, a, lostByA, level)
+	}
+	if lostByB != b.ID {
+		s.index.unlink(s.mem, b.ID, lostByB, level)
+	}
+	s.index.link(s.mem, a, b.ID, level)
+	return true
+}
+
+// mostTrials is how many of a full node's farthest links are tested for being hidden.
+const mostTrials = 12
+
+// sacrifice returns the neighbour that a node gives up for a newcomer, or the node itself if it has
+// room. That is the farthest that a nearer one hides, or else the farthest, among those that can
+// spare the link. It fails if that is the newcomer.
+func (s *Scratch) sacrifice(id ID, newcomer Match, level int) (ID, bool) {
+	links := s.links(id, level)
+	if len(links) < s.index.Room(level) {
+		return id, true
+	}
+	s.rivals = append(append(s.rivals[:0], s.measure(s.vector(id), links)...), newcomer)
+	slices.SortFunc(s.rivals, nearer)
+	loser, trials, few := id, 0, s.index.fewLinks()
+	for i := len(s.rivals) - 1; i >= 0 && trials < mostTrials; i-- {
+		rival, kept := s.rivals[i], len(s.links(s.rivals[i].ID, level))
+		if rival.ID != newcomer.ID {
+			kept--
+		}
+		if kept < min(few, s.index.Room(level)-1) {
+			continue
+		}
+		if trials++; trials == 1 {
+			loser = rival.ID
+		}
+		if s.hidden(rival, s.rivals[:i]) {
+			loser = rival.ID
+			break
+		}
+	}
+	return loser, loser != id && loser != newcomer.ID
+}
