@@ -12,6 +12,8 @@ require (
 	github.com/blevesearch/snowballstem v0.9.0
 	github.com/coreos/go-systemd/v22 v22.8.0
 	github.com/gofrs/flock v0.13.2
+	github.com/itchyny/timefmt-go v0.1.9
+	github.com/peterstace/simplefeatures v0.50.0
 	github.com/prometheus/client_golang v1.25.0
 	github.com/redis/go-redis/v9 v9.24.0
 	github.com/theory/jsonpath v0.12.3
