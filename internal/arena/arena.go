@@ -96,12 +96,14 @@ type Stats struct {
 	Idle  int64 // in free pages that are still resident; Trim recovers it
 }
 
-// Stats returns the arena's current figures.
+// Stats returns the arena's current figures. It brings Published up to date, so that memory
+// that is reported as used is also held against the limit.
 func (a *Arena) Stats() Stats {
 	var s Stats
 	for i := range a.heaps {
 		h := &a.heaps[i]
 		h.mu.Lock()
+		a.publish(h)
 		s.Used += h.usedBytes
 		s.Slack += h.slabBytes - h.usedBytes
 		h.mu.Unlock()

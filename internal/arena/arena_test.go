@@ -128,3 +128,15 @@ func TestUndo(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsReportedIsPublished(t *testing.T) {
+	a := New()
+	defer a.Close()
+	a.SetStep(1 << 10)
+	for range 3 {
+		a.NewMem().Alloc(600)
+	}
+	if used := a.Stats().Used; used < 1800 || a.Published() != used {
+		t.Errorf("%d bytes are used and %d published", used, a.Published())
+	}
+}
