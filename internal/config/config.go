@@ -72,6 +72,7 @@ type Config struct {
 	TrackingTableMaxKeys int
 
 	Filters Filters
+	Cluster Cluster
 
 	MaxMemory        int64
 	MaxMemoryGiven   bool // tells an explicit 0 from the default

@@ -37,6 +37,9 @@ func (t *table) settle() {
 	if len(t.draft.Save) == 0 && !t.find("appendonly").given {
 		t.draft.AppendOnly = false
 	}
+	if t.draft.Cluster.Enabled {
+		t.draft.Databases = 1
+	}
 }
 
 // Shutdown holds the options of SHUTDOWN that matter to the data.

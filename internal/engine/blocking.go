@@ -109,9 +109,9 @@ func (c *Call) suspend(r *request) {
 	for i, arg := range r.args {
 		w.args[i] = bytes.Clone(arg)
 	}
-	w.locate(nil, nil)
+	w.locate(c.engine.keyspace.Order, nil, nil)
 	for _, name := range w.args[w.From:][:w.Count] {
-		w.join(c.need(keyspace.ShardOf(keyspace.Hash(name))), keyName{c.db, string(name)})
+		w.join(c.need(keyspace.ShardOf(c.engine.keyspace.Hash(name))), keyName{c.db, string(name)})
 	}
 	// Whoever sees the client counted as blocked also finds its waiter.
 	s.mu.Lock()

@@ -139,6 +139,9 @@ func (c *Call) Scan(cursor uint64, count int, visit func(r *record.Record, typ *
 		c.addresses, at = c.engine.keyspace.DB(c.db)[at.Shard()].Scan(c.mem, at, count, c.addresses[:0])
 		for _, address := range c.addresses {
 			r.Open(address)
+			if c.engine.hides(r.Key()) {
+				continue
+			}
 			if typ := c.engine.types[r.Kind()]; keyspace.Due(r, typ) < c.now {
 				expired = append(expired, append([]byte(nil), r.Key()...))
 			} else {
@@ -164,15 +167,15 @@ func (c *Call) Scan(cursor uint64, count int, visit func(r *record.Record, typ *
 func (c *Call) RandomKey() *Key {
 	const patience = 100
 	for tries := 0; ; tries++ {
-		table := c.randomTable()
-		if table == nil {
+		address := c.randomRecord()
+		if address == 0 {
 			return nil
 		}
 		r := record.Record{Mem: c.mem}
-		r.Open(table.Random(c.mem, c.rng))
+		r.Open(address)
 		name := append([]byte(nil), r.Key()...)
 		if tries >= patience && c.keepsExpired() {
-			return c.find(c.db, name, keyspace.Hash(name))
+			return c.find(c.db, name, c.engine.keyspace.Hash(name))
 		}
 		k := c.OpenIn(c.db, name, Quietly)
 		if k.Exists() {
@@ -180,6 +183,17 @@ func (c *Call) RandomKey() *Key {
 		}
 		k.Close()
 	}
+}
+
+// randomRecord returns the address of a record, or 0 if there is none.
+func (c *Call) randomRecord() uint64 {
+	if c.engine.Clustered() {
+		return c.randomVisible()
+	}
+	if table := c.randomTable(); table != nil {
+		return table.Random(c.mem, c.rng)
+	}
+	return 0
 }
 
 // randomTable returns a table that has keys, or nil. The tables of a large database

@@ -15,14 +15,18 @@ func (c *Call) dispatch(r *request) {
 	}
 	c.short = false
 	if rules := c.engine.memory.rules.Load(); rules != nil && err == nil {
-		err = c.admitMemory(rules, r)
+		err = c.redirectOr(r, c.admitMemory(rules, r))
+	}
+	queues := err == nil && s.tx != nil && r.cmd.Flags&Immediate == 0
+	if queues && c.engine.Clustered() {
+		err = c.foresee(r)
 	}
 	if err != nil {
 		c.reject(r, err)
 		return
 	}
 	s.lastCommand = r.cmd
-	if s.tx != nil && r.cmd.Flags&Immediate == 0 {
+	if queues {
 		c.enqueue(r)
 		return
 	}
@@ -38,11 +42,11 @@ func (c *Call) run(r *request, turn bool) {
 	if err := c.lockFor(r.hashes, turn, r.cmd.Flags&Write != 0, r); err != nil && !c.runsWhileBusy(r, err) {
 		return
 	}
-	if c.engine.Paused() != NoPause && c.postpone(r.mayWrite()) {
-		if s.listening != nil {
+	if c.engine.Paused() != NoPause && c.postpone(r.mayWrite()) || c.engine.Clustered() && !c.plainlyServed(r) && c.turnsAway(r) {
+		if s.listening != nil && s.postponed {
 			s.listening.markSpent = false // the command has yet to run
 		}
-		c.unlock()
+		c.finish()
 		return
 	}
 	if c.invoke(r) && !s.postponed {
@@ -76,7 +80,7 @@ func (c *Call) admit(r *request) error {
 		}
 	}
 	if refusal := c.engine.refusal.Load(); refusal != nil {
-		return refusal.check(c, r)
+		return c.redirectOr(r, refusal.check(c, r))
 	}
 	return nil
 }
@@ -117,9 +121,9 @@ func (r *request) needsTurn() bool {
 }
 
 // locate finds and hashes the request's keys, keeping them at the end of two slices.
-func (r *request) locate(places []KeyPlace, hashes []uint64) ([]KeyPlace, []uint64) {
+func (r *request) locate(order keyspace.Order, places []KeyPlace, hashes []uint64) ([]KeyPlace, []uint64) {
 	if cmd := r.cmd; cmd != nil && cmd.soleKey != nil && int(cmd.soleKey[0].Index) < len(r.args) {
-		hashes = append(hashes, keyspace.Hash(r.args[cmd.soleKey[0].Index]))
+		hashes = append(hashes, order.Hash(r.args[cmd.soleKey[0].Index]))
 		r.places, r.hashes = cmd.soleKey, hashes[len(hashes)-1:]
 		return places, hashes
 	}
@@ -127,7 +131,7 @@ func (r *request) locate(places []KeyPlace, hashes []uint64) ([]KeyPlace, []uint
 	if r.cmd != nil && r.cmd.Accepts(len(r.args)) {
 		places = r.cmd.Locate(r.args, places)
 		for _, place := range places[first:] {
-			hashes = append(hashes, keyspace.Hash(r.args[place.Index]))
+			hashes = append(hashes, order.Hash(r.args[place.Index]))
 		}
 	}
 	r.places, r.hashes = places[first:], hashes[firstHash:]

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/sorrel-db/sorrel/internal/config"
-	"github.com/sorrel-db/sorrel/internal/keyspace"
 )
 
 // effects collects what happens between taking the locks and letting go of them.
@@ -103,7 +102,7 @@ func (k *Key) Wake() {
 func (c *Call) wake(s *shard, key keyName) {
 	if q := s.waiters[key]; q != nil && !q.ready && !c.engine.Loading() {
 		q.ready = true
-		c.effects.ready = append(c.effects.ready, readyKey{q.key, keyspace.Hash([]byte(q.key.name))})
+		c.effects.ready = append(c.effects.ready, readyKey{q.key, c.engine.keyspace.Hash([]byte(q.key.name))})
 	}
 }
 

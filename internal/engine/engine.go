@@ -60,7 +60,9 @@ type Engine struct {
 	hooks       [record.MaxKinds]Hooks
 	journal     atomic.Pointer[Journal] // changed under all shards, as are the next two
 	snapshot    *Snapshot
-	phase       bool // of the records that no snapshot has yet to save
+	phases      slotBits               // of the records that no snapshot has yet to save
+	routes      atomic.Pointer[Routes] // nil outside a cluster
+	forwarder   Forwarder
 	refusal     atomic.Pointer[Refusal]
 	listener    EventListener
 	flushedAll  func(*Call)
@@ -116,7 +118,12 @@ func New(opts Options) (*Engine, error) {
 	if runtime.GOMAXPROCS(0) > 1 {
 		e.spins = spinsBeforeSleep
 	}
-	e.keyspace = keyspace.New(opts.Config.Current().Databases, &e.types)
+	order := keyspace.ByChance
+	if opts.Config.Current().Cluster.Enabled {
+		order = keyspace.BySlot
+		e.routes.Store(new(Routes))
+	}
+	e.keyspace = keyspace.New(opts.Config.Current().Databases, order, &e.types)
 	e.SetJournal(opts.Journal)
 	e.ObserveFrom(Forever, false)
 	e.turn.init()

@@ -78,12 +78,12 @@ func (c *Call) Open(index int, mode Mode) *Key {
 // OpenIn opens a key of any database by name. Unless the command has the turn, the
 // name must be that of one of its keys.
 func (c *Call) OpenIn(db int, name []byte, mode Mode) *Key {
-	return c.open(db, name, keyspace.Hash(name), mode)
+	return c.open(db, name, c.engine.keyspace.Hash(name), mode)
 }
 
 // OpenStored opens a key for diagnosis, as it is stored: nothing expires, and nothing is counted.
 // The command must have the turn, and may not change the key.
-func (c *Call) OpenStored(name []byte) *Key { return c.find(c.db, name, keyspace.Hash(name)) }
+func (c *Call) OpenStored(name []byte) *Key { return c.find(c.db, name, c.engine.keyspace.Hash(name)) }
 
 func (c *Call) open(db int, name []byte, hash uint64, mode Mode) *Key {
 	k := c.find(db, name, hash)
@@ -162,6 +162,9 @@ func (k *Key) Call() *Call { return k.call }
 // parts of its value.
 func (k *Key) expire(limit int) {
 	c := k.call
+	if c.engine.arriving(k.Hash()) {
+		return
+	}
 	if deadline := k.Deadline(); deadline != 0 && deadline < c.now && c.expires() {
 		k.beforeChange()
 		if c.keepsExpired() {
@@ -294,7 +297,7 @@ func (k *Key) replacing(old, kind record.Kind) {
 
 func (k *Key) link(access uint32) {
 	k.SetAccess(access)
-	k.SetPhase(k.call.engine.phase)
+	k.SetPhase(k.call.engine.phases.has(k.Hash()))
 	k.Link()
 	k.linked()
 }

@@ -68,7 +68,7 @@ func (k *Key) Release() {
 }
 
 func (c *Call) endLease(s *shard, key keyName) {
-	leases := c.engine.leasesOf(keyspace.Hash([]byte(key.name)))
+	leases := c.engine.leasesOf(c.engine.keyspace.Hash([]byte(key.name)))
 	l := (*leases)[key]
 	if l == nil {
 		return

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/record"
 )
 
@@ -47,7 +46,7 @@ func (l *Loader) Add(db int, idleSeconds, frequency int64) (err error) {
 	c := &l.worker.call
 	policy := c.engine.policy()
 	l.record.SetAccess(policy.Restored(idleSeconds, frequency, c.now))
-	l.db, l.addresses, l.hashes = db, append(l.addresses, l.record.Ref().Address()), append(l.hashes, keyspace.Hash(l.record.Key()))
+	l.db, l.addresses, l.hashes = db, append(l.addresses, l.record.Ref().Address()), append(l.hashes, c.engine.keyspace.Hash(l.record.Key()))
 	l.record.Clear()
 	return err
 }
@@ -68,7 +67,7 @@ func (l *Loader) Flush() (err error) {
 			c.discard(&k.Record)
 		} else {
 			k.Open(address)
-			k.SetPhase(c.engine.phase)
+			k.SetPhase(c.engine.phases.has(k.Hash()))
 			k.Link()
 			k.linked()
 		}

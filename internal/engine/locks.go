@@ -12,12 +12,13 @@ type shard struct {
 	watchers map[keyName][]*Session
 	waiters  map[keyName]*waitQueue
 	// interest counts the watches, wait queues, leases and fences.
-	interest int
-	// written is the journal's position after the last write here.
-	written int64
+	interest int32
 	// bulky is set for good once a large value here has had parts with deadlines.
 	bulky bool
-	_     [7]byte
+	// written is the journal's position after the last write here.
+	written int64
+	// served has a bit for each slot, by keyspace.SlotIndex, whose commands run with no further ado.
+	served uint64
 }
 
 // keyName identifies a key outside the keyspace.

@@ -28,6 +28,7 @@ type janitor struct {
 	*Call
 	slicer     pace.Slicer
 	name       []byte
+	spared     bool // the pass over a table has left a key that is due, so another would find it again
 	leastSlack int64
 	sweptAt    time.Time
 	agedAt     int64 // Unix milliseconds
@@ -120,16 +121,20 @@ func (j *janitor) sweepStep(t *keyspace.Table) (done bool) {
 	for _, address := range j.addresses {
 		r.Open(address)
 		j.name = append(j.name[:0], r.Key()...)
-		k := j.find(j.db, j.name, keyspace.Hash(j.name))
+		k := j.find(j.db, j.name, j.engine.keyspace.Hash(j.name))
 		if k.expire(sweepParts); k.Exists() {
 			k.Schedule(keyspace.Due(&k.Record, k.Type()))
+			j.spared = j.spared || j.engine.arriving(k.Hash())
 		}
 		k.Close()
 	}
 	held := j.engine.duration(cpu.Ticks() - started)
 	j.stats.SweepTime += held
 	j.engine.ReportDelay("expire-cycle", held)
-	return false
+	if done = j.spared && !t.Sweeping(); done {
+		j.spared = false
+	}
+	return done
 }
 
 func (j *janitor) compactIfSparse() {

@@ -17,12 +17,15 @@ const evictionsPerStep = 64
 // outgoing is what an atomic step has to tell other clients. None of it is seen, and the
 // tracking table is unchanged, until deliver; a rollback rewinds both parts.
 type outgoing struct {
-	caches   tracking.Log
-	messages pubsub.Batch
-	served   []*waiter
+	caches    tracking.Log
+	messages  pubsub.Batch
+	served    []*waiter
+	forwarded []byte // messages for other nodes; see forward.go
 }
 
-func (o *outgoing) empty() bool { return o.caches.Empty() && o.messages.Empty() && len(o.served) == 0 }
+func (o *outgoing) empty() bool {
+	return o.caches.Empty() && o.messages.Empty() && len(o.served)+len(o.forwarded) == 0
+}
 
 // deliver is the one point at which messages, notifications, invalidations and the replies
 // of woken clients leave. The step is in the journal and its shards are still held, so they leave in the order of the
@@ -42,7 +45,9 @@ func (c *Call) deliver() {
 	if !o.caches.Empty() {
 		o.caches.Apply(&c.engine.tracking)
 	}
-	o.messages.Send()
+	if o.messages.Send(); len(o.forwarded) > 0 {
+		c.sendForwarded()
+	}
 }
 
 // collectMail appends the client's mail, which is to leave only when the steps that sent
@@ -70,6 +75,7 @@ type listening struct {
 	subscriber *pubsub.Subscriber
 	tracker    *tracking.Client // nil while tracking is off
 	holdsMail  bool             // see HoldMail
+	routes     *Routes          // by which its shard channels were last checked
 	markSpent  bool             // a command has run since CLIENT CACHING
 }
 

@@ -18,6 +18,10 @@ const (
 	NoTouch
 	// NoEvict spares the client when clients are closed for the memory that they use.
 	NoEvict
+	// ReadsReplica lets a replica in a cluster serve the client's reads.
+	ReadsReplica
+	// Redirected admits the next command, or transaction, to a slot that is being imported.
+	Redirected
 )
 
 // Modes returns the client's modes. Any goroutine may call it.
@@ -56,6 +60,8 @@ func (c *Call) dispatchInMode(r *request) {
 	}
 	if s.muted = false; s.postponed {
 		s.SetModes(modes&SkipReply, true)
+	} else if modes&Redirected != 0 && s.tx == nil && (r.cmd == nil || r.cmd.Name != "asking") {
+		s.SetModes(Redirected, false)
 	}
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"math/bits"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -29,6 +30,8 @@ type observation struct {
 	noticeTicks atomic.Int64 // the least duration that matters to the observer or a histogram
 	from        atomic.Int64 // the least time.Duration that matters to the observer
 	histograms  atomic.Bool
+	slotCosts   atomic.Pointer[slotCosts] // nil unless they are counted
+	tuning      sync.Mutex
 }
 
 // Forever is a duration that no command reaches.
@@ -51,14 +54,23 @@ func (e *Engine) ReportDelay(event string, d time.Duration) {
 }
 
 // ObserveFrom says how long a command must take for the observer to hear of it, and whether
-// to keep histograms. Calls must not overlap.
+// to keep histograms.
 func (e *Engine) ObserveFrom(from time.Duration, histograms bool) {
 	o := &e.observation
 	o.from.Store(int64(from))
-	if o.histograms.Store(histograms); histograms {
+	o.histograms.Store(histograms)
+	e.retune()
+}
+
+func (e *Engine) retune() {
+	o := &e.observation
+	o.tuning.Lock()
+	defer o.tuning.Unlock()
+	from := time.Duration(o.from.Load())
+	if o.histograms.Load() {
 		from = min(from, firstBucketNanos)
 	}
-	if from == 0 {
+	if from == 0 || o.slotCosts.Load() != nil {
 		o.noticeTicks.Store(math.MinInt64) // the counters of two cores may differ a little
 	} else {
 		o.noticeTicks.Store(int64(min(float64(from)/float64(time.Millisecond)*float64(e.ticksPerMs), 1<<62)))
@@ -80,6 +92,9 @@ func (c *Call) notice(ticks int64, replyStart int, blocked bool) {
 		if c.stats.samples = append(c.stats.samples, sample{int32(c.request.cmd.id), bucketOf(elapsed)}); len(c.stats.samples) == maxPendingSamples {
 			c.flushStats()
 		}
+	}
+	if costs := o.slotCosts.Load(); costs != nil && !c.InScript() && !c.replaying() {
+		costs.charge(c, elapsed, replyStart)
 	}
 	if int64(elapsed) >= o.from.Load() && o.observer != nil && !c.session.Replaying && (c.serving != nil || !c.session.postponed) {
 		o.observer(c, Outcome{Elapsed: elapsed, ReplyBytes: c.outputAfter(replyStart), Outermost: c.depth == 0, Blocked: blocked})

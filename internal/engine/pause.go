@@ -71,6 +71,11 @@ func (p *pauseState) relax() {
 		return
 	}
 	p.level.Store(int32(p.asked))
+	p.retry()
+}
+
+// retry has the postponed commands look again for what holds them up.
+func (p *pauseState) retry() {
 	for s := range p.waiting {
 		s.engine.blockedCount.Add(-1)
 		s.alert()
@@ -109,13 +114,17 @@ func (c *Call) postpone(writes bool) bool {
 	if e.Paused() == NoPause {
 		return false
 	}
+	p.add(s)
+	return true
+}
+
+func (p *pauseState) add(s *Session) {
 	if p.waiting == nil {
 		p.waiting = map[*Session]struct{}{}
 	}
 	p.waiting[s], s.postponed = struct{}{}, true
-	e.blockedCount.Add(1)
+	s.engine.blockedCount.Add(1)
 	s.attention.Store(true)
-	return true
 }
 
 // holds reports whether a postponed client still has to wait.

@@ -70,7 +70,7 @@ func (w *Worker) Expect(s *Session, input []byte) {
 	parser, r := resp.Parser{MaxBulk: longestLone}, &w.requests[0]
 	if w.args, _, _ = parser.Next(input, w.args[:0]); len(w.args) > 0 {
 		r.cmd, r.args = w.call.engine.Lookup(w.args), w.args
-		w.places, w.hashes = r.locate(w.places[:0], w.hashes[:0])
+		w.places, w.hashes = r.locate(w.call.engine.keyspace.Order, w.places[:0], w.hashes[:0])
 		w.expectKeys(w.call.engine.keyspace.DB(s.db), w.hashes)
 	}
 }

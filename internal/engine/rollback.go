@@ -26,6 +26,7 @@ type undoLog struct {
 	journal          journalMark
 	messages         pubsub.BatchMark
 	caches, garbage  int
+	forwarded        int
 	changes, expired int64
 	expiredParts     int64
 }
@@ -37,6 +38,7 @@ func (u *undoLog) begin(c *Call) {
 	}
 	u.journal, u.messages, u.caches, u.garbage = e.mark(), e.outgoing.messages.Mark(), e.outgoing.caches.Len(), len(e.garbage)
 	u.changes, u.expired, u.expiredParts = c.stats.Changes, c.stats.Expired, c.stats.ExpiredParts
+	u.forwarded = len(e.outgoing.forwarded)
 	u.blocks.Begin(c.mem)
 	c.undo = u
 }
@@ -69,7 +71,7 @@ func (u *undoLog) commit(c *Call) {
 	c.undo = nil
 	u.blocks.Commit()
 	for _, key := range u.order {
-		c.alert(c.need(keyspace.ShardOf(keyspace.Hash([]byte(key.name)))), key)
+		c.alert(c.need(keyspace.ShardOf(c.engine.keyspace.Hash([]byte(key.name)))), key)
 	}
 	u.reset()
 }
@@ -77,7 +79,7 @@ func (u *undoLog) commit(c *Call) {
 func (u *undoLog) rollBack(c *Call) {
 	c.undo = nil
 	for _, r := range u.classes {
-		r.table.Reclassify(r.to, r.from)
+		r.table.Reclassify(r.hash, r.to, r.from)
 	}
 	for t, kept := range u.tables {
 		*t = kept
@@ -90,7 +92,7 @@ func (u *undoLog) rollBack(c *Call) {
 	e.rewind(u.journal)
 	e.outgoing.messages.Rewind(u.messages)
 	e.outgoing.caches.Truncate(u.caches)
-	e.garbage = e.garbage[:u.garbage]
+	e.garbage, e.outgoing.forwarded = e.garbage[:u.garbage], e.outgoing.forwarded[:u.forwarded]
 	// What has been flushed to the totals meanwhile stays counted.
 	c.stats.Changes, c.stats.Expired = min(c.stats.Changes, u.changes), min(c.stats.Expired, u.expired)
 	c.stats.ExpiredParts = min(c.stats.ExpiredParts, u.expiredParts)

@@ -29,7 +29,8 @@ type Script struct {
 	args   [][]byte // of the handler's command
 	db     int
 	wrote  bool
-	micros int64 // what the clock read when it was first asked
+	anchor uint64 // the hash of its first key, or 0
+	micros int64  // what the clock read when it was first asked
 	nested request
 	places []KeyPlace
 	hashes []uint64
@@ -46,6 +47,8 @@ type ScriptRules struct {
 	Declared bool
 	// AllowOOM lets it write while memory is short.
 	AllowOOM bool
+	// NoCluster keeps it from running in a cluster, and OneSlot confines it to one slot there.
+	NoCluster, OneSlot bool
 	// Rollback takes back all that it has done if it fails.
 	Rollback bool
 	// Interrupt makes it fail soon. It is called on another goroutine, and never after End.
@@ -61,6 +64,12 @@ type ScriptUsage struct {
 
 // Begin starts a run under the script's rules. Unless it fails, End must follow.
 func (s *Script) Begin(c *Call) error {
+	if s.NoCluster && c.engine.Clustered() {
+		return errScriptNoCluster
+	}
+	if s.anchor = 0; len(c.request.hashes) > 0 {
+		s.anchor = c.request.hashes[0]
+	}
 	if s.Declared && !s.ReadOnly {
 		if err := s.admitAsWrite(c); err != nil {
 			return err
@@ -142,7 +151,7 @@ func (s *Script) Run(args [][]byte) []byte {
 func (s *Script) request(args [][]byte) *request {
 	r := &s.nested
 	r.cmd, r.args = s.call.session.resolve(args), args
-	s.places, s.hashes = r.locate(s.places[:0], s.hashes[:0])
+	s.places, s.hashes = r.locate(s.call.engine.keyspace.Order, s.places[:0], s.hashes[:0])
 	return r
 }
 
@@ -166,6 +175,11 @@ func (s *Script) admit(r *request) error {
 	}
 	if err := c.admit(r); err != nil {
 		return err
+	}
+	if c.engine.Clustered() {
+		if err := s.route(r); err != nil {
+			return err
+		}
 	}
 	if c.short && r.cmd.Flags&DenyOOM != 0 && !s.wrote && !s.AllowOOM {
 		return ErrOOM // one that has written goes on, rather than be left half done

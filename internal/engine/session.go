@@ -29,7 +29,7 @@ type Conn interface {
 // Socket describes the connection of a client that has one. Its sizes are in bytes.
 type Socket struct {
 	Descriptor   int // -1 if it has none
-	Unix         bool
+	Unix, TLS    bool
 	InputBuffer  int64
 	OutputChunks int
 }
@@ -279,7 +279,9 @@ func (c *Call) attendSlowly() bool {
 	s.attention.Store(false)
 	// A blocked command's reply is in the mail before the command counts as ended.
 	unblocked := s.waiter != nil && s.waiter.ended.Load()
-	c.Reply.Buf = c.collectMail(c.Reply.Buf)
+	if c.Reply.Buf = c.collectMail(c.Reply.Buf); s.listening != nil {
+		c.leaveLostChannels()
+	}
 	if unblocked {
 		c.resume()
 	}

@@ -8,6 +8,7 @@ import "github.com/sorrel-db/sorrel/internal/keyspace"
 // reclassification is an entry of the undo log.
 type reclassification struct {
 	table    *keyspace.Table
+	hash     uint64
 	from, to keyspace.SizeClass
 }
 
@@ -18,9 +19,9 @@ func (k *Key) countAs(class keyspace.SizeClass) {
 }
 
 func (k *Key) reclassify(class keyspace.SizeClass) {
-	k.Table().Reclassify(k.class, class)
+	k.Table().Reclassify(k.Hash(), k.class, class)
 	if u := k.call.undo; u != nil {
-		u.classes = append(u.classes, reclassification{k.Table(), k.class, class})
+		u.classes = append(u.classes, reclassification{k.Table(), k.Hash(), k.class, class})
 	}
 	k.class = class
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/preserve"
 	"github.com/sorrel-db/sorrel/internal/record"
+	"github.com/sorrel-db/sorrel/internal/slots"
 )
 
 // A snapshot reads the data as of one instant while clients go on changing it.
@@ -22,7 +23,8 @@ import (
 // At the mark, under all shards, the engine's phase flips, so that every record is out of
 // phase. Whoever then first meets a record, the snapshot's walk or a writer, captures it:
 // copies its own few bytes and brings it into phase. New records are born in phase. Each
-// record of the mark is thus captured exactly once, before any change.
+// record of the mark is thus captured exactly once, before any change. Each slot has a phase
+// of its own, so a snapshot can leave some out.
 //
 // The blocks that hang from a captured record are not copied. Its key is watched until
 // the snapshot has read them, and a step that writes to a watched key announces blocks
@@ -37,6 +39,7 @@ type Snapshot struct {
 	Sizes []DBSize
 
 	engine   *Engine
+	only     []slots.Slot
 	dbs      []snapshotDB
 	dbOf     map[*keyspace.DB]int // the numbers that they had
 	captured *preserve.Spool      // the records that writers have captured
@@ -73,8 +76,14 @@ func (e *Engine) Exclusively(f func(c *Call)) {
 // holds no locks, and must go on to call Each. temp creates the files for what changes
 // meanwhile.
 func (e *Engine) BeginSnapshot(temp func() (preserve.File, error), atMark func()) (*Snapshot, error) {
+	return e.BeginSlotSnapshot(nil, temp, atMark)
+}
+
+// BeginSlotSnapshot is BeginSnapshot for some distinct slots of a cluster, or for nil for all data.
+// Its cost does not depend on the other slots, but its Sizes include them.
+func (e *Engine) BeginSlotSnapshot(only []slots.Slot, temp func() (preserve.File, error), atMark func()) (*Snapshot, error) {
 	s := &Snapshot{
-		engine: e, dbOf: map[*keyspace.DB]int{},
+		engine: e, only: only, dbOf: map[*keyspace.DB]int{},
 		captured: preserve.NewSpool(temp), blocks: preserve.NewBlocks(e.arena, preserve.NewSpool(temp)),
 	}
 	err := ErrSnapshotRunning
@@ -88,7 +97,8 @@ func (e *Engine) BeginSnapshot(temp func() (preserve.File, error), atMark func()
 		for index, db := range e.keyspace.Used() {
 			s.dbs, s.dbOf[db] = append(s.dbs, snapshotDB{index, db}), index
 		}
-		s.Sizes, e.snapshot, e.phase, err = c.Sizes(), s, !e.phase, nil
+		s.Sizes, e.snapshot, err = c.Sizes(), s, nil
+		e.phases.flip(only)
 		atMark()
 	})
 	if err != nil {
@@ -99,10 +109,10 @@ func (e *Engine) BeginSnapshot(temp func() (preserve.File, error), atMark func()
 
 func (s *Snapshot) watch(hash uint64) *atomic.Int32 { return &s.watched[hash%uint64(len(s.watched))] }
 
-// capture brings a record into phase, and watches it if it has blocks. It returns the
+// capture brings a record that is out of phase into it, and watches it if it has blocks. It returns the
 // header with which its image is kept.
 func (s *Snapshot) capture(c *Call, db int, r *record.Record) (header imageHeader) {
-	r.SetPhase(s.engine.phase)
+	r.SetPhase(!r.Phase())
 	c.sawBlock = r.External()
 	if walk := s.engine.types[r.Kind()].Walk; walk != nil && !c.sawBlock {
 		walk(r.Mem, r.Value(), 0, c.probing)
@@ -111,7 +121,7 @@ func (s *Snapshot) capture(c *Call, db int, r *record.Record) (header imageHeade
 	binary.LittleEndian.PutUint32(header[4:], uint32(len(r.Image())))
 	if c.sawBlock {
 		header[8] = 1
-		s.watch(keyspace.Hash(r.Key())).Add(1)
+		s.watch(s.engine.keyspace.Hash(r.Key())).Add(1)
 	}
 	return header
 }
@@ -142,7 +152,7 @@ func (k *Key) keepOld() {
 
 func (s *Snapshot) beforeChange(k *Key) {
 	c := k.call
-	if k.Phase() != s.engine.phase {
+	if k.Phase() != s.engine.phases.has(k.Hash()) {
 		header := s.capture(c, s.dbOf[s.engine.keyspace.DB(k.db)], &k.Record)
 		s.captured.Append(header[:], k.Image())
 		c.saving = s
@@ -190,6 +200,8 @@ type snapshotReader struct {
 	view   *preserve.View
 	record record.Record
 	image  []byte
+	live   record.Record
+	images bytes.Buffer
 	slicer *pace.Slicer
 	err    error
 }
@@ -222,26 +234,43 @@ func (r *snapshotReader) fail(err error) {
 
 // walk captures and shows the records that no writer has captured, a segment at a time.
 func (r *snapshotReader) walk(c *Call, db snapshotDB) {
-	var images bytes.Buffer
-	live := record.Record{Mem: c.mem}
-	for cursor := keyspace.Cursor(0); ; {
-		shard := &r.engine.shards[cursor.Shard()]
-		shard.lock(r.engine.spins)
-		c.addresses, cursor = db.DB[cursor.Shard()].Scan(c.mem, cursor, math.MaxInt, c.addresses[:0])
-		for _, address := range c.addresses {
-			if live.Open(address); live.Phase() != r.engine.phase {
-				header := r.capture(c, db.index, &live)
-				images.Write(header[:])
-				images.Write(live.Image())
-			}
-		}
-		shard.unlock()
-		r.show(&images)
-		r.slicer.Rest()
-		if images.Reset(); cursor == 0 {
-			return
+	for cursor, more := keyspace.Cursor(0), r.only == nil; more; more = cursor != 0 {
+		r.step(c, db, cursor.Shard(), func(t *keyspace.Table) {
+			c.addresses, cursor = t.Scan(c.mem, cursor, math.MaxInt, c.addresses[:0])
+		})
+	}
+	for _, slot := range r.only {
+		for cursor, more := keyspace.SlotCursor(slot), true; more; {
+			r.step(c, db, cursor.Shard(), func(t *keyspace.Table) {
+				c.addresses, cursor, more = t.ScanSlot(c.mem, cursor, math.MaxInt, c.addresses[:0])
+			})
 		}
 	}
+}
+
+// step captures and shows the records whose addresses scan leaves in the call.
+func (r *snapshotReader) step(c *Call, db snapshotDB, i uint8, scan func(t *keyspace.Table)) {
+	e, live := r.engine, &r.live
+	live.Mem = c.mem
+	e.shards[i].lock(e.spins)
+	scan(&db.DB[i])
+	phases := e.phases[i]
+	for _, address := range c.addresses {
+		live.Open(address)
+		phase := phases != 0
+		if phase && ^phases != 0 { // the shard's slots differ
+			phase = e.phases.has(e.keyspace.Hash(live.Key()))
+		}
+		if live.Phase() != phase {
+			header := r.capture(c, db.index, live)
+			r.images.Write(header[:])
+			r.images.Write(live.Image())
+		}
+	}
+	e.shards[i].unlock()
+	r.show(&r.images)
+	r.slicer.Rest()
+	r.images.Reset()
 }
 
 // show visits a sequence of captured records.
@@ -269,7 +298,7 @@ func (r *snapshotReader) show(images io.Reader) {
 			r.err = r.visit(header.db(), &r.record, r.engine.types[r.record.Kind()])
 		}
 		if header.watched() && r.err == nil {
-			r.watch(keyspace.Hash(r.record.Key())).Add(-1)
+			r.watch(r.engine.keyspace.Hash(r.record.Key())).Add(-1)
 			r.view.Forget()
 		}
 		if header.watched() || n%64 == 0 {

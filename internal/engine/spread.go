@@ -113,7 +113,7 @@ func (s *Spreader) deal(input []byte, at int) (dealt, alone int) {
 		case cmd == nil || !cmd.Accepts(len(s.args)) || s.InMulti():
 			return at, at + n
 		case cmd.soleKey != nil && cmd.Flags&(Turn|MayTurn) == 0 && cmd.TurnIf == nil:
-			shard := keyspace.ShardOf(keyspace.Hash(s.args[cmd.soleKey[0].Index]))
+			shard := keyspace.ShardOf(e.keyspace.Hash(s.args[cmd.soleKey[0].Index]))
 			s.give(s.lanes[int(shard)%len(s.lanes)], input[at:at+n], at)
 		case cmd.Name == "select":
 			db, ok := number.ParseInt(s.args[1])

@@ -212,6 +212,7 @@ func (e *Engine) Stats() Stats {
 
 // ResetStats zeroes all statistics but the count of changes.
 func (c *Call) ResetStats() {
+	c.engine.resetSlotCosts()
 	c.flushStats()
 	for i := range c.engine.stats {
 		s := &c.engine.stats[i]

@@ -62,7 +62,7 @@ func (j *janitor) tidyFamilies() {
 }
 
 func (j *janitor) inspect(name []byte, visit func(k *Key), done func()) {
-	hash := keyspace.Hash(name)
+	hash := j.engine.keyspace.Hash(name)
 	j.attendToUrgent()
 	j.work(0, int(keyspace.ShardOf(hash)), func(*keyspace.Table) bool {
 		for db := range j.engine.keyspace.Used() {

@@ -121,6 +121,11 @@ func (c *Call) Exec() error {
 		tx.hashes = tx.hashes[:len(tx.hashes)-len(s.watched)]
 		return errBlocked
 	}
+	if c.engine.Clustered() {
+		if err := c.routeTransaction(tx); err != nil {
+			return err
+		}
+	}
 	for _, w := range s.watched {
 		c.open(w.db, []byte(w.name), w.hash, Quietly).Close() // a key that has expired has changed
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/acl"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -207,7 +208,7 @@ func explain(u *acl.User, v acl.Verdict, object []byte) string {
 // DryRun returns why a user may not run a command, whose arity args fit, or "" if it may.
 func (c *Call) DryRun(u *acl.User, cmd *Command, args [][]byte) string {
 	r := request{cmd: cmd, args: args}
-	r.locate(nil, nil)
+	r.locate(keyspace.ByChance, nil, nil)
 	if v := c.check(u, &r); v.Reason != acl.Allowed {
 		return explain(u, v, r.refused(v))
 	}

@@ -146,5 +146,5 @@ func (c *Call) findSighted(db int, shard uint8, seen keyspace.Sighting) *Key {
 	if cap(name) <= flushBytes {
 		c.victims.name = name
 	}
-	return c.find(db, name, keyspace.Hash(name))
+	return c.find(db, name, c.engine.keyspace.Hash(name))
 }

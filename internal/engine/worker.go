@@ -145,7 +145,7 @@ func (w *Worker) parse(input []byte) (int, error) {
 			r := &w.requests[count]
 			r.args, w.args, w.ends[count] = args[first:len(args):len(args)], args, end
 			r.cmd = s.resolve(r.args)
-			w.places, w.hashes = r.locate(w.places, w.hashes)
+			w.places, w.hashes = r.locate(e.keyspace.Order, w.places, w.hashes)
 			w.keyEnds[count] = len(w.hashes)
 			if count++; count > 1 || end < len(input) || len(r.hashes) > 1 {
 				w.expectKeys(db, r.hashes)

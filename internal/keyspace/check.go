@@ -10,17 +10,23 @@ import (
 // CheckSizes fails unless Reclassify has been told of every change.
 func (t *Table) CheckSizes(m *arena.Mem) error {
 	var left sizeCounts
+	var slotKeys [slotsPerShard]int64
 	if t.annex != nil {
-		left = t.sizes
+		left, slotKeys = t.sizes, t.slotKeys
 	}
 	r := &record.Record{Mem: m}
 	for pos, more := uint64(0), t.root != 0; more; more = pos != 0 {
 		p := t.root.Find(m, pos)
 		for _, address := range addresses(m, nil, viewSegment(m.Read(p.Ref())).buckets) {
 			r.Open(address)
-			left[t.classOf(r)]--
+			if left[t.classOf(r)]--; t.Order == BySlot {
+				slotKeys[SlotIndex(t.Hash(r.Key()))]--
+			}
 		}
 		pos = p.End(pos)
+	}
+	if slotKeys != [slotsPerShard]int64{} {
+		return fmt.Errorf("the counts of the slots are off by %d", slotKeys)
 	}
 	for class, n := range left {
 		if n != 0 && SizeClass(class) != NoClass {
@@ -63,7 +69,7 @@ func (t *Table) Check(m *arena.Mem) error {
 
 func (t *Table) checkRecord(r *record.Record, bound int64) error {
 	e := &Entry{Record: record.Record{Mem: r.Mem}}
-	if !e.Find(t, r.Key(), Hash(r.Key())) || e.Ref() != r.Ref() {
+	if !e.Find(t, r.Key(), t.Hash(r.Key())) || e.Ref() != r.Ref() {
 		return fmt.Errorf("a lookup does not lead to block %x", r.Ref())
 	}
 	if due := t.dueOf(r); due < bound {

@@ -26,7 +26,7 @@ func (e *Entry) Find(t *Table, key []byte, hash uint64) bool {
 	e.table, e.hash = t, hash
 	if p := t.root.FindLive(e.Mem, position(hash)); p != 0 {
 		n := bucketCount(p)
-		for i, left := home(position(hash), p.Depth(), n), n; left > 0; left-- {
+		for i, left := home(position(hash), t.skipped(p.Depth()), n), n; left > 0; left-- {
 			b := (*bucket)(e.Mem.Line(p.Ref(), 1+i))
 			for found := b.match(tagOf(hash)); found != 0; found = found.rest() {
 				if e.Open(b.address(found.first())); bytes.Equal(e.Key(), key) {
@@ -67,7 +67,7 @@ func (e *Entry) Link() {
 	for {
 		p := t.root.FindLive(m, pos)
 		if s := viewSegment(m.Write(p.Ref())); s.count < capacity(p.Ref().Size()) {
-			t.schedule(s, s.insert(e.hash, p.Depth(), e.Ref().Address()), t.dueOf(&e.Record))
+			t.schedule(s, s.insert(e.hash, t.skipped(p.Depth()), e.Ref().Address()), t.dueOf(&e.Record))
 			break
 		}
 		t.makeRoom(m, pos, p)
@@ -81,7 +81,7 @@ func (e *Entry) Unlink() {
 	t := e.table
 	p := t.root.FindLive(e.Mem, position(e.hash))
 	s := viewSegment(e.Mem.Write(p.Ref()))
-	s.remove(e.hash, p.Depth(), e.Ref().Address())
+	s.remove(e.hash, t.skipped(p.Depth()), e.Ref().Address())
 	t.Keys--
 	t.countDeadline(e.Deadline(), -1)
 	if s.count <= capacity(p.Ref().Size())/3 {
@@ -99,7 +99,7 @@ func (e *Entry) Moved(r *record.Record, from arena.Ref) {
 func (e *Entry) slot(ref arena.Ref) (segment, *bucket, int) {
 	p := e.table.root.FindLive(e.Mem, position(e.hash))
 	s := viewSegment(e.Mem.Write(p.Ref()))
-	i, slot := s.locate(e.hash, p.Depth(), ref.Address())
+	i, slot := s.locate(e.hash, e.table.skipped(p.Depth()), ref.Address())
 	return s, &s.buckets[i], slot
 }
 

@@ -78,6 +78,9 @@ func (t *Table) schedule(s segment, b *bucket, at int64) {
 // SweepDue reports whether Sweep has anything to do.
 func (t *Table) SweepDue(now int64) bool { return t.due < now || t.sweepPos != 0 }
 
+// Sweeping reports whether a pass has begun and not ended.
+func (t *Table) Sweeping() bool { return t.sweepPos != 0 }
+
 // Sweep takes one short step of a pass over the table and appends the addresses of
 // the records that were due before now. It forgets them: the caller deletes each or
 // schedules it again.

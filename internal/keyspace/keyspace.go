@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/record"
-	"github.com/sorrel-db/sorrel/internal/trie"
 )
 
 const (
@@ -17,9 +16,6 @@ const (
 	// Shards is the number of parts into which the keys are divided.
 	Shards = 1 << shardBits
 )
-
-// Hash returns the hash of a key. It is never 0.
-func Hash(key []byte) uint64 { return max(trie.Hash(key), 1) }
 
 // ShardOf returns the shard of the key with a hash.
 func ShardOf(hash uint64) uint8 { return uint8(hash >> (64 - shardBits)) }
@@ -32,17 +28,23 @@ type Types [record.MaxKinds]*record.Type
 
 // Keyspace is the numbered databases of one server.
 type Keyspace struct {
-	types *Types
+	rules
 	dbs   []atomic.Pointer[DB]
 	reach atomic.Int64 // no database from this number on has ever been made
+}
+
+// rules is what all tables of a keyspace have in common.
+type rules struct {
+	Order
+	types *Types
 }
 
 // DB is one database: a table for each shard.
 type DB [Shards]Table
 
 // New returns a keyspace of empty databases.
-func New(databases int, types *Types) *Keyspace {
-	return &Keyspace{types: types, dbs: make([]atomic.Pointer[DB], databases)}
+func New(databases int, order Order, types *Types) *Keyspace {
+	return &Keyspace{rules: rules{order, types}, dbs: make([]atomic.Pointer[DB], databases)}
 }
 
 // Len returns the number of databases.
@@ -60,7 +62,7 @@ func (k *Keyspace) DB(index int) *DB {
 func (k *Keyspace) create(index int) *DB {
 	db := new(DB)
 	for i := range db {
-		db[i] = Table{types: k.types, due: never}
+		db[i] = Table{rules: &k.rules, due: never}
 	}
 	k.extend(index)
 	if k.dbs[index].CompareAndSwap(nil, db) {

@@ -33,8 +33,9 @@ func (p *Prefetcher) Reset() { p.added, p.followed, p.overflowed = 0, 0, probe{}
 //go:norace
 func (p *Prefetcher) Add(m *arena.Mem, db *DB, hash uint64, lock cpu.Address) {
 	if p.added < prefetchKeys {
-		page := db[ShardOf(hash)].root.Peek(m, position(hash))
-		address := page.Ref().Address() + uint64(1+home(position(hash), page.Depth(), bucketCount(page)))*arena.LineAddresses
+		t := &db[ShardOf(hash)]
+		page := t.root.Peek(m, position(hash))
+		address := page.Ref().Address() + uint64(1+home(position(hash), t.skipped(page.Depth()), bucketCount(page)))*arena.LineAddresses
 		p.probes[p.added] = probe{address, tagOf(hash)}
 		p.added++
 		cpu.PrefetchPair(cpu.AddressOf(m.PeekLine(address)), lock)

@@ -42,6 +42,11 @@ func (t *Table) Scan(m *arena.Mem, cursor Cursor, want int, dst []uint64) ([]uin
 	if from == bucketStart(from, p.Depth(), 0, n) && int64(want) >= s.count {
 		return addresses(m, dst, s.buckets), cursor.at(p.End(from))
 	}
+	if t.mixesSlots(p) {
+		// All records have to be read for any number of them, so very few are not worth it.
+		dst, until := t.scanMixed(m, s, from, p.End(from), max(want, int(s.count)/16, 1), dst)
+		return dst, cursor.at(until)
+	}
 	first := home(from, p.Depth(), n)
 	end := min(first+1+min(want, n*bucketSlots)*n/int(s.count+1), n)
 	until := bucketStart(from, p.Depth(), end, n)
@@ -55,7 +60,7 @@ func (t *Table) Scan(m *arena.Mem, cursor Cursor, want int, dst []uint64) ([]uin
 	}
 	r := record.Record{Mem: m}
 	for _, address := range dst[kept:] {
-		if r.Open(address); position(Hash(r.Key()))-from <= until-from-1 {
+		if r.Open(address); position(t.Hash(r.Key()))-from <= until-from-1 {
 			dst[kept] = address
 			kept++
 		}

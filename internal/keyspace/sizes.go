@@ -51,9 +51,12 @@ func (t *Table) classOf(r *record.Record) SizeClass {
 
 // Reclassify counts a key under another class. Whoever links, changes or unlinks a record
 // calls it.
-func (t *Table) Reclassify(from, to SizeClass) {
+func (t *Table) Reclassify(hash uint64, from, to SizeClass) {
 	t.sizes[from]--
 	t.sizes[to]++
+	if t.Order == BySlot {
+		t.slotKeys[SlotIndex(hash)] += int64(min(to, otherClass)) - int64(min(from, otherClass))
+	}
 }
 
 // Sizes describes the lengths of the values in a database.

@@ -8,8 +8,8 @@ import (
 
 // Table holds the keys of one shard of one database. It fills one cache line.
 type Table struct {
-	root  trie.Trie
-	types *Types
+	root trie.Trie
+	*rules
 	Counts
 	due      int64  // no record is due before this, apart from what the sweep has yet to pass
 	sweepPos uint64 // where an interrupted sweep goes on
@@ -20,6 +20,7 @@ type Table struct {
 type annex struct {
 	samplePos uint64 // where Sample goes on
 	sizes     sizeCounts
+	slotKeys  [slotsPerShard]int64 // in the order of hashes; counted only BySlot
 }
 
 // Counts describes the keys of one or more tables.
@@ -104,9 +105,9 @@ func (t *Table) refile(m *arena.Mem, old arena.Ref, depth uint, lower, upper seg
 		for slots := b.occupied(); slots != 0; slots = slots.rest() {
 			address := b.address(slots.first())
 			r.Open(address)
-			hash := Hash(r.Key())
+			hash := t.Hash(r.Key())
 			s := halves[position(hash)<<((depth-1)&63)>>63]
-			if to := s.insert(hash, depth, address); volatile {
+			if to := s.insert(hash, t.skipped(depth), address); volatile {
 				t.schedule(s, to, t.dueOf(&r))
 			}
 		}

@@ -20,11 +20,13 @@ type fixture struct {
 	deadlines map[string]int64
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t *testing.T) *fixture { return newOrderedFixture(t, ByChance) }
+
+func newOrderedFixture(t *testing.T, order Order) *fixture {
 	a := arena.New()
 	t.Cleanup(a.Close)
 	return &fixture{
-		T: t, arena: a, table: &New(1, &Types{{}}).DB(0)[0],
+		T: t, arena: a, table: &New(1, order, &Types{{}}).DB(0)[0],
 		entry: new(Entry).Init(a.NewMem()),
 		rng:   rand.New(rand.NewPCG(1, 0)), now: 1.7e12, deadlines: map[string]int64{},
 	}
@@ -34,7 +36,7 @@ func newFixture(t *testing.T) *fixture {
 func (f *fixture) step(keys, deletes int) {
 	key, e := strconv.Itoa(f.rng.IntN(keys)), f.entry
 	_, want := f.deadlines[key]
-	if e.Find(f.table, []byte(key), Hash([]byte(key))) != want {
+	if e.Find(f.table, []byte(key), f.table.Hash([]byte(key))) != want {
 		f.Fatalf("key %s: found is not %v", key, want)
 	}
 	deadline := f.rng.Int64N(2) * (f.now + f.rng.Int64N(1<<f.rng.IntN(40)))
@@ -77,7 +79,7 @@ func (f *fixture) sweep() {
 			if deadline := f.deadlines[string(key)]; deadline == 0 || deadline >= f.now {
 				f.Fatalf("key %s was swept at %d, with deadline %d", key, f.now, deadline)
 			}
-			f.entry.Find(f.table, key, Hash(key))
+			f.entry.Find(f.table, key, f.table.Hash(key))
 			f.remove()
 		}
 		f.step(20000, 50)
@@ -105,7 +107,7 @@ func TestGrowSweepCompactShrink(t *testing.T) {
 	}
 	for f.table.Keys > 0 {
 		key := f.key(f.table.Random(f.entry.Mem, f.rng))
-		f.entry.Find(f.table, key, Hash(key))
+		f.entry.Find(f.table, key, f.table.Hash(key))
 		f.remove()
 	}
 	if used := f.arena.Stats().Used; used != 0 {
@@ -114,15 +116,15 @@ func TestGrowSweepCompactShrink(t *testing.T) {
 }
 
 func TestScanSurvivesResizing(t *testing.T) {
-	for _, deletes := range []int{0, 100} {
-		f := newFixture(t)
+	for i, deletes := range []int{0, 100, 0, 100} {
+		f := newOrderedFixture(t, []Order{ByChance, BySlot}[i/2])
 		for range 100 + deletes*300 {
 			f.step(20000, 0)
 		}
 		seen := map[string]int{}
 		for i := range 500 {
 			key := "steady" + strconv.Itoa(i)
-			f.entry.Find(f.table, []byte(key), Hash([]byte(key)))
+			f.entry.Find(f.table, []byte(key), f.table.Hash([]byte(key)))
 			f.entry.Create([]byte(key), record.String, 0, 0)
 			f.entry.Link()
 		}

@@ -28,7 +28,7 @@ func (w *Walk) Step(m *arena.Mem, t *Table, v *arena.Visitor) (done bool) {
 	if n := len(w.pending); n > 0 {
 		value := w.pending[n-1]
 		w.pending = w.pending[:n-1]
-		if e.Find(t, value.key, Hash(value.key)) {
+		if e.Find(t, value.key, t.Hash(value.key)) {
 			w.value(t, &e.Record, value.cursor, v)
 		}
 	} else {

@@ -13,7 +13,7 @@ import (
 // keyApartFrom returns a key of another shard.
 func keyApartFrom(key string) string {
 	for i := 0; ; i++ {
-		if other := strconv.Itoa(i); keyspace.ShardOf(keyspace.Hash([]byte(other))) != keyspace.ShardOf(keyspace.Hash([]byte(key))) {
+		if other := strconv.Itoa(i); keyspace.ShardOf(keyspace.ByChance.Hash([]byte(other))) != keyspace.ShardOf(keyspace.ByChance.Hash([]byte(key))) {
 			return other
 		}
 	}

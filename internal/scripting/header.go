@@ -15,9 +15,12 @@ type flags uint8
 const (
 	noWrites flags = 1 << iota
 	allowOOM
+	allowStale
+	noCluster
+	allowCrossSlot
 )
 
-// flagNames names the bits of flags. The last three concern replicas and clusters alone.
+// flagNames names the bits of flags.
 var flagNames = []string{"no-writes", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys"}
 
 func (f *flags) add(name string) (known bool) {
@@ -39,6 +42,7 @@ func (f flags) names() (names []string) {
 
 func (f flags) declare(rules *engine.ScriptRules) {
 	rules.Declared, rules.ReadOnly, rules.AllowOOM = true, f&noWrites != 0, f&allowOOM != 0
+	rules.NoCluster, rules.OneSlot = f&noCluster != 0, f&allowCrossSlot == 0
 }
 
 // cutShebang splits source that starts with "#!" into the words of its first line and the

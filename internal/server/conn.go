@@ -253,7 +253,7 @@ func (c *conn) Local() bool { return isLocal(c.nc) }
 func (c *conn) Socket() engine.Socket {
 	_, unix := c.nc.LocalAddr().(*net.UnixAddr)
 	return engine.Socket{
-		Descriptor: c.fd, Unix: unix, InputBuffer: c.in.held.Load(),
+		Descriptor: c.fd, Unix: unix, TLS: c.tunnel != nil, InputBuffer: c.in.held.Load(),
 		OutputChunks: int((c.Unsent() + chunkBytes - 1) / chunkBytes),
 	}
 }

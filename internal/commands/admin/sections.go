@@ -20,7 +20,7 @@ func (r *report) server() {
 	executable, _ := os.Executable()
 	r.field("redis_version", version.Redis)
 	r.field("sorrel_version", version.Sorrel)
-	r.field("redis_mode", "standalone")
+	r.field("redis_mode", r.c.Engine().Mode())
 	r.field("os", usage.System())
 	r.int("arch_bits", strconv.IntSize)
 	r.field("go_version", runtime.Version())

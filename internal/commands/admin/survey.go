@@ -49,7 +49,7 @@ func (s *survey) observe(c *engine.Call, outcome engine.Outcome) {
 	if !s.running() {
 		return
 	}
-	bytes := int64(requestBytes(c.Args) + outcome.ReplyBytes)
+	bytes := int64(engine.RequestBytes(c.Args) + outcome.ReplyBytes)
 	if outcome.Outermost {
 		s.allNanos.Add(int64(outcome.Elapsed))
 		s.allBytes.Add(bytes)
@@ -70,19 +70,4 @@ func (s *survey) observe(c *engine.Call, outcome engine.Outcome) {
 			s.keyedBytes += bytes / keys
 		}
 	}
-}
-
-// requestBytes returns the length of a command in RESP.
-func requestBytes(args [][]byte) int {
-	header := func(n int) (length int) {
-		for length = len("$0\r\n"); n >= 10; n /= 10 {
-			length++
-		}
-		return length
-	}
-	total := header(len(args))
-	for _, arg := range args {
-		total += header(len(arg)) + len(arg) + len("\r\n")
-	}
-	return total
 }

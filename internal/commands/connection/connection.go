@@ -4,6 +4,7 @@ package connection
 
 import (
 	"bytes"
+	"errors"
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/acl"
@@ -72,7 +73,9 @@ func echo(c *engine.Call) error {
 func selectDB(c *engine.Call) error {
 	p := c.Parse(1)
 	db := p.Database(c)
-	if p.Err() != nil {
+	if err := c.Standalone("SELECT"); err != nil && errors.Is(p.Err(), engine.ErrDBIndex) {
+		return err
+	} else if p.Err() != nil {
 		return p.Err()
 	}
 	c.Select(db)
@@ -159,7 +162,7 @@ func describeServer(c *engine.Call) {
 	}
 	words("id")
 	r.Int(c.Session().ID)
-	words("mode", "standalone", "role", "master", "modules")
+	words("mode", c.Engine().Mode(), "role", "master", "modules")
 	c.Engine().DescribeModules(r)
 }
 

@@ -125,6 +125,7 @@ func flags(s *engine.Session, status *engine.Status) []byte {
 	add('R', status.Tracking.Broken)
 	add('B', status.Tracking.Broadcast)
 	add('d', status.WatchBroken)
+	add('r', modes&engine.ReadsReplica != 0)
 	add('U', s.Socket().Unix)
 	add('e', modes&engine.NoEvict != 0)
 	add('T', modes&engine.NoTouch != 0)

@@ -58,7 +58,7 @@ func randomkey(c *engine.Call) error {
 }
 
 func dbsize(c *engine.Call) error {
-	c.Reply.Int(c.Size(c.DB()).Keys)
+	c.Reply.Int(c.VisibleKeys())
 	return nil
 }
 
@@ -80,6 +80,9 @@ func flush(c *engine.Call, empty func(wait bool)) error {
 }
 
 func swapdb(c *engine.Call) error {
+	if err := c.Standalone("SWAPDB"); err != nil {
+		return err
+	}
 	p := c.Parse(1)
 	a, b := int(p.IntOr(math.MinInt32, math.MaxInt32, errFirstDB)), int(p.IntOr(math.MinInt32, math.MaxInt32, errSecondDB))
 	if p.Require(min(a, b) >= 0 && max(a, b) < c.Databases(), engine.ErrDBIndex); p.Err() != nil {

@@ -115,6 +115,9 @@ func copyKey(c *engine.Call) error {
 }
 
 func move(c *engine.Call) error {
+	if err := c.Standalone("MOVE"); err != nil {
+		return err
+	}
 	p := c.Parse(2)
 	db := p.Database(c)
 	if p.Require(db != c.DB(), errSameKey); p.Err() != nil {

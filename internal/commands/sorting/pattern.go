@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/slots"
 	"github.com/sorrel-db/sorrel/internal/types/hash"
 	"github.com/sorrel-db/sorrel/internal/types/str"
 )
@@ -23,6 +24,16 @@ func parsePattern(text []byte) (p pattern) {
 		p.suffix, p.field = suffix, field
 	}
 	return p
+}
+
+// staysInSlot reports whether all keys that a pattern can name are in the slot of the sorted key,
+// as far as the server has slots. The element must not come before the end of the hash tag.
+func staysInSlot(c *engine.Call, text []byte) bool {
+	if !c.Engine().Clustered() {
+		return true
+	}
+	prefix, _, starred := bytes.Cut(text, []byte("*"))
+	return (!starred || slots.Tag(prefix) != nil) && slots.Of(prefix) == slots.Of(c.Args[1])
 }
 
 // follow returns the value for an element. It is good until the command changes a key:

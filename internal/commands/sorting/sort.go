@@ -19,6 +19,8 @@ const (
 	errScores    = resp.Error("ERR One or more scores can't be converted into double")
 	errByDenied  = resp.Error("ERR BY option of SORT denied due to insufficient ACL permissions.")
 	errGetDenied = resp.Error("ERR GET option of SORT denied due to insufficient ACL permissions.")
+	errBySlot    = resp.Error("ERR BY option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.")
+	errGetSlot   = resp.Error("ERR GET option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.")
 )
 
 type options struct {
@@ -46,11 +48,15 @@ func parse(c *engine.Call) (options, error) {
 			o.store = p.Index()
 			p.Bytes()
 		case p.Option("BY"):
-			o.by = parsePattern(p.Bytes())
+			text := p.Bytes()
+			o.by = parsePattern(text)
+			p.Require(!o.by.namesKeys || staysInSlot(c, text), errBySlot)
 			p.Require(readsAnyKey || !o.by.namesKeys, errByDenied)
 			o.unsorted = o.unsorted || !o.by.namesKeys
 		case p.Option("GET"):
-			get := parsePattern(p.Bytes())
+			text := p.Bytes()
+			get := parsePattern(text)
+			p.Require(get.itself || staysInSlot(c, text), errGetSlot)
 			p.Require(readsAnyKey || !get.namesKeys, errGetDenied)
 			o.gets = append(o.gets, get)
 		default:

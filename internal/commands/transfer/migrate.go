@@ -76,6 +76,7 @@ type parcel struct {
 // A shipment is all that one MIGRATE sends.
 type shipment struct {
 	address     string
+	command     string // which makes each key there
 	credentials [][]byte
 	db          int64
 	timeout     time.Duration
@@ -99,6 +100,9 @@ func (p *pool) migrate(c *engine.Call) (err error) {
 		address: net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), credentials: c.Args[o.authFrom:o.authTo],
 		db: db, timeout: time.Duration(min(timeoutMs, math.MaxInt32)) * time.Millisecond,
 		replace: o.replace, parcels: pack(c, c.Args[o.firstKey:o.lastKey+1]),
+	}
+	if s.command = "RESTORE"; c.Engine().Clustered() {
+		s.command = "RESTORE-ASKING"
 	}
 	if len(s.parcels) == 0 {
 		c.Reply.Status("NOKEY")

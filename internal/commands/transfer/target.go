@@ -131,7 +131,7 @@ func (t *target) deliver(ctx context.Context, s *shipment) error {
 		if s.replace {
 			args = append(args, []byte("REPLACE"))
 		}
-		t.send("RESTORE", args...)
+		t.send(s.command, args...)
 	}
 	return t.replies(len(s.parcels), func(i int) { s.parcels[i].arrived = true })
 }
