@@ -239,14 +239,28 @@ func (c *Call) MayReadAnyKey() bool {
 	return !c.session.restricted() || c.session.User().Rules().ReadsAnyKey(c.asked(c.request))
 }
 
-// MayRead reports whether the running command, which declares no keys, may read one.
-func (c *Call) MayRead(name []byte) bool {
+// Restricted reports whether there is anything that the client's user may not do.
+func (c *Call) Restricted() bool { return c.session.restricted() }
+
+// May reports whether the running command may read or write a key that it does not declare.
+func (c *Call) May(need acl.Access, name []byte) bool {
 	if !c.session.restricted() {
 		return true
 	}
 	q := *c.asked(c.request)
-	q.Args, q.Keys = append(slices.Clip(q.Args), name), []acl.Key{{Index: int32(len(q.Args)), Need: acl.Read}}
+	q.Args, q.Keys = append(slices.Clip(q.Args), name), []acl.Key{{Index: int32(len(q.Args)), Need: need}}
 	return c.session.User().Rules().Check(&q).Reason == acl.Allowed
+}
+
+// Authorize is May for keys without which the command fails. It logs a refusal.
+func (c *Call) Authorize(need acl.Access, names ...[]byte) error {
+	for _, name := range names {
+		if !c.May(need, name) {
+			c.logRefusal(acl.DeniedKey, name, []byte(c.session.User().Rules().Name()))
+			return resp.Error("NOPERM No permissions to access a key")
+		}
+	}
+	return nil
 }
 
 // DropRevoked disconnects the clients whose user is gone, or is not allowed one of their

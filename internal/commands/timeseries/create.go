@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -49,7 +50,7 @@ func (f *family) establish(k *engine.Key, o series.Options, labels [][]byte) {
 	k.Ensure(series.Type)
 	seriesOf(k).SetOptions(o)
 	seriesOf(k).SetLabels(labels)
-	f.index.add(k)
+	f.list(k)
 	k.Call().Journal("TS.CREATE").Bytes(k.Name).Word("RETENTION").Int(o.Retention).Word("ENCODING").Word(encodingOf(o)).
 		Word("CHUNK_SIZE").Int(int64(o.ChunkBytes)).Word("DUPLICATE_POLICY").Word(o.Policy.String()).
 		Word("IGNORE").Int(o.IgnoreTime).Float(o.IgnoreValue).Word("LABELS").Bytes(labels...)
@@ -63,6 +64,9 @@ func (f *family) createForSample(k *engine.Key, o *options) error {
 	if len(compactions) > 0 && o.err == nil {
 		o.err = c.NeedTurn()
 	}
+	for i := 0; i < len(compactions) && o.err == nil; i++ {
+		o.err = c.Authorize(acl.Write, destinationName(k.Name, compactions[i]))
+	}
 	if o.err != nil {
 		return o.err
 	}
@@ -73,13 +77,17 @@ func (f *family) createForSample(k *engine.Key, o *options) error {
 	return nil
 }
 
-// createCompaction gives a new series a rule, unless the name for its destination is taken.
-func (f *family) createCompaction(source *engine.Key, rule config.Compaction, labels [][]byte) {
-	c, aggregator := source.Call(), strings.ToUpper(rule.Aggregator)
-	name := fmt.Appendf(nil, "%s_%s_%d", source.Name, aggregator, rule.BucketMs)
+func destinationName(source []byte, rule config.Compaction) []byte {
+	name := fmt.Appendf(nil, "%s_%s_%d", source, strings.ToUpper(rule.Aggregator), rule.BucketMs)
 	if rule.AlignMs != 0 {
 		name = fmt.Appendf(name, "_%d", rule.AlignMs)
 	}
+	return name
+}
+
+// createCompaction gives a new series a rule, unless the name for its destination is taken.
+func (f *family) createCompaction(source *engine.Key, rule config.Compaction, labels [][]byte) {
+	c, aggregator, name := source.Call(), strings.ToUpper(rule.Aggregator), destinationName(source.Name, rule)
 	dest := c.OpenIn(c.DB(), name, engine.ForWriting)
 	defer dest.Close()
 	if dest.Exists() {
@@ -109,7 +117,7 @@ func (f *family) alter(c *engine.Call) error {
 	settings.Uncompressed = s.Options().Uncompressed
 	if s.SetOptions(settings); relabel {
 		s.SetLabels(labels)
-		f.index.add(k)
+		f.list(k)
 	}
 	k.Changed(config.EventModule, "ts.alter")
 	c.Reply.OK()

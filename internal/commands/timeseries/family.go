@@ -47,7 +47,7 @@ func Family() engine.Family {
 	ends := engine.TwoKeys(engine.RW|engine.Access|engine.Update, engine.RW|engine.Update)
 	return engine.Family{
 		Group: "timeseries", Module: engine.BuiltIn{Name: "timeseries", Version: 80800}, ACL: engine.CatTimeSeries, Type: series.Type,
-		Hooks: engine.Hooks{Linked: f.index.add, Renaming: renaming, Tidy: f.index.tidy},
+		Hooks: engine.Hooks{Linked: f.list, Renaming: renaming, Tidy: f.index.tidy},
 		Commands: []engine.Command{
 			{Name: "ts.create", Arity: -2, Flags: engine.Write | engine.DenyOOM, ACL: engine.CatFast, Keys: inserted, Run: f.create,
 				Since: "1.0.0", Syntax: "key " + settingsSyntax + labelsSyntax, Summary: "Makes an empty time series."},
@@ -101,6 +101,9 @@ func open(c *engine.Call, index int, mode engine.Mode) (*engine.Key, error) {
 		return k, nil
 	}
 }
+
+// list puts a series into the index.
+func (f *family) list(k *engine.Key) { f.index.add(k, k.Call().Engine()) }
 
 func seriesOf(k *engine.Key) series.Series { return series.Of(&k.Record) }
 

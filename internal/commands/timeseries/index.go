@@ -23,7 +23,22 @@ type index struct {
 	// queue holds each listing once, in the order in which they are next checked.
 	queue []*listing
 	added int // labels listed since the last check
+	meter meter
 }
+
+// A meter counts the index's memory toward maxmemory.
+type meter interface{ ChargeIndex(bytes int64) }
+
+// What the parts of the index take of the Go heap beside their texts, with their share of the
+// maps and slices that lead to them.
+const (
+	listingBytes = 112
+	postingBytes = 272
+	entryBytes   = 32 // of one name under one label
+)
+
+func (l *listing) bytes() int64 { return int64(listingBytes + len(l.name)) }
+func (p *posting) bytes() int64 { return int64(postingBytes + len(p.name) + len(p.value)) }
 
 type label struct{ name, value string }
 
@@ -42,27 +57,31 @@ type posting struct {
 func newIndex() index { return index{names: map[string]*listing{}, postings: map[label]*posting{}} }
 
 // add lists a series under its labels.
-func (x *index) add(k *engine.Key) {
+func (x *index) add(k *engine.Key, m meter) {
 	s := seriesOf(k)
 	if s.LabelCount() == 0 {
 		return
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.meter = m
 	l := x.names[string(k.Name)]
 	if l == nil {
 		l = &listing{name: string(k.Name)}
 		x.names[l.name], x.queue = l, append(x.queue, l)
+		m.ChargeIndex(l.bytes())
 	}
 	for name, value := range s.Labels() {
 		p := x.postings[label{string(name), string(value)}]
 		if p == nil {
 			p = &posting{label{string(name), string(value)}, map[*listing]struct{}{}}
 			x.postings[p.label] = p
+			m.ChargeIndex(p.bytes())
 		}
 		if _, listed := p.listings[l]; !listed {
 			p.listings[l], l.postings = struct{}{}, append(l.postings, p)
 			x.added++
+			m.ChargeIndex(entryBytes)
 		}
 	}
 }
@@ -120,6 +139,7 @@ func (x *index) rotate() *listing {
 		x.queue = append(x.queue, l)
 	} else {
 		delete(x.names, l.name)
+		x.meter.ChargeIndex(-l.bytes())
 	}
 	return l
 }
@@ -139,8 +159,10 @@ func (x *index) check(l *listing, inspect engine.Inspector) (stale bool) {
 		stale = len(l.postings) != len(found) || len(found) == 0
 		l.postings = slices.DeleteFunc(l.postings, func(p *posting) bool {
 			if !found[p.label] {
+				x.meter.ChargeIndex(-entryBytes)
 				if delete(p.listings, l); len(p.listings) == 0 {
 					delete(x.postings, p.label)
+					x.meter.ChargeIndex(-p.bytes())
 				}
 			}
 			return !found[p.label]

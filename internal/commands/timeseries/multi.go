@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/types/series"
@@ -23,7 +24,7 @@ func (f *family) each(c *engine.Call, filter []condition, lenient bool, visit fu
 		k := c.OpenIn(c.DB(), []byte(name), engine.Quietly)
 		switch {
 		case !k.Is(series.Type) || slices.ContainsFunc(filter, func(c condition) bool { return !c.holds(seriesOf(k)) }):
-		case c.MayRead(k.Name):
+		case c.May(acl.Read, k.Name):
 			n, err = n+1, visit(k)
 		case !lenient:
 			err = errNoPermission

@@ -204,7 +204,7 @@ func (f *family) info(c *engine.Call) error {
 		w.Map(14)
 	}
 	f.replyExtent(w, k)
-	replySettings(w, s, links, len(chunks))
+	replySettings(w, s, readable(c, links), len(chunks))
 	if debug {
 		w.Status("keySelfName")
 		w.Bulk(k.Name)

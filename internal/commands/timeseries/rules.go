@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -14,7 +15,8 @@ import (
 // has to follow a key that is deleted, expires, is overwritten, copied or moved: what is left
 // of the rule is passed over, and dropped at the next write. Only a rename tells the other end.
 //
-// Whatever opens the other end needs the turn.
+// Whatever opens the other end needs the turn. The other end is not among the command's keys,
+// so the user's right to it is checked here, before anything changes.
 
 func indexOf(names [][]byte, name []byte) int {
 	return slices.IndexFunc(names, func(other []byte) bool { return bytes.Equal(other, name) })
@@ -56,6 +58,33 @@ func linksOf(k *engine.Key) (series.Links, error) {
 		return series.Links{}, err
 	}
 	return liveLinks(k), nil
+}
+
+// mayFeed fails unless the user may write to the destinations of a series' live rules. It asks
+// for the turn only to tell whether a rule that is in the way still holds.
+func mayFeed(k *engine.Key) error {
+	c, s := k.Call(), seriesOf(k)
+	if !s.Linked() || !c.Restricted() || !slices.ContainsFunc(s.Links().Destinations, func(name []byte) bool { return !c.May(acl.Write, name) }) {
+		return nil
+	}
+	links, err := linksOf(k)
+	if err != nil {
+		return err
+	}
+	return c.Authorize(acl.Write, links.Destinations...)
+}
+
+// readable returns the links to series that the user may read.
+func readable(c *engine.Call, l series.Links) series.Links {
+	if l.Source != nil && !c.May(acl.Read, l.Source) {
+		l.Source = nil
+	}
+	for i := len(l.Destinations) - 1; i >= 0; i-- {
+		if !c.May(acl.Read, l.Destinations[i]) {
+			l = without(l, i)
+		}
+	}
+	return l
 }
 
 // changeOther runs change on the series at the other end of a link that holds.
@@ -104,8 +133,9 @@ func pending(k *engine.Key) (sample series.Sample, ok bool, err error) {
 	links := linksAt(k, source)
 	if i := indexOf(links.Destinations, k.Name); i >= 0 {
 		sample, ok = links.Rules[i].Pending()
+		err = k.Call().Authorize(acl.Read, source)
 	}
-	return sample, ok, nil
+	return sample, ok, err
 }
 
 // renaming gives the other ends of a series' rules its new name.
@@ -129,6 +159,9 @@ func renaming(k *engine.Key, name []byte) error {
 	others := slices.Clip(links.Destinations)
 	if links.Source != nil {
 		others = append(others, links.Source)
+	}
+	if err := k.Call().Authorize(acl.Write, others...); err != nil {
+		return err
 	}
 	for _, other := range others {
 		if !bytes.Equal(other, name) { // which is about to be replaced

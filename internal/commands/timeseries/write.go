@@ -116,6 +116,9 @@ func (f *family) addOne(c *engine.Call, key int) error {
 // asks for the turn, before it changes anything, only if another series is concerned.
 func (f *family) put(k *engine.Key, sample series.Sample, policy series.Policy, event string) (changed bool, err error) {
 	c, s := k.Call(), seriesOf(k)
+	if err := mayFeed(k); err != nil {
+		return false, err
+	}
 	if sample.Time < s.Floor() {
 		return false, resp.Error("ERR TSDB: Timestamp is older than retention")
 	}
@@ -198,6 +201,9 @@ func (f *family) del(c *engine.Call) error {
 	}
 	k, err := open(c, 1, engine.ForWriting)
 	if err != nil {
+		return err
+	}
+	if err := mayFeed(k); err != nil {
 		return err
 	}
 	s := seriesOf(k)
