@@ -122,7 +122,9 @@ func (a *Arena) freeSmall(r Ref) {
 	h, shape := &a.heaps[s.heap], &slabShapes[r.class()]
 	slabs := &h.classes[r.class()]
 	h.mu.Lock()
-	binary.LittleEndian.PutUint16(a.bytes(r), s.freeList)
+	if shape.blocks > 1 { // else the slab goes, and a block that was never written stays untouched
+		binary.LittleEndian.PutUint16(a.bytes(r), s.freeList)
+	}
 	s.freeList = uint16(r.Address()-first.address()) + 1
 	s.live--
 	if h.usedBytes -= int64(r.Size()); h.publishedBytes-h.usedBytes >= h.stepBytes {

@@ -15,3 +15,6 @@ func adviseHugePages(b []byte, want bool) {
 	}
 	_ = unix.Madvise(b, advice)
 }
+
+// renew has the system replace pages with zeroes on their next use, and reports whether it will.
+func renew(b []byte) bool { return unix.Madvise(b, unix.MADV_DONTNEED) == nil }

@@ -9,3 +9,5 @@ func mapMemory(size int) []byte    { return make([]byte, size) }
 func unmap([]byte)                 {}
 func discard([]byte)               {}
 func adviseHugePages([]byte, bool) {}
+
+func renew([]byte) bool { return false }

@@ -31,3 +31,5 @@ func discard(b []byte) {
 }
 
 func adviseHugePages([]byte, bool) {}
+
+func renew([]byte) bool { return false }

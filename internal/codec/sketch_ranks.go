@@ -21,14 +21,14 @@ func topKRow() *row {
 		w.ModuleDouble(t.Decay)
 		writePart(w, r, 0)
 		var heap []byte
-		for i := range int(t.K) {
-			l := sketch.Part[sketch.Leader](r, i+1)
+		for i := range uint32(t.K) {
+			l := sketch.LeaderAt(r, i+1)
 			heap = le.AppendUint64(le.AppendUint64(le.AppendUint64(heap, uint64(l.Mark)|l.Size<<32), 0), uint64(l.Count))
 		}
 		le.PutUint32(heap[20:], t.Arrivals)
 		w.ModuleText(heap)
-		for i := range int(t.K) {
-			w.ModuleText(append(sketch.Part[sketch.Array](r, i+1).Append(nil, r), 0))
+		for i := range uint32(t.K) {
+			w.ModuleText(append(sketch.LeaderAt(r, i+1).Append(nil, r), 0))
 		}
 	}, func(d *Decoder) {
 		t := sketch.TopK{K: d.in.ModuleUint(), Width: d.in.ModuleUint(), Depth: d.in.ModuleUint(), Decay: d.in.ModuleDouble()}
@@ -37,20 +37,20 @@ func topKRow() *row {
 		sketch.Start(d.r, t)
 		readPart(d, size)
 		heap := append([]byte(nil), d.in.ModuleText()...)
-		if d.in.Require(uint64(len(heap)) == t.K*leaderBytes, badSketch) {
+		if d.in.Require(uint64(len(heap)) == t.K*leaderBytes, badSketch) && d.in.OK() {
+			sketch.AddLeaders(d.r)
 			sketch.SetArrivals(d.r, le.Uint32(heap[20:]))
 		}
-		for ; len(heap) > 0 && d.in.OK(); heap = heap[leaderBytes:] {
+		for place := uint32(1); len(heap) > 0 && d.in.OK(); place, heap = place+1, heap[leaderBytes:] {
 			if item := d.in.ModuleText(); d.in.Require(len(item) > 0, badSketch) {
-				l := sketch.Leader{Cell: sketch.Cell{Mark: le.Uint32(heap), Count: le.Uint32(heap[16:])}}
-				sketch.AddPart(d.r, l, uint64(len(item)-1)).Store(d.r.Mem, 0, item[:len(item)-1])
+				sketch.SetLeader(d.r, place, sketch.Cell{Mark: le.Uint32(heap), Count: le.Uint32(heap[16:])}, item[:len(item)-1])
 			}
 		}
 	})
 }
 func tDigestRow() *row {
 	return sketchRow(sketch.DigestType, 0, func(w *rdb.Writer, r *record.Record) {
-		s := sketch.Summarize(r)
+		s := sketch.Unmerged(r)
 		for _, f := range [...]float64{float64(s.Compression), s.Min, s.Max} {
 			w.ModuleDouble(f)
 		}

@@ -16,7 +16,7 @@ const errNoCMS = resp.Error("CMS: key does not exist")
 func CMSFamily() engine.Family {
 	t := sketch.CMSType
 	merge := row("cms.merge", -4, grows, on(t, errNoCMS, cmsMerge), "destination numkeys source [source ...] [WEIGHTS weight [weight ...]]", "Stores the weighted sum of count-min sketches.")
-	merge.Keys = engine.CountedKeys(2, 1, engine.RO)
+	merge.Keys = engine.CountedKeys(2, 1, engine.RO|engine.Access)
 	return family(t, "cms", engine.CatCMS, "2.0.0", merge,
 		row("cms.initbydim", 4, grows, cmsInit, "key width depth", "Creates a count-min sketch of a size."),
 		row("cms.initbyprob", 4, grows, cmsInit, "key error probability", "Creates a count-min sketch of an accuracy."),

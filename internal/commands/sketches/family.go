@@ -27,12 +27,14 @@ const (
 	chunkBytes     = 1 << 20
 )
 
+// family completes the rows. Unlike in Redis their keys say Access and Update, by which ACL tells
+// reading from writing.
 func family(typ *record.Type, group string, acl engine.Category, since string, rows ...engine.Command) engine.Family {
 	for i := range rows {
 		if rows[i].Since = since; rows[i].Flags&engine.Write != 0 {
-			rows[i].Keys = append(engine.OneKey(1, engine.RW), rows[i].Keys...)
+			rows[i].Keys = append(engine.OneKey(1, engine.RW|engine.Update), rows[i].Keys...)
 		} else {
-			rows[i].Keys = engine.OneKey(1, engine.RO)
+			rows[i].Keys = engine.OneKey(1, engine.RO|engine.Access)
 		}
 	}
 	return engine.Family{Group: group, Module: engine.BuiltIn{Name: "bf", Version: 80800}, ACL: acl, Type: typ, Commands: rows}

@@ -163,6 +163,36 @@ func TestTopKDecaysAlikeAfterRestore(t *testing.T) {
 	}
 }
 
+func TestDigestGoesOnAlikeAfterRestore(t *testing.T) {
+	c := start(t)
+	for _, compression := range []string{"10", "100", "1000"} {
+		c.Ask("FLUSHALL")
+		c.Expect("TDIGEST.CREATE a COMPRESSION "+compression, "OK")
+		c.Expect("TDIGEST.CREATE b COMPRESSION "+compression, "OK")
+		for round := range 12 {
+			values := items(round*round*20 + 1)
+			c.Expect("TDIGEST.ADD a"+values, "OK")
+			c.Expect("TDIGEST.ADD b"+values, "OK")
+			call(t, c, "RESTORE", "b", "0", c.Ask("DUMP b").Text, "REPLACE")
+			const quantiles = " 0.01 0.3 0.5 0.77 0.999"
+			if a, b := c.Ask("TDIGEST.QUANTILE a"+quantiles).String(), c.Ask("TDIGEST.QUANTILE b"+quantiles).String(); a != b || c.Ask("DUMP a").Text != c.Ask("DUMP b").Text {
+				t.Fatalf("compression %s, round %d: the copy has gone its own way: %s, %s", compression, round, a, b)
+			}
+		}
+	}
+}
+
+func TestKeyPatternsTellReadingFromWriting(t *testing.T) {
+	c := start(t)
+	c.Expect("ACL SETUSER u on +@all %R~r %W~w", "OK")
+	for _, command := range []string{"BF.ADD r a", "CF.DEL r a", "TOPK.ADD r a", "BF.EXISTS w a", "CMS.MERGE w 1 w", "TDIGEST.MERGE w 1 w", "TDIGEST.RESET r"} {
+		c.Expect("ACL DRYRUN u "+command, "no permissions")
+	}
+	for _, command := range []string{"BF.ADD w a", "BF.EXISTS r a", "CMS.MERGE w 1 r", "TDIGEST.MERGE w 1 r"} {
+		c.Expect("ACL DRYRUN u "+command, "OK")
+	}
+}
+
 func TestDigestMergesIntoASource(t *testing.T) {
 	c := start(t)
 	for _, command := range []string{"CREATE a", "CREATE b", "ADD a 1 2", "ADD b 3", "MERGE a 3 b a b", "MERGE a 2 a b OVERRIDE"} {

@@ -23,7 +23,7 @@ func DigestFamily() engine.Family {
 		return row("tdigest."+name, arity, flags, on(sketch.DigestType, errNoDigest, run), syntax, summary)
 	}
 	merge := row("tdigest.merge", -4, grows, digestMerge, "destination numkeys source [source ...] [COMPRESSION compression] [OVERRIDE]", "Merges t-digests into one.")
-	merge.Keys = engine.CountedKeys(2, 1, engine.RO)
+	merge.Keys = engine.CountedKeys(2, 1, engine.RO|engine.Access)
 	const values, ranks = "key value [value ...]", "key rank [rank ...]"
 	return family(sketch.DigestType, "tdigest", engine.CatTDigest, "2.4.0", merge,
 		row("tdigest.create", -2, grows, digestCreate, "key [COMPRESSION compression]", "Creates a t-digest."),

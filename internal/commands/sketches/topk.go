@@ -43,9 +43,7 @@ func topReserve(c *engine.Call) error {
 	k.Ensure(sketch.TopKType)
 	sketch.Start(&k.Record, t)
 	sketch.AddPart(&k.Record, sketch.Array{}, size)
-	for range t.K {
-		sketch.AddPart(&k.Record, sketch.Leader{}, 0)
-	}
+	sketch.AddLeaders(&k.Record)
 	return done(k)
 }
 func topAdd(step int) func(*engine.Call, *engine.Key) error {
@@ -80,15 +78,15 @@ func topAsk(c *engine.Call, k *engine.Key) error {
 		if c.Command().Name == "topk.count" {
 			c.Reply.Int(int64(sketch.TopKCount(&k.Record, item)))
 		} else {
-			c.Reply.Bool(sketch.TopKPlace(&k.Record, item) > 0)
+			c.Reply.Bool(sketch.TopKHas(&k.Record, item))
 		}
 	}
 	return nil
 }
 func topList(c *engine.Call, k *engine.Key) error {
 	var leaders []sketch.Leader
-	for i := 1; i < sketch.Parts(&k.Record); i++ {
-		if l := sketch.Part[sketch.Leader](&k.Record, i); l.Count > 0 {
+	for i := range uint32(sketch.Head[sketch.TopK](&k.Record).K) {
+		if l := sketch.LeaderAt(&k.Record, i+1); l.Count > 0 {
 			leaders = append(leaders, *l)
 		}
 	}

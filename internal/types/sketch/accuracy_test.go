@@ -27,9 +27,7 @@ func startTopK(r *record.Record, t TopK) {
 	size, _ := t.Bytes()
 	Start(r, t)
 	AddPart(r, Array{}, size)
-	for range t.K {
-		AddPart(r, Leader{}, 0)
-	}
+	AddLeaders(r)
 }
 
 // skewed feeds a stream with a long tail, in which low numbers are the most frequent.
@@ -98,8 +96,8 @@ func TestTopKFindsTheLeaders(t *testing.T) {
 		startTopK(r, TopK{K: 10, Width: c.width, Depth: 5, Decay: 0.9})
 		counts := skewed(30000, func(b []byte) { TopKAdd(r, b, 1) })
 		for i := range c.found {
-			if got := TopKCount(r, item(i)); TopKPlace(r, item(i)) == 0 || got > counts[i] || got < counts[i]*9/10 {
-				t.Errorf("width %d: %d has place %d and count %d of %d", c.width, i, TopKPlace(r, item(i)), got, counts[i])
+			if got := TopKCount(r, item(i)); !TopKHas(r, item(i)) || got > counts[i] || got < counts[i]*9/10 {
+				t.Errorf("width %d: %d leads: %v, and count %d of %d", c.width, i, TopKHas(r, item(i)), got, counts[i])
 			}
 		}
 	}

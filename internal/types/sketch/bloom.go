@@ -2,7 +2,9 @@ package sketch
 
 import (
 	"math"
+	"math/bits"
 
+	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/murmur"
 	"github.com/sorrel-db/sorrel/internal/record"
@@ -57,17 +59,61 @@ func bloomHash(item []byte) (at, stride uint64) {
 	at = murmur.Sum64(item, 0xc6a4a7935bd1e995)
 	return at, murmur.Sum64(item, at)
 }
-func bloomHas(r *record.Record, first, stride uint64) bool {
-layers:
-	for i := Parts(r) - 1; i >= 0; i-- {
-		l, at := Part[Layer](r, i), first
-		for range l.Hashes {
-			if bit := at % (l.Size * 8); *read[byte](r.Mem, l.Array, bit/8)>>(bit%8)&1 == 0 {
-				continue layers
-			}
-			at += stride
+
+// A grid is a layer made ready for finding several bits.
+type grid struct {
+	pages         []arena.Ref // nil if there is only one
+	only          arena.Ref
+	bits, inverse uint64
+}
+
+func (g *grid) open(m *arena.Mem, l *Layer) {
+	g.only, g.bits, g.inverse = l.ref, l.Size*8, math.MaxUint64/(l.Size*8)
+	if l.Size > pageBytes {
+		g.pages = arena.AsSlice[arena.Ref](m.Read(l.ref))
+	}
+}
+
+// locate returns the page of the bit for a hash, and its number there. It takes the remainder
+// by Barrett's reduction, whose quotient is at most one too small.
+func (g *grid) locate(hash uint64) (page arena.Ref, bit uint64) {
+	quotient, _ := bits.Mul64(hash, g.inverse)
+	bit = hash - quotient*g.bits
+	// The correction is arithmetic, as a branch would be taken at random.
+	bit -= g.bits &^ uint64(int64(bit-g.bits)>>63)
+	if g.pages == nil {
+		return g.only, bit
+	}
+	return g.pages[bit/(8*pageBytes)], bit % (8 * pageBytes)
+}
+
+func (l *Layer) has(m *arena.Mem, at, stride uint64) bool {
+	var g grid
+	g.open(m, l)
+	for range l.Hashes {
+		if page, bit := g.locate(at); m.Read(page)[bit/8]>>(bit%8)&1 == 0 {
+			return false
 		}
-		return true
+		at += stride
+	}
+	return true
+}
+
+func (l *Layer) set(m *arena.Mem, at, stride uint64) {
+	var g grid
+	g.open(m, l)
+	for range l.Hashes {
+		page, bit := g.locate(at)
+		m.WritePart(page, int(bit/8), 1)[0] |= 1 << (bit % 8)
+		at += stride
+	}
+}
+
+func bloomHas(r *record.Record, at, stride uint64) bool {
+	for i := Parts(r) - 1; i >= 0; i-- {
+		if Part[Layer](r, i).has(r.Mem, at, stride) {
+			return true
+		}
 	}
 	return false
 }
@@ -97,11 +143,7 @@ func BloomAdd(r *record.Record, item []byte, budget Budget) (bool, error) {
 	editHead[Bloom](r).Items++
 	l := Part[Layer](r, Parts(r)-1) // announced with the head
 	l.Items++
-	for range l.Hashes {
-		bit := at % (l.Size * 8)
-		*write[byte](r.Mem, l.Array, bit/8) |= 1 << (bit % 8)
-		at += stride
-	}
+	l.set(r.Mem, at, stride)
 	return true, nil
 }
 
@@ -113,9 +155,12 @@ func prefetchBloom(r *record.Record, item []byte) {
 	}
 	var lines [16]cpu.Address
 	at, stride := bloomHash(item)
+	var g grid
+	g.open(r.Mem, l)
 	n := min(l.Hashes, uint64(len(lines)))
 	for i := range n {
-		lines[i] = cpu.AddressOf(read[byte](r.Mem, l.Array, (at+i*stride)%(l.Size*8)/8))
+		page, bit := g.locate(at + i*stride)
+		lines[i] = cpu.AddressOf(&r.Mem.Read(page)[bit/8])
 	}
 	cpu.Prefetch(lines[:n])
 }

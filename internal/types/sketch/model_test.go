@@ -67,7 +67,7 @@ func TestBloomModel(t *testing.T) {
 }
 
 func TestCuckooModel(t *testing.T) {
-	for _, buckets := range []uint64{8, 8192} {
+	for _, buckets := range []uint64{8, 16384} {
 		runModel(t, CuckooType, func(r *record.Record) {
 			startCuckoo(r, Cuckoo{Buckets: buckets, BucketSize: 3, MaxKicks: 10, Expansion: 1})
 		}, func(rng *rand.Rand, r *record.Record, counts map[int]int) {
@@ -88,7 +88,7 @@ func TestCuckooModel(t *testing.T) {
 }
 
 func TestCMSModel(t *testing.T) {
-	runModel(t, CMSType, func(r *record.Record) { startCMS(r, CMS{Width: 1500, Depth: 3}) },
+	runModel(t, CMSType, func(r *record.Record) { startCMS(r, CMS{Width: 3000, Depth: 3}) },
 		func(rng *rand.Rand, r *record.Record, counts map[int]int) {
 			if i, n := rng.IntN(100), rng.IntN(10); rng.IntN(200) > 0 {
 				CMSAdd(r, item(i), uint64(n))
@@ -102,7 +102,7 @@ func TestCMSModel(t *testing.T) {
 }
 
 func TestTopKModel(t *testing.T) {
-	name := func(i int) []byte { return append(item(i), make([]byte, i/299*20000)...) } // one needs pages
+	name := func(i int) []byte { return append(item(i), make([]byte, i/299*40000)...) } // one needs pages
 	for _, k := range []uint64{3, 200} {
 		runModel(t, TopKType, func(r *record.Record) { startTopK(r, TopK{K: k, Width: 100, Depth: 3, Decay: 0.9}) },
 			func(rng *rand.Rand, r *record.Record, counts map[int]int) {

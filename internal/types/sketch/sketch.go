@@ -20,7 +20,7 @@ const (
 	MaxLayers = 1024
 	// MaxDepth limits a sketch's rows, each of which hashes every item.
 	MaxDepth  = 128
-	pageBytes = 16 << 10
+	pageBytes = arena.LazyBlock
 	slotBytes = 64 // of the head, and of each part
 )
 
@@ -51,8 +51,9 @@ func newArray(m *arena.Mem, size uint64) Array {
 		return Array{zeroed(m, size), size}
 	}
 	ref, table := m.Alloc(int(pageCount(size) * 8))
-	for i := range pageCount(size) {
-		arena.AsSlice[arena.Ref](table)[i] = zeroed(m, min(pageBytes, size-i*pageBytes))
+	pages := arena.AsSlice[arena.Ref](table)
+	if m.AllocZeroed(pages[:size/pageBytes]); size%pageBytes > 0 {
+		pages[size/pageBytes] = zeroed(m, size%pageBytes)
 	}
 	return Array{ref, size}
 }
@@ -106,6 +107,11 @@ func Head[T any](r *record.Record) *T { return arena.As[T](r.Value()) }
 func Part[T any](r *record.Record, i int) *T { return arena.As[T](r.Value()[(i+1)*slotBytes:]) }
 func editHead[T any](r *record.Record) *T    { return arena.As[T](r.Edit()) }
 
+// editSlot announces the head, which is slot 0, or one part without the rest of a long value.
+func editSlot[T any](r *record.Record, slot int) *T {
+	return arena.As[T](r.Splice(slot*slotBytes, slotBytes, slotBytes)[slot*slotBytes:])
+}
+
 // Start gives an empty value its head.
 func Start[T any](r *record.Record, head T) { *arena.As[T](addSlot(r)) = head }
 func addSlot(r *record.Record) []byte {
@@ -133,8 +139,18 @@ func Bytes(r *record.Record) (total uint64) {
 func newType(kind record.Kind, name string, prefetch func(*record.Record, []byte)) *record.Type {
 	return &record.Type{Kind: kind, Name: name, Walk: walk, Prefetch: prefetch, Check: check,
 		Encoding: func(*record.Record) string { return "raw" },
-		Len:      Parts,
+		Len:      effort,
 	}
+}
+
+// effort stands in for a length, by which the engine leaves the freeing of a large value to the
+// background. The longest array is the first or the last.
+func effort(r *record.Record) int {
+	n := Parts(r)
+	if n == 0 {
+		return 0
+	}
+	return n + int(max(Part[Array](r, 0).Size, Part[Array](r, n-1).Size)/pageBytes)
 }
 func check(r *record.Record) error {
 	for i := range Parts(r) {

@@ -49,20 +49,33 @@ type Summary struct {
 	Centroids []Centroid
 }
 
-// Summarize merges the buffer in a copy, since reads do not write.
-func Summarize(r *record.Record) Summary {
+// Unmerged returns a copy with the buffer sorted in among the centroids. It is what is saved.
+//
+// The format cannot tell the two apart, so no estimate and no later merge depends on which
+// is which: a digest that has been reloaded goes on exactly like its original.
+func Unmerged(r *record.Record) Summary {
 	s := Summary{Digest: *Head[Digest](r)}
 	for piece := range Part[Array](r, 0).Pieces(r.Mem, 0, (s.Merged+s.Buffered)*16) {
 		s.Centroids = append(s.Centroids, arena.AsSlice[Centroid](piece)...)
 	}
-	if s.Buffered > 0 {
+	slices.SortStableFunc(s.Centroids, func(a, b Centroid) int { return cmp.Compare(a.Mean, b.Mean) })
+	s.Weight, s.BufferedWeight, s.Buffered = 0, 0, 0
+	for _, c := range s.Centroids {
+		s.Weight += c.Weight
+	}
+	return s
+}
+
+// Summarize merges the centroids in a copy, since reads do not write.
+func Summarize(r *record.Record) Summary {
+	s := Unmerged(r)
+	if len(s.Centroids) > 0 {
 		s.merge()
 	}
 	return s
 }
 func (s *Summary) merge() {
-	slices.SortStableFunc(s.Centroids, func(a, b Centroid) int { return cmp.Compare(a.Mean, b.Mean) })
-	total, below, out := s.Weight+s.BufferedWeight, 0.0, s.Centroids[:1]
+	total, below, out := s.Weight, 0.0, s.Centroids[:1]
 	scale := float64(s.Compression) / (2 * math.Pi * total * math.Log(total))
 	for i, next := range s.Centroids[1:] {
 		last := &out[len(out)-1]
@@ -75,7 +88,7 @@ func (s *Summary) merge() {
 			below, out = below+last.Weight, append(out, next)
 		}
 	}
-	s.Centroids, s.Weight, s.BufferedWeight, s.Buffered, s.Merges = out, total, 0, 0, s.Merges+1
+	s.Centroids, s.Merges = out, s.Merges+1
 }
 func between(a, b, t float64) float64 { return min(max(float64(a*(1-t))+float64(b*t), a), b) }
 
@@ -107,14 +120,11 @@ func makeRoom(r *record.Record, centroids uint64) {
 
 // DigestAdd adds a centroid whose observations lie from low to high.
 func DigestAdd(r *record.Record, c Centroid, low, high float64) {
-	if d := Head[Digest](r); d.Merged+d.Buffered >= d.Capacity()-1 || d.Buffered >= maxBuffered {
-		s := Summarize(r)
-		if d.Buffered == 0 {
-			s.merge()
-		}
-		SetDigest(r, s)
+	d := Head[Digest](r)
+	if n := d.Merged + d.Buffered; n >= d.Capacity()-1 || n > 0 && n%maxBuffered == 0 {
+		SetDigest(r, Summarize(r))
 	}
-	d := editHead[Digest](r)
+	d = editHead[Digest](r)
 	makeRoom(r, d.Merged+d.Buffered+1)
 	*write[Centroid](r.Mem, *Part[Array](r, 0), (d.Merged+d.Buffered)*16) = c
 	d.Buffered, d.BufferedWeight, d.Min, d.Max = d.Buffered+1, d.BufferedWeight+c.Weight, min(d.Min, low), max(d.Max, high)

@@ -1,20 +1,23 @@
 package sketch
 
 import (
-	"bytes"
+	"errors"
 	"math"
 
-	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/murmur"
 	"github.com/sorrel-db/sorrel/internal/record"
 )
 
 // TopKType is the HeavyKeeper of Gong and others. Part 0 holds rows of cells, and parts 1 to K
-// are a heap of Leaders with the smallest count first.
-var TopKType = newType(record.TopK, "TopK-TYPE", nil)
+// are the Leaders.
+var TopKType = func() *record.Type {
+	t := newType(record.TopK, "TopK-TYPE", nil)
+	t.Check = func(r *record.Record) error { return errors.Join(check(r), checkLeaders(r)) }
+	return t
+}()
 
 const (
-	// MaxLeaders limits K, since finding an item among the leaders may visit them all.
+	// MaxLeaders limits K, since the leaders lie in one block.
 	MaxLeaders = 100_000
 	// decayRounds is about how many steps the decay of a cell takes, however large the increment.
 	decayRounds = 32
@@ -31,12 +34,6 @@ type TopK struct {
 // Cell counts the item with a fingerprint.
 type Cell struct{ Mark, Count uint32 }
 
-// Leader is an item in the heap. A place with no count is vacant.
-type Leader struct {
-	Array
-	Cell
-}
-
 // Bytes returns the size of the cells, and whether the shape is within the limits.
 func (t TopK) Bytes() (uint64, bool) {
 	return t.Width * t.Depth * 8, t.K-1 < MaxLeaders && t.Width > 0 && t.Depth-1 < MaxDepth && t.Width <= MaxBytes/8/t.Depth && t.Decay > 0 && t.Decay <= 1
@@ -52,17 +49,6 @@ func (a Array) Append(dst []byte, r *record.Record) []byte {
 func topMark(item []byte) uint32 { return murmur.Sum32(item, 1919) }
 func (t *TopK) offset(item []byte, row uint64) uint64 {
 	return 8 * (row*t.Width + uint64(murmur.Sum32(item, uint32(row)))%t.Width)
-}
-
-// TopKPlace returns the part that holds an item, or 0.
-func TopKPlace(r *record.Record, item []byte) int {
-	var buf [64]byte
-	for i, mark := Parts(r)-1, topMark(item); i > 0; i-- {
-		if l := Part[Leader](r, i); l.Mark == mark && l.Count > 0 && bytes.Equal(l.Append(buf[:0], r), item) {
-			return i
-		}
-	}
-	return 0
 }
 
 // TopKCount estimates an item's count.
@@ -109,10 +95,8 @@ func wear(count, decay, share, draw float64) (loss, arrivals float64) {
 	return 1, math.Floor(math.Log(draw)/math.Log1p(-chance)) + 1
 }
 
-// SetArrivals stores the count of arrivals. It announces the head without the heap.
-func SetArrivals(r *record.Record, n uint32) {
-	arena.As[TopK](r.Splice(0, slotBytes, slotBytes)).Arrivals = n
-}
+// SetArrivals stores the count of arrivals.
+func SetArrivals(r *record.Record, n uint32) { editSlot[TopK](r, 0).Arrivals = n }
 
 // TopKAdd counts an item n times, and returns the item that it drives out of the heap, or nil.
 func TopKAdd(r *record.Record, item []byte, n uint32) (expelled []byte) {
@@ -123,36 +107,18 @@ func TopKAdd(r *record.Record, item []byte, n uint32) (expelled []byte) {
 		write[Cell](r.Mem, cells, t.offset(item, row)).hit(mark, n, t.Decay, seed+row*0x9e3779b97f4a7c15)
 	}
 	count := TopKCount(r, item)
-	if count == 0 || count < Part[Leader](r, 1).Count {
+	if count == 0 || count < LeaderAt(r, 1).Count {
 		return nil
 	}
-	r.Edit()
-	i := TopKPlace(r, item)
-	l := Part[Leader](r, max(i, 1))
-	if i == 0 {
-		if l.Count > 0 {
-			expelled = l.Append([]byte{}, r)
-		}
-		l.free(r.Mem)
-		l.Array = newArray(r.Mem, uint64(len(item)))
-		l.Store(r.Mem, 0, item)
+	if id := findLeader(r, item); id != 0 {
+		editLeader(r, id).Cell = Cell{mark, count}
+		sink(r, leader(r, id).place)
+		return nil
 	}
-	l.Cell = Cell{mark, count}
-	sink(r, max(i, 1))
+	if least := LeaderAt(r, 1); least.Count > 0 {
+		expelled = least.Append([]byte{}, r)
+	}
+	SetLeader(r, 1, Cell{mark, count}, item)
+	sink(r, 1)
 	return expelled
-}
-
-// sink restores the heap below a place. A fresh count passes one equal count, and no more.
-func sink(r *record.Record, from int) {
-	for i := from; 2*i < Parts(r); {
-		child := 2 * i
-		if child+1 < Parts(r) && Part[Leader](r, child+1).Count < Part[Leader](r, child).Count {
-			child++
-		}
-		a, b := Part[Leader](r, i), Part[Leader](r, child)
-		if b.Count > a.Count || b.Count == a.Count && i != from {
-			return
-		}
-		*a, *b, i = *b, *a, child
-	}
 }
