@@ -42,7 +42,6 @@ var languages = [...]struct {
 	{"armenian", nil},
 	{"basque", nil},
 	{"catalan", nil},
-	{"chinese", english.Stem}, // for the Latin words among the characters
 	{"danish", danish.Stem},
 	{"dutch", dutch.Stem},
 	{"finnish", finnish.Stem},
@@ -68,6 +67,10 @@ var languages = [...]struct {
 	{"tamil", tamil.Stem},
 	{"turkish", turkish.Stem},
 	{"yiddish", nil},
+	// The last have no spaces. Their rules are for the Latin words among the characters.
+	{"chinese", english.Stem},
+	{"japanese", english.Stem},
+	{"thai", english.Stem},
 }
 
 // ParseLanguage finds a language by its English name, in any case.
@@ -81,6 +84,9 @@ func ParseLanguage(name string) (Language, bool) {
 }
 
 func (l Language) String() string { return languages[l].name }
+
+// Unspaced reports whether the language is written without spaces between its words.
+func (l Language) Unspaced() bool { return int(l) >= len(languages)-3 }
 
 // Stems reports whether the language has rules of stemming.
 func (l Language) Stems() bool { return languages[l].stem != nil }

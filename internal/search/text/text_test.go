@@ -10,7 +10,7 @@ import (
 )
 
 func words(text string, stop *StopWords) (terms []string) {
-	var t Tokenizer
+	t := Tokenizer{Language: Language(len(languages) - 1)}
 	for t.Reset([]byte(text), stop); t.Next(); {
 		terms = append(terms, string(t.Term))
 	}
@@ -34,10 +34,20 @@ func TestTokenizer(t *testing.T) {
 	}
 }
 
+func TestOnlySomeLanguagesCutCharactersApart(t *testing.T) {
+	for name, want := range map[string]string{"english": "编程", "yiddish": "编程", "chinese": "编", "japanese": "编", "thai": "编"} {
+		var tokens Tokenizer
+		tokens.Language, _ = ParseLanguage(name)
+		if tokens.Reset([]byte("编程。"), nil); !tokens.Next() || string(tokens.Term) != want {
+			t.Errorf("%s: got %q, want %q", name, tokens.Term, want)
+		}
+	}
+}
+
 func FuzzTokenizer(f *testing.F) {
 	f.Add([]byte("One, two\\-Three 数据 “é” \\"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		var tokens Tokenizer
+		tokens := Tokenizer{Language: Language(len(languages) - 1)}
 		end, position := 0, 0
 		for tokens.Reset(text, nil); tokens.Next(); end = tokens.End {
 			if position++; tokens.Position != position || tokens.Start < end || tokens.End <= tokens.Start {

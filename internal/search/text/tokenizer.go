@@ -23,11 +23,14 @@ type Token struct {
 // to grow its buffer to the longest word that it has had to change.
 //
 // Spaces, control characters and punctuation other than "_" separate words, unless a backslash
-// precedes them. In scripts that are written without spaces, such as Chinese, Japanese and Thai,
-// each character is a word. A query finds any part of such a text by cutting itself up the same
-// way and looking for the tokens as a phrase.
+// precedes them.
 type Tokenizer struct {
 	Token
+	// Language, if it is Chinese, Japanese or Thai, makes a word of each character of the scripts
+	// that are written without spaces. A query finds any part of such a text by cutting itself up
+	// the same way and looking for the tokens as a phrase. Reset keeps it.
+	Language Language
+
 	text   []byte
 	stop   *StopWords
 	buffer []byte
@@ -80,9 +83,9 @@ const (
 	longVowelMark = 0x30FC // shared by both kana, and so in neither's table
 )
 
-func runeClass(r rune) class {
+func runeClass(r rune, l Language) class {
 	switch {
-	case r >= firstUnspaced && (r == longVowelMark || unicode.In(r, unicode.Han, unicode.Hiragana,
+	case r >= firstUnspaced && l.Unspaced() && (r == longVowelMark || unicode.In(r, unicode.Han, unicode.Hiragana,
 		unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar) && !unicode.IsPunct(r)):
 		return unspaced
 	case unicode.IsLetter(r):
@@ -112,7 +115,7 @@ func (t *Tokenizer) scan() bool {
 			t.Term, t.End = text[t.Start:i], i
 			return true
 		}
-		t.buffer, t.End = appendWord(append(t.buffer[:0], text[t.Start:i]...), text, i)
+		t.buffer, t.End = appendWord(append(t.buffer[:0], text[t.Start:i]...), text, i, t.Language)
 		if t.Term = t.buffer; len(t.Term) > 0 {
 			return true
 		}
@@ -121,7 +124,7 @@ func (t *Tokenizer) scan() bool {
 
 // appendWord adds the rest of a word, from text[i:], to its beginning, and returns where it ends.
 // If there is neither, it steps over one separator.
-func appendWord(word, text []byte, i int) ([]byte, int) {
+func appendWord(word, text []byte, i int, l Language) ([]byte, int) {
 	for i < len(text) {
 		b := text[i]
 		switch {
@@ -138,7 +141,7 @@ func appendWord(word, text []byte, i int) ([]byte, int) {
 			i++
 		default:
 			r, size := utf8.DecodeRune(text[i:])
-			switch kind := runeClass(r); {
+			switch kind := runeClass(r, l); {
 			case kind == plain:
 				word, _ = appendFolded(word, text[i:])
 				i += size
