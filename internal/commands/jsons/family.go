@@ -46,7 +46,7 @@ func (b *bench) row(name string, arity int, flags engine.Flags, h handler, since
 	if flags == reads {
 		keys = engine.OneKey(1, readAccess)
 	}
-	return engine.Command{Name: "json." + name, Arity: arity, Flags: flags, Keys: keys, Run: b.run(h), Since: since, Syntax: syntax, Summary: summary}
+	return engine.Command{Name: "json." + name, Arity: arity, Flags: flags, Keys: keys, Element: 2, Run: b.run(h), Since: since, Syntax: syntax, Summary: summary}
 }
 
 // Family returns the JSON commands.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/types/json"
@@ -51,6 +52,9 @@ func open(c *engine.Call, index int) (*engine.Key, error) {
 	k := c.Open(index, mode)
 	if k.Exists() && k.Kind() != json.Type.Kind {
 		return k, errWrongType
+	}
+	if k.Exists() {
+		cpu.PrefetchBytes(k.Value()) // a packed document arrives while the arguments are parsed
 	}
 	return k, nil
 }

@@ -123,6 +123,13 @@ func (t *Tree) deleteRange(m *arena.Mem, from, to int) {
 	}
 }
 
+// PrefetchRoot starts loading the root, without waiting for any of it.
+func (t Tree) PrefetchRoot(m *arena.Mem) {
+	if t.root != 0 {
+		fetch(m, t.root)
+	}
+}
+
 // Prefetch starts loading the leaf in which an item belongs, so that the waits for
 // two leaves can overlap.
 func (t Tree) Prefetch(m *arena.Mem, number uint64, key []byte) {

@@ -20,11 +20,8 @@ const (
 // plainEnd returns the offset, from i on, of the first quote, backslash, control character
 // or byte beyond ASCII.
 func plainEnd(text []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(text); i += 8 {
-		w := binary.LittleEndian.Uint64(text[i:])
-		// Flipping bit 1 makes the quote the next byte after the control characters.
-		if found := (((w ^ 2*ones) - 0x21*ones) | ((w ^ 0x5c*ones) - ones) | w) & highs; found != 0 {
+		if found := notPlain(binary.LittleEndian.Uint64(text[i : i+8])); found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -32,6 +29,13 @@ func plainEnd(text []byte, i int) int {
 		i++
 	}
 	return i
+}
+
+// notPlain has its lowest set bit, if any, in the first of eight bytes at which plainEnd stops.
+func notPlain(w uint64) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	// Flipping bit 1 makes the quote the next byte after the control characters.
+	return (((w ^ 2*ones) - 0x21*ones) | ((w ^ 0x5c*ones) - ones) | w) & highs
 }
 
 // Escape appends the canonical text of a string.

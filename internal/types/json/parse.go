@@ -2,6 +2,7 @@ package json
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -28,15 +29,19 @@ type Parser struct {
 
 const notUTF8 = "Couldn't parse as UTF-8 string"
 
+// piece is how many bytes of the text are copied for a short value.
+const piece = 32
+
 // failed is the offset that a method returns in place of that after what it has read.
 const failed = -1
 
 // Append appends the value that a text holds.
 func (p *Parser) Append(dst, text []byte) ([]byte, error) {
 	p.text, p.out, p.keys, p.Depth = text, dst, p.keys[:0], 0
-	i := p.value(0, 0)
+	c, i := token(text, 0)
+	i = p.value(c, i, 0)
 	if i != failed {
-		if i = p.space(i); i < len(text) {
+		if _, i = token(text, i); i < len(text) {
 			i = p.fail(i, "trailing characters")
 		}
 	}
@@ -63,12 +68,15 @@ func (p *Parser) failIn(i int, inside, problem string) int {
 	return p.fail(i, problem)
 }
 
-func (p *Parser) space(i int) int {
+// token returns the first byte from i on that is no space, or 0 at the end, and its offset.
+func token(text []byte, i int) (byte, int) {
 	const spaces uint64 = 1<<' ' | 1<<'\n' | 1<<'\t' | 1<<'\r'
-	for t := p.text; uint(i) < uint(len(t)) && t[i] <= ' ' && spaces>>t[i]&1 != 0; {
-		i++
+	for ; uint(i) < uint(len(text)); i++ {
+		if c := text[i]; c > ' ' || spaces>>(c&63)&1 == 0 {
+			return c, i
+		}
 	}
-	return i
+	return 0, i
 }
 
 func (p *Parser) at(i int) byte {
@@ -78,8 +86,9 @@ func (p *Parser) at(i int) byte {
 	return 0
 }
 
-func (p *Parser) value(i, depth int) int {
-	switch i = p.space(i); p.at(i) {
+// value reads the value whose first byte, c, is at i.
+func (p *Parser) value(c byte, i, depth int) int {
+	switch c {
 	case '"':
 		return p.string(i + 1)
 	case '{':
@@ -102,8 +111,8 @@ func (p *Parser) value(i, depth int) int {
 }
 
 func (p *Parser) word(i int, word string) int {
-	for j := range len(word) {
-		if p.at(i+j) != word[j] {
+	for j, text := 0, p.text[i:]; j < len(word); j++ {
+		if j == len(text) || text[j] != word[j] {
 			return p.failIn(i+j, "a value", "expected ident")
 		}
 	}
@@ -116,59 +125,66 @@ func (p *Parser) container(i, depth int, tag, closer byte) int {
 		return p.fail(i, "recursion limit exceeded")
 	}
 	p.Depth = max(p.Depth, depth)
-	if i = p.space(i + 1); p.at(i) == closer {
+	c, i := token(p.text, i+1)
+	if c == closer {
 		p.out = append(p.out, tag)
 		return i + 1
 	}
 	at, firstKey := len(p.out), len(p.keys)
 	p.out = begin(p.out, tag)
-	for {
-		if tag == tagObject {
-			if i = p.key(i); i == failed {
-				return failed
-			}
-		}
-		if i = p.value(i, depth); i == failed {
-			return failed
-		}
-		if i = p.space(i); p.at(i) != ',' {
-			break
-		}
-		if i = p.space(i + 1); p.at(i) == closer {
-			return p.fail(i, "trailing comma")
-		}
+	if i = p.members(c, i, depth, closer); i == failed {
+		return failed
 	}
 	if p.at(i) != closer {
 		return p.failIn(i, [...]string{"a list", "an object"}[tag-tagArray], "expected `,` or `"+string(rune(closer))+"`")
 	}
-	if p.mayRepeat(p.keys[firstKey:]) {
-		p.dropRepeats(p.keys[firstKey:])
+	if keys := p.keys[firstKey:]; len(keys) > 1 && p.mayRepeat(keys) {
+		p.dropRepeats(keys)
 	}
 	p.out, p.keys = finish(p.out, at), p.keys[:firstKey]
 	return i + 1
 }
 
-func (p *Parser) key(i int) int {
-	if p.at(i) != '"' {
-		return p.failIn(i, "an object", "key must be a string")
+// members reads a container's contents, from the byte c at i to the first token that is no comma.
+func (p *Parser) members(c byte, i, depth int, closer byte) int {
+	for {
+		if closer == '}' {
+			if c != '"' {
+				return p.failIn(i, "an object", "key must be a string")
+			}
+			p.keys = append(p.keys, len(p.out))
+			if i = p.string(i + 1); i == failed {
+				return failed
+			}
+			if c, i = token(p.text, i); c != ':' {
+				return p.failIn(i, "an object", "expected `:`")
+			}
+			c, i = token(p.text, i+1)
+		}
+		if c == '"' { // the commonest value is spared a call
+			i = p.string(i + 1)
+		} else {
+			i = p.value(c, i, depth)
+		}
+		if c, i = token(p.text, i); c != ',' { // which passes failed on
+			return i
+		}
+		if c, i = token(p.text, i+1); c == closer {
+			return p.fail(i, "trailing comma")
+		}
 	}
-	p.keys = append(p.keys, len(p.out))
-	if i = p.string(i + 1); i == failed {
-		return failed
-	}
-	if i = p.space(i); p.at(i) != ':' {
-		return p.failIn(i, "an object", "expected `:`")
-	}
-	return i + 1
 }
 
 // mayRepeat tells the keys of most small objects apart by their lengths and outer bytes.
 func (p *Parser) mayRepeat(keys []int) bool {
 	var seen [32]uint64
 	for _, at := range keys {
-		b := p.out[at:]
-		start, end := bounds(b)
-		h := (uint32(b[0]) | uint32(b[min(start, end-1)])<<8 | uint32(b[max(end-2, 0)])<<16 | uint32(b[end-1])<<24) * 0x9E3779B1 >> 21
+		b, end := p.out, after(p.out, at)
+		h := uint32(b[at])
+		if end-at > 1 {
+			h |= uint32(b[at+1])<<8 | uint32(b[end-2])<<16 | uint32(b[end-1])<<24
+		}
+		h = h * 0x9E3779B1 >> 21
 		if seen[h/64]>>(h%64)&1 != 0 {
 			return true
 		}
@@ -180,14 +196,15 @@ func (p *Parser) mayRepeat(keys []int) bool {
 // scalar appends the value whose body is a part of the text. A short one is copied with
 // whatever follows it, as a move of fixed size needs no call.
 func (p *Parser) scalar(tag byte, start, end int) {
-	const piece = 32
 	at, n := len(p.out), end-start
 	if n >= length16 || start+piece > len(p.text) || at+1+piece > cap(p.out) {
 		p.out = appendValue(p.out, tag, p.text[start:end])
 		return
 	}
-	room, body := p.out[at:at+1+piece], [piece]byte(p.text[start:])
-	room[0], *(*[piece]byte)(room[1:]) = byte(n)<<3|tag, body
+	from, to := (*[piece]byte)(p.text[start:start+piece]), (*[1 + piece]byte)(p.out[at:at+1+piece])
+	to[0] = byte(n)<<3 | tag
+	*(*[piece / 2]byte)(to[1:]) = [piece / 2]byte(from[:])
+	*(*[piece / 2]byte)(to[1+piece/2:]) = [piece / 2]byte(from[piece/2:])
 	p.out = p.out[:at+1+n]
 }
 
@@ -221,10 +238,31 @@ func (p *Parser) dropRepeats(keys []int) {
 	}
 }
 
+// string copies a short plain string while it looks for its end, and leaves others to longString.
 func (p *Parser) string(i int) int {
-	end := plainEnd(p.text, i)
-	if p.at(end) == '"' && end-i <= MaxString {
-		p.scalar(tagString, i, end)
+	at := len(p.out)
+	if i+piece > len(p.text) || at+1+piece > cap(p.out) {
+		return p.longString(i, i)
+	}
+	from, to := (*[piece]byte)(p.text[i:i+piece]), (*[1 + piece]byte)(p.out[at:at+1+piece])
+	for n := 0; n <= piece-8; n += 8 {
+		w := binary.LittleEndian.Uint64(from[n : n+8])
+		binary.LittleEndian.PutUint64(to[n+1:n+9], w)
+		if found := notPlain(w); found != 0 {
+			if n += bits.TrailingZeros64(found) >> 3; n >= length16 || from[n] != '"' {
+				return p.longString(i, i+n)
+			}
+			to[0], p.out = byte(n)<<3|tagString, p.out[:at+1+n]
+			return i + n + 1
+		}
+	}
+	return p.longString(i, i+piece)
+}
+
+// longString reads the string from i on, which is known to be plain up to end.
+func (p *Parser) longString(i, end int) int {
+	if end = plainEnd(p.text, end); p.at(end) == '"' && end-i <= MaxString {
+		p.out = appendValue(p.out, tagString, p.text[i:end])
 		return end + 1
 	}
 	at := len(p.out)
@@ -258,8 +296,8 @@ func (p *Parser) string(i int) int {
 
 // digits reads one or more digits.
 func (p *Parser) digits(i int) int {
-	start := i
-	for p.at(i)-'0' <= 9 {
+	start, text := i, p.text
+	for uint(i) < uint(len(text)) && text[i]-'0' <= 9 {
 		i++
 	}
 	if i == start {

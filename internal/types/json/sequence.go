@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 )
 
 const (
@@ -46,6 +47,7 @@ func (s span) from(m *arena.Mem, slot int) []byte {
 		}
 	}
 	b := s.bytes(m)
+	cpu.PrefetchBytes(b)
 	return b[skip(b, slot):]
 }
 
@@ -87,10 +89,7 @@ func (w *weaver) replace(root span, from, del int, values []byte) span {
 func (w *weaver) splice(s span, from, del int, values []byte) {
 	old := s.bytes(w.m)
 	if s.level == 0 {
-		start := skip(old, from)
-		end := start + skip(old[start:], del)
-		w.node = append(append(append(w.node[:0], old[:start]...), values...), old[end:]...)
-		w.fill(s, w.node)
+		w.spliceLeaf(s, from, del, values)
 		return
 	}
 	children, first := arena.AsSlice[span](old), 0
@@ -114,6 +113,22 @@ func (w *weaver) splice(s span, from, del int, values []byte) {
 	w.join(base+first*spanSize, base)
 	w.node, w.stack = append(w.node[:0], w.stack[base:]...), w.stack[:base]
 	w.fill(s, w.node)
+}
+
+// spliceLeaf changes a leaf where it lies, unless it begins, ends or has to split.
+func (w *weaver) spliceLeaf(s span, from, del int, values []byte) {
+	old := s.bytes(w.m)
+	start := skip(old, from)
+	gone := skip(old[start:], del)
+	size := len(old) - gone + len(values)
+	if s.ref == 0 || size == 0 || size > maxNode {
+		w.node = append(append(append(w.node[:0], old[:start]...), values...), old[start+gone:]...)
+		w.fill(s, w.node)
+		return
+	}
+	ref, b := w.m.Splice(s.ref, len(old), start, gone, len(values))
+	copy(b[start:], values)
+	w.stack = appendSpan(w.stack, span{ref: ref, count: s.count + uint32(countValues(values)-del), size: uint16(size)})
 }
 
 // join makes one node of the two whose spans meet at an offset of the stack, if both are

@@ -9,7 +9,7 @@ import (
 
 // Type is the type of JSON documents.
 var Type = &record.Type{
-	Kind: record.JSON, Name: "ReJSON-RL", Walk: walk,
+	Kind: record.JSON, Name: "ReJSON-RL", Walk: walk, Prefetch: prefetch,
 	Encoding: func(*record.Record) string { return "raw" },
 	Len: func(r *record.Record) int {
 		if root := Root(r); root.tag() > tagFarString {
@@ -18,6 +18,15 @@ var Type = &record.Type{
 		return 1
 	},
 	Check: func(r *record.Record) error { return check(r.Mem, Root(r), true) },
+}
+
+// prefetch loads the nodes at which any search of a large document starts.
+func prefetch(r *record.Record, _ []byte) {
+	if root := Root(r); root.tag() > tagFarString {
+		f := root.far()
+		r.Mem.Prefetch(f.root.ref, int(f.root.size))
+		f.index.PrefetchRoot(r.Mem)
+	}
 }
 
 func check(m *arena.Mem, v Value, mayBeFar bool) error {

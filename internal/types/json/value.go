@@ -85,10 +85,26 @@ func bounds(b []byte) (start, end int) {
 // skip returns the size of the first n values in b.
 func skip(b []byte, n int) (size int) {
 	for range n {
-		_, end := bounds(b[size:])
-		size += end
+		size = after(b, size)
 	}
 	return size
+}
+
+// after returns the offset after the value at one. Each step of a search waits for it.
+func after(b []byte, at int) int {
+	if n := int(b[at] >> 3); n < length16 {
+		return at + 1 + n
+	}
+	_, end := bounds(b[at:])
+	return at + end
+}
+
+// countValues returns the number of values in b.
+func countValues(b []byte) (n int) {
+	for at := 0; at < len(b); n++ {
+		at = after(b, at)
+	}
+	return n
 }
 
 func appendValue(dst []byte, tag byte, body []byte) []byte {
@@ -174,9 +190,7 @@ func (v Value) Len() (n int) {
 	if v.isFar() {
 		n = int(v.far().root.count)
 	} else {
-		for b := v.body(); len(b) > 0; n++ {
-			b = b[skip(b, 1):]
-		}
+		n = countValues(v.body())
 	}
 	if v.Kind() == Object {
 		return n / 2

@@ -172,11 +172,14 @@ func (s *scanner) step(p *Path, descend bool) {
 }
 
 func (s *scanner) bareName() []byte {
-	start := s.at
-	for c := s.peek(); (c|0x20)-'a' < 26 || c-'0' < 10 || c == '_' || c >= utf8.RuneSelf || s.isNamePunctuation(c); c = s.peek() {
-		s.at++
+	name := s.text[s.at:]
+	for i, c := range name {
+		if (c|0x20)-'a' >= 26 && c-'0' >= 10 && c != '_' && c < utf8.RuneSelf && !s.isNamePunctuation(c) {
+			name = name[:i]
+			break
+		}
 	}
-	name := s.text[start:s.at]
+	s.at += len(name)
 	if len(name) == 0 || !utf8.Valid(name) {
 		s.fail("expected one of the following: a name, '*', '['")
 	}
