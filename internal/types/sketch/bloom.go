@@ -99,18 +99,23 @@ func (l *Layer) has(m *arena.Mem, at, stride uint64) bool {
 	return true
 }
 
-func (l *Layer) set(m *arena.Mem, at, stride uint64) {
+// set sets an item's bits, and reports whether any was clear.
+func (l *Layer) set(m *arena.Mem, at, stride uint64) bool {
 	var g grid
+	var fresh byte
 	g.open(m, l)
 	for range l.Hashes {
 		page, bit := g.locate(at)
-		m.WritePart(page, int(bit/8), 1)[0] |= 1 << (bit % 8)
+		b, mask := &m.WritePart(page, int(bit/8), 1)[0], byte(1)<<(bit%8)
+		fresh, *b = fresh|mask&^*b, *b|mask
 		at += stride
 	}
+	return fresh != 0
 }
 
-func bloomHas(r *record.Record, at, stride uint64) bool {
-	for i := Parts(r) - 1; i >= 0; i-- {
+// hasBelow searches the oldest layers.
+func hasBelow(r *record.Record, layers int, at, stride uint64) bool {
+	for i := layers - 1; i >= 0; i-- {
 		if Part[Layer](r, i).has(r.Mem, at, stride) {
 			return true
 		}
@@ -121,30 +126,47 @@ func bloomHas(r *record.Record, at, stride uint64) bool {
 // BloomHas reports whether an item may have been added.
 func BloomHas(r *record.Record, item []byte) bool {
 	at, stride := bloomHash(item)
-	return bloomHas(r, at, stride)
+	return hasBelow(r, Parts(r), at, stride)
 }
 
 // BloomAdd adds an item, and reports whether it is new.
 func BloomAdd(r *record.Record, item []byte, budget Budget) (bool, error) {
 	at, stride := bloomHash(item)
-	if bloomHas(r, at, stride) {
+	open := Parts(r) - 1 // the layer with room, which setting the bits searches
+	l := Part[Layer](r, open)
+	full := l.Items >= l.Capacity
+	if full {
+		open++
+	}
+	if hasBelow(r, open, at, stride) {
 		return false, nil
 	}
-	if l, b := Part[Layer](r, Parts(r)-1), Head[Bloom](r); l.Items >= l.Capacity {
-		if b.Options&BloomFixed != 0 {
-			return false, ErrFull
+	if full {
+		if err := growBloom(r, budget); err != nil {
+			return false, err
 		}
-		next, ok := PlanLayer(uint64(min(float64(l.Capacity)*float64(b.Expansion), 1<<53)), l.Rate/2, budget)
-		if !ok || Parts(r) == MaxLayers {
-			return false, ErrMemory
-		}
-		AddPart(r, next, next.Size)
+		l = Part[Layer](r, open)
 	}
-	editHead[Bloom](r).Items++
-	l := Part[Layer](r, Parts(r)-1) // announced with the head
-	l.Items++
-	l.set(r.Mem, at, stride)
+	if !l.set(r.Mem, at, stride) {
+		return false, nil
+	}
+	value := r.Edit()
+	arena.As[Bloom](value).Items++
+	arena.As[Layer](value[(open+1)*slotBytes:]).Items++
 	return true, nil
+}
+
+func growBloom(r *record.Record, budget Budget) error {
+	l, b := Part[Layer](r, Parts(r)-1), Head[Bloom](r)
+	if b.Options&BloomFixed != 0 {
+		return ErrFull
+	}
+	next, ok := PlanLayer(uint64(min(float64(l.Capacity)*float64(b.Expansion), 1<<53)), l.Rate/2, budget)
+	if !ok || Parts(r) == MaxLayers {
+		return ErrMemory
+	}
+	AddPart(r, next, next.Size)
+	return nil
 }
 
 // prefetchBloom loads the item's lines in the newest layer, unless that fits the cache.
@@ -160,7 +182,7 @@ func prefetchBloom(r *record.Record, item []byte) {
 	n := min(l.Hashes, uint64(len(lines)))
 	for i := range n {
 		page, bit := g.locate(at + i*stride)
-		lines[i] = cpu.AddressOf(&r.Mem.Read(page)[bit/8])
+		lines[i] = cpu.AddressOf(&r.Mem.From(page.Address())[bit/8])
 	}
 	cpu.Prefetch(lines[:n])
 }
