@@ -18,7 +18,6 @@ type excuses map[string]string
 var absentCommands = excuses{
 	"no replication": "failover psync replconf sync",
 	"no cluster":     "trimslots",
-	"no vector sets": "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim",
 }
 
 var absentFields = excuses{

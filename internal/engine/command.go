@@ -121,6 +121,8 @@ const (
 	Immediate
 	// WhileSubscribed marks a command that a subscribed RESP2 client may send.
 	WhileSubscribed
+	// LongRead marks a command that may call [Key.ReadLong].
+	LongRead
 )
 
 // Names returns the flags as COMMAND spells them.

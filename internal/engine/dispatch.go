@@ -155,7 +155,7 @@ func (c *Call) lockFor(hashes []uint64, turn, writes bool, keys keyLister) error
 		return nil
 	}
 	for {
-		if err := c.lock(hashes, turn, c.session.killed); err != nil {
+		if err := c.lockPastReaders(hashes, turn, writes, keys); err != nil {
 			return err
 		}
 		interest, bulky := c.surveyShards()

@@ -82,6 +82,8 @@ type Engine struct {
 	observation observation
 	pause       pauseState
 	leases      [keyspace.Shards]map[keyName]*lease // each guarded by its shard
+	// readings holds, under each shard, the keys that may be being read without it.
+	readings [keyspace.Shards][]*reading
 	// fenced holds, under each shard, the hashes of the keys that only the turn may change.
 	fenced    [keyspace.Shards][]uint64
 	memory    memoryState

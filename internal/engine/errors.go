@@ -33,7 +33,11 @@ var (
 
 // WrongArity returns the error for a wrong number of arguments to a command.
 func WrongArity(cmd *Command) error {
-	return resp.Errorf("wrong number of arguments for '%s' command", cmd.fullName)
+	name := cmd.fullName
+	if cmd.module.Capitals {
+		name = strings.ToUpper(name)
+	}
+	return resp.Errorf("wrong number of arguments for '%s' command", name)
 }
 
 // SubcommandSyntax returns the error for arguments that fit no form of a subcommand.

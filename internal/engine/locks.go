@@ -11,7 +11,7 @@ type shard struct {
 	now      int64
 	watchers map[keyName][]*Session
 	waiters  map[keyName]*waitQueue
-	// interest counts the watches, wait queues, leases and fences.
+	// interest counts the watches, wait queues, leases, fences and readings.
 	interest int32
 	// bulky is set for good once a large value here has had parts with deadlines.
 	bulky bool

@@ -155,7 +155,7 @@ func (j *janitor) compactIfSparse() {
 			j.work(db, shard, func(t *keyspace.Table) bool {
 				// A snapshot finds blocks where they were at its mark.
 				interrupted = interrupted || e.snapshot != nil
-				return interrupted || walk.Step(j.mem, t, v)
+				return interrupted || e.beingRead(uint8(shard)) || walk.Step(j.mem, t, v)
 			})
 			if interrupted {
 				return

@@ -12,6 +12,8 @@ type BuiltIn struct {
 	Name string
 	// Version has two decimal digits for the minor and for the patch number.
 	Version int
+	// Capitals is set if the module spells its commands in capitals in the error for a wrong arity.
+	Capitals bool
 }
 
 // Module returns the name of the command's built-in module, or "".

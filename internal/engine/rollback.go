@@ -51,6 +51,7 @@ func (u *undoLog) keepTable(t *keyspace.Table) {
 
 // replaceDB is the keyspace's Replace, in a form that can be taken back.
 func (c *Call) replaceDB(index int, db *keyspace.DB) *keyspace.DB {
+	c.engine.awaitAllReaders()
 	old := c.engine.keyspace.Replace(index, db)
 	if c.undo != nil {
 		c.undo.dbs = append(c.undo.dbs, snapshotDB{index, old})

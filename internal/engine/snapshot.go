@@ -135,7 +135,9 @@ func (h *imageHeader) watched() bool { return h[8] != 0 }
 
 // beforeChange lets a running snapshot, and an undo log, keep what they need of a key.
 func (k *Key) beforeChange() {
-	k.class = k.SizeClass()
+	if k.class = k.SizeClass(); k.shard.interest > 0 {
+		k.call.engine.readingOf(k.Hash()).await()
+	}
 	if c := k.call; c.engine.snapshot != nil || c.undo != nil {
 		k.keepOld()
 	}

@@ -21,6 +21,7 @@ const (
 	CMS
 	TopK
 	TDigest
+	VectorSet
 
 	// MaxKinds bounds the numbers that fit a record's header.
 	MaxKinds = kindMask + 1

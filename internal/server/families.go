@@ -21,6 +21,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/timeseries"
 	"github.com/sorrel-db/sorrel/internal/commands/transactions"
 	"github.com/sorrel-db/sorrel/internal/commands/transfer"
+	"github.com/sorrel-db/sorrel/internal/commands/vsets"
 	"github.com/sorrel-db/sorrel/internal/commands/zsets"
 	"github.com/sorrel-db/sorrel/internal/engine"
 )
@@ -56,6 +57,7 @@ func DataFamilies() []engine.Family {
 		transactions.Family(),
 		transfer.Family(),
 		transfer.AskingFamily(),
+		vsets.Family(),
 		zsets.Family(),
 	}
 }

@@ -45,7 +45,7 @@ func (r *rig) around(centre []float32, spread float64) []float32 {
 }
 
 func (r *rig) draw() []byte {
-	row, _, _ := r.Quantise(nil, r.around(r.centres[r.rng.IntN(len(r.centres))], 0.6))
+	row, _ := r.Quantise(nil, r.around(r.centres[r.rng.IntN(len(r.centres))], 0.6))
 	return row
 }
 

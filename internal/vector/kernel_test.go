@@ -92,7 +92,7 @@ func TestCosineIgnoresLength(t *testing.T) {
 		s := Space{4, e, Cosine}
 		row := func(values ...float32) []byte {
 			if e >= Q8 {
-				row, _, _ := s.Quantise(nil, values)
+				row, _ := s.Quantise(nil, values)
 				return row
 			}
 			blob := make([]byte, s.BlobSize())

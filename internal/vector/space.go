@@ -130,9 +130,10 @@ func (s Space) Verbatim(row, blob []byte, largest float32) []byte {
 	return row
 }
 
-// Quantise returns the row of Float32, Q8 or Binary for the direction of some finite values, their
-// norm, and the largest magnitude among them once they are normalised, which it does in place.
-func (s Space) Quantise(row []byte, values []float32) (_ []byte, norm, largest float32) {
+// Quantise returns the row of Float32, Q8 or Binary for the direction of some finite values, and
+// their norm. It normalises them in place.
+func (s Space) Quantise(row []byte, values []float32) (_ []byte, norm float32) {
+	var largest float32
 	row, norm = s.blank(row), normOf(values)
 	for i := range values {
 		values[i] /= norm
@@ -157,7 +158,7 @@ func (s Space) Quantise(row []byte, values []float32) (_ []byte, norm, largest f
 			row[i] = byte(int8(y + math.Copysign(0.5, y)))
 		}
 	}
-	return row, norm, largest
+	return row, norm
 }
 
 // normOf returns 1 for a vector of zeros. It sums in single precision, as Redis does, unless the
