@@ -2,6 +2,7 @@
 package vsets
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
@@ -67,13 +68,8 @@ func Family() engine.Family {
 			Summary: "Lists the elements between two names, in the order of their bytes."},
 	}
 	for i := range rows {
-		row := &rows[i]
-		if row.Keys = engine.OneKey(1, engine.RO|engine.Access); row.Flags&engine.Write != 0 {
-			row.Keys = engine.OneKey(1, engine.RW|engine.Access|engine.Update)
-		}
-		if row.Since == "" {
-			row.Since = "8.0.0"
-		}
+		// Redis gives these flags to the commands that only read, too.
+		rows[i].Keys, rows[i].Since = engine.OneKey(1, engine.RW|engine.Access|engine.Update), cmp.Or(rows[i].Since, "8.0.0")
 	}
 	return engine.Family{Group: "vector_set", Module: engine.BuiltIn{Name: "vectorset", Version: 1, Capitals: true}, Type: vset.Type, Commands: rows}
 }

@@ -20,6 +20,8 @@ type addition struct {
 	name, attributes []byte
 	setsAttributes   bool
 	effort           int
+	// cas has the places of CAS, which asks Redis to use a thread.
+	cas []int
 }
 
 func parseAddition(c *engine.Call, w *workspace) (addition, error) {
@@ -40,6 +42,7 @@ func parseAddition(c *engine.Call, w *workspace) (addition, error) {
 	for a.name = p.Bytes(); p.More(); {
 		switch {
 		case p.Word("CAS"):
+			a.cas = append(a.cas, p.Index()-1)
 		case p.Word("NOQUANT"):
 			a.Element = vector.Float32
 		case p.Word("Q8"):
@@ -106,9 +109,20 @@ func vadd(c *engine.Call, w *workspace) error {
 	if a.setsAttributes {
 		s.SetAttributes(id, a.attributes)
 	}
-	changed(k)
+	if changed(k); len(a.cas) > 0 {
+		a.journalWithoutCAS(c)
+	}
 	c.Reply.Bool(added)
 	return nil
+}
+
+// journalWithoutCAS keeps the journal fit for Redis, which aborts on CAS in a file that it loads.
+func (a *addition) journalWithoutCAS(c *engine.Call) {
+	entry, from := c.Journal("VADD"), 1
+	for _, at := range append(a.cas, len(c.Args)) {
+		entry.Bytes(c.Args[from:at]...)
+		from = at + 1
+	}
 }
 
 func vrem(c *engine.Call, w *workspace) error {
