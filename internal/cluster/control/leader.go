@@ -1,0 +1,129 @@
+package control
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+)
+
+const (
+	// A server that has answered within answerLimit is running.
+	answerLimit = 700 * time.Millisecond
+	// replaceAfter is the silence after which a voter gives way. It outlasts a quick restart.
+	replaceAfter = 5 * time.Second
+)
+
+// lead does the leader's duties whenever this node is the leader.
+func (s *session) lead() {
+	for {
+		changed := s.leaderChanged.next()
+		// A new leader's layout may lag behind its log, and it would remove the newest members.
+		if term := s.raft.CurrentTerm(); s.raft.State() == raft.Leader && s.propose(s.ctx, nil) == nil {
+			s.log.Info("This node leads the cluster's Raft", "term", term)
+			(&reign{session: s, term: term, began: time.Now()}).run()
+		}
+		if !pause(s.ctx, time.Second, changed) {
+			return
+		}
+	}
+}
+
+// reign is one term of this node as the leader.
+type reign struct {
+	*session
+	term  uint64
+	began time.Time
+}
+
+func (r *reign) run() {
+	for r.raft.State() == raft.Leader && r.raft.CurrentTerm() == r.term && !r.machine.broken.Load() {
+		changed := r.control.changed.next()
+		l := r.machine.layout()
+		if step := r.nextStep(l); step != nil && r.wait(step, errandLimit) == nil {
+			continue
+		}
+		r.flagFailures(l)
+		if !pause(r.ctx, reviewInterval, changed) {
+			return
+		}
+	}
+}
+
+// silence returns how long a seat has not answered this leader, and whether it answers now.
+func (r *reign) silence(id raft.ServerID) (silence time.Duration, answers bool) {
+	if id == serverID(r.self, r.seat) {
+		return 0, true
+	}
+	since := time.Since(r.transport.lastAnswer(id))
+	return min(since, time.Since(r.began)), since < answerLimit
+}
+
+// nextStep starts one change that brings Raft's servers closer to the layout, or returns nil.
+// Voters are added before others go, so there are never fewer than before.
+func (r *reign) nextStep(l *layout.Layout) raft.Future {
+	servers := r.servers()
+	votes := make(map[raft.ServerID]bool, len(servers))
+	for _, server := range servers {
+		votes[server.ID] = server.Suffrage == raft.Voter
+	}
+	var candidates []candidate
+	for _, node := range l.Nodes {
+		id := serverID(node.ID, node.Seat)
+		voter, listed := votes[id]
+		if !listed {
+			return r.raft.AddNonvoter(id, raft.ServerAddress(id), 0, errandLimit)
+		}
+		if silence, answers := r.silence(id); voter || answers {
+			candidates = append(candidates, candidate{id, node.Machine(), voter, node.ID == r.self, silence > replaceAfter})
+		}
+	}
+	chosen := chooseVoters(candidates)
+	for _, c := range chosen {
+		if !c.voter {
+			r.log.Info("A node becomes a voter", "node", nodeOf(c.id))
+			return r.raft.AddVoter(c.id, raft.ServerAddress(c.id), 0, errandLimit)
+		}
+	}
+	return r.nextRemoval(l, servers, chosen)
+}
+
+func (r *reign) nextRemoval(l *layout.Layout, servers []raft.Server, chosen []candidate) raft.Future {
+	for _, server := range servers {
+		node := l.Node(nodeOf(server.ID))
+		spare := server.Suffrage == raft.Voter && !slices.ContainsFunc(chosen, func(c candidate) bool { return c.id == server.ID })
+		switch {
+		case spare && len(chosen) == 0:
+		case spare && server.ID == serverID(r.self, r.seat):
+			return r.raft.LeadershipTransferToServer(chosen[0].id, raft.ServerAddress(chosen[0].id))
+		case spare:
+			r.log.Info("A node stops being a voter", "node", nodeOf(server.ID))
+			return r.raft.DemoteVoter(server.ID, 0, errandLimit)
+		case node == nil || serverID(node.ID, node.Seat) != server.ID:
+			r.transport.forget(server.ID)
+			return r.raft.RemoveServer(server.ID, 0, errandLimit)
+		}
+	}
+	return nil
+}
+
+// flagFailures marks a node as failed when neither the leader nor gossip hears it, so that one
+// broken link is not enough.
+func (r *reign) flagFailures(l *layout.Layout) {
+	var flags layout.Batch
+	for _, node := range l.Nodes {
+		silence, answers := r.silence(serverID(node.ID, node.Seat))
+		if failed := silence > answerLimit && r.control.Suspected(node.ID); failed && !node.Failed || answers && node.Failed {
+			r.log.Warn("A node's state has changed", "node", node.ID, "address", node.BusAddress(), "failed", failed)
+			flags = append(flags, layout.SetFailed{Node: node.ID, Failed: failed})
+		}
+	}
+	if len(flags) > 0 {
+		ctx, cancel := context.WithTimeout(r.ctx, errandLimit)
+		defer cancel()
+		_ = r.propose(ctx, flags) // The next round tries again.
+	}
+}
