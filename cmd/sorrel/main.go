@@ -20,6 +20,7 @@ standard input if there is a "-", then from the flags.
   sorrel
   sorrel --port 7000 --requirepass SECRET
   sorrel /etc/redis/redis.conf --loglevel verbose
+  sorrel sentinel.conf --sentinel
   sorrel --version
 
 These work on the files of a stopped server, and each has --help:

@@ -50,6 +50,9 @@ type Config struct {
 	TLSUserField   string // "CN" or "off"
 	TLSReplication bool
 
+	Sentinel      bool // the server was started with --sentinel
+	SentinelLines []Line
+
 	Databases              int
 	HashMaxListpackEntries int
 	HashMaxListpackValue   int

@@ -34,7 +34,7 @@ func lineList(field *[]Line, accepts string, count int) value {
 	return v
 }
 
-// A Reconciler compares the "user" lines of a configuration with the users in force. It
+// A Reconciler compares the lines of one directive with what is in force. It
 // returns the lines that must go, and the words of those that must be added.
 type Reconciler func(lines []Line) (stale []Line, missing [][]string)
 
@@ -45,24 +45,33 @@ func (s *Store) RewriteUsersWith(reconcile Reconciler) {
 	s.reconcileUsers = reconcile
 }
 
-// editUsers drops the stale "user" lines of the file's content, and adds new ones at its end.
-func (s *Store) editUsers(content []byte) ([]byte, error) {
+// editDirectives drops the stale "user" and "sentinel" lines of the file's content, and adds new
+// ones at its end.
+func (s *Store) editDirectives(content []byte, reconcileSentinel Reconciler) ([]byte, error) {
 	l := &loader{table: newTable(s.startDir)}
-	if err := l.loadText(s.file, content); err != nil || s.reconcileUsers == nil {
-		return content, err
+	if err := l.loadText(s.file, content); err != nil {
+		return nil, err
 	}
-	stale, missing := s.reconcileUsers(l.table.draft.Users)
-	lines := slices.Collect(strings.Lines(string(content)))
-	for _, line := range stale {
-		if line.Source != s.file {
-			return nil, line.Wrap(fmt.Errorf("the user '%s' has changed, and an included file is never rewritten", line.Words[0]))
-		}
-		lines[line.Number-1] = ""
-	}
-	newline := newlineOf(content)
+	lines, newline := slices.Collect(strings.Lines(string(content))), newlineOf(content)
 	var added []byte
-	for _, words := range missing {
-		added = append(appendLine(added, "user", words), newline...)
+	for _, d := range []struct {
+		name      string
+		loaded    []Line
+		reconcile Reconciler
+	}{{"user", l.table.draft.Users, s.reconcileUsers}, {"sentinel", l.table.draft.SentinelLines, reconcileSentinel}} {
+		if d.reconcile == nil {
+			continue
+		}
+		stale, missing := d.reconcile(d.loaded)
+		for _, line := range stale {
+			if line.Source != s.file {
+				return nil, line.Wrap(fmt.Errorf("the %s '%s' has changed, and an included file is never rewritten", d.name, line.Words[0]))
+			}
+			lines[line.Number-1] = ""
+		}
+		for _, words := range missing {
+			added = append(appendLine(added, d.name, words), newline...)
+		}
 	}
 	return []byte(extend(strings.Join(lines, ""), string(added), newline)), nil
 }

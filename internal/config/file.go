@@ -172,6 +172,10 @@ func (l *loader) loadLine(at position, line []string) error {
 	if s == nil && name != "include" {
 		return l.table.unknownName(line[0])
 	}
+	if name == "sentinel" && len(values) > 0 {
+		// Sentinel checks its own lines, in which "#" may be a password.
+		return s.addLine(Line{at.source, at.line, values})
+	}
 	if err := checkValueCount(values, s != nil && s.manyWords, s != nil && s.is(directive)); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}

@@ -35,7 +35,7 @@ func Load(args []string, stdin io.Reader) (*Store, error) {
 	}
 	l.table.settle()
 	// Only final values count, so a flag can switch off what a file asks for.
-	var refusals []error
+	refusals := []error{l.table.settleSentinel()}
 	for _, s := range l.table.settings {
 		if err := s.checkBuilt(); err != nil {
 			refusals = append(refusals, s.origin.wrap(err))
@@ -61,7 +61,12 @@ func (l *loader) loadFlags(args []string) error {
 	at := position{source: "command line"}
 	for len(args) > 0 {
 		line, rest, err := cutFlag(args)
-		if err == nil {
+		if err == nil && strings.EqualFold(line[0], "sentinel") {
+			l.table.draft.Sentinel = true
+			if len(line) > 1 {
+				err = l.loadLine(at, line)
+			}
+		} else if err == nil {
 			err = l.loadLine(at, line)
 		}
 		if err != nil {
@@ -92,7 +97,6 @@ func cutFlag(args []string) (line, rest []string, err error) {
 		case strings.EqualFold(line[0], "save") && (len(rest) == 0 || isFlag(rest[0])):
 			line = append(line, "")
 		case strings.EqualFold(line[0], "sentinel") && (len(rest) == 0 || isFlag(rest[0])):
-			line = append(line, "yes")
 		case len(rest) > 0:
 			// The first value may itself start with dashes, as a password can.
 			line, rest = append(line, rest[0]), rest[1:]

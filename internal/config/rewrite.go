@@ -28,18 +28,18 @@ func (s *Store) Rewrite() error {
 	}
 	s.change.Lock()
 	defer s.change.Unlock()
-	if err := s.rewrite(); err != nil {
+	if err := s.rewrite(nil); err != nil {
 		return fmt.Errorf("%w: %w", redisError("Rewriting config file"), err)
 	}
 	return nil
 }
 
-func (s *Store) rewrite() error {
+func (s *Store) rewrite(reconcileSentinel Reconciler) error {
 	content, err := new(loader).readFile(s.file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if content, err = s.editUsers(content); err != nil {
+	if content, err = s.editDirectives(content, reconcileSentinel); err != nil {
 		return err
 	}
 	stale, err := s.staleIn(content)

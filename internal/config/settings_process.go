@@ -12,7 +12,7 @@ func processSettings(c *Config) []*setting {
 	return []*setting{
 		works("dir", "", directory(&c.Dir), "The directory that relative paths start from; if not given, the one that the server starts in.").with(protected),
 		works("pidfile", "", text(&c.PidFile), "A file that holds the process ID while the server runs.").with(immutable),
-		works("loglevel", "notice", oneOf(&c.LogLevel, "debug", "verbose", "notice", "warning", "nothing"), "The least important kind of message that is logged."),
+		works("loglevel", "notice", oneOf(&c.LogLevel, LogLevels()...), "The least important kind of message that is logged."),
 		works("logfile", "", text(&c.LogFile), "The file to log to; empty for standard output.").with(immutable),
 		works("log-format", "text", oneOf(&c.LogFormat, "text", "json"), "Whether a line of the log is `key=value` pairs or a JSON object. Redis has no such setting."),
 		works("syslog-enabled", "no", boolean(&c.SyslogEnabled), "Sends the log to syslog too.").with(immutable),
@@ -110,3 +110,6 @@ func percentiles(field *[]float64) value {
 		return all, nil
 	})
 }
+
+// LogLevels returns the values of loglevel.
+func LogLevels() []string { return []string{"debug", "verbose", "notice", "warning", "nothing"} }

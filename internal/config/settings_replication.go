@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-func replicationSettings(*Config) []*setting {
+func replicationSettings(c *Config) []*setting {
 	return []*setting{
 		notBuilt("replicaof", "", primaryAddress(new([]string)), "The primary that this server follows.").alias("slaveof").with(immutable),
 		dormant("masterauth", "", text(new(string)), "The password that a replica gives its primary.").with(sensitive),
@@ -33,7 +33,7 @@ func replicationSettings(*Config) []*setting {
 		dormant("repl-rdb-channel", "yes", boolean(new(bool)), "Sends a full sync over a connection of its own.").with(hidden),
 		dormant("rdb-del-sync-files", "no", boolean(new(bool)), "Deletes the snapshot of a full sync when persistence is off."),
 		dormant("propagation-error-behavior", "ignore", oneOf(new(string), "ignore", "panic", "panic-on-replicas"), "What happens when a replicated or replayed command fails."),
-		notBuilt("sentinel", "", wordList(new([]string)), "Runs and configures Sentinel.").with(directive | sensitive),
+		works("sentinel", "", lineList(&c.SentinelLines, "words", 0), "As a flag, runs a [sentinel](sentinel.md); as a line, configures it.").with(directive | sensitive),
 	}
 }
 

@@ -74,6 +74,8 @@ func (e *Engine) Clustered() bool { return e.routes.Load() != nil }
 func (e *Engine) Mode() string {
 	if e.Clustered() {
 		return "cluster"
+	} else if e.opts.Config.Current().Sentinel {
+		return "sentinel"
 	}
 	return "standalone"
 }

@@ -64,7 +64,7 @@ func (s *Server) unready() error {
 	select {
 	case <-s.shutdown:
 		return errors.New("shutting down")
-	case <-s.keeper.Loaded():
+	case <-s.duty.Loaded():
 		return s.engine.Refused()
 	default:
 		return errors.New("loading the data")

@@ -109,7 +109,7 @@ func (p *process) warnUntold(err error) {
 }
 
 func (p *process) serveUntilStopped(s *Server, signals <-chan os.Signal) {
-	for loaded := s.keeper.Loaded(); !s.stopping(); {
+	for loaded := s.duty.Loaded(); !s.stopping(); {
 		select {
 		case <-loaded:
 			s.log.Info("Ready to accept connections")

@@ -22,6 +22,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/persistence"
 	"github.com/sorrel-db/sorrel/internal/scripting"
+	"github.com/sorrel-db/sorrel/internal/sentinel"
 	"github.com/sorrel-db/sorrel/internal/service"
 	"github.com/sorrel-db/sorrel/internal/vfs"
 )
@@ -55,6 +56,8 @@ type Server struct {
 	engine     *engine.Engine
 	scripts    *scripting.Host
 	keeper     *persistence.Keeper
+	duty       duty
+	sentinel   *sentinel.Sentinel // nil unless the server is one
 	log        *slog.Logger
 	loops      loops
 	buffers    bufferPool
@@ -95,15 +98,16 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	e.Listen(messaging.Notify)
 	s.scripts = scripting.New(e)
 	s.keeper = persistence.New(e, persistence.Options{FS: opts.FS, Sizes: opts.JournalSizes, Libraries: s.scripts, Stop: s.stop})
+	s.duty = s.keeper
 	s.admin, s.supervisor = admin.New(e, s), cmp.Or(opts.Supervisor, service.Unsupervised)
-	e.Start(append(slices.Concat(DataFamilies(), s.keeper.Families(), opts.Families), s.scripts.Family(), s.admin.Family(), access.Family(e))...)
+	e.Start(s.chooseDuty(append(slices.Concat(DataFamilies(), s.keeper.Families(), opts.Families), s.scripts.Family(), s.admin.Family(), access.Family(e)))...)
 	if err := access.Configure(e); err != nil {
 		s.Close()
 		return nil, err
 	}
 	s.loops.start(s)
 	if err = errors.Join(s.listen(opts.Listener), s.startHTTP(), s.startProfiler()); err == nil {
-		err = s.keeper.Start()
+		err = s.duty.Start()
 	}
 	if err == nil {
 		err = s.awaitLoad(time.After(quickLoad))
@@ -122,7 +126,7 @@ func (s *Server) AwaitLoad() error { return s.awaitLoad(nil) }
 
 func (s *Server) awaitLoad(timeout <-chan time.Time) error {
 	select {
-	case <-s.keeper.Loaded():
+	case <-s.duty.Loaded():
 	case <-s.shutdown:
 	case <-timeout:
 	}
@@ -159,11 +163,11 @@ func (s *Server) Supervisor() string { return string(s.supervisor) }
 func (s *Server) ScriptUsage() engine.ScriptUsage { return s.scripts.Usage() }
 
 // Persistence returns what keeps the data on disk.
-func (s *Server) Persistence() admin.Persistence { return s.keeper }
+func (s *Server) Persistence() admin.Persistence { return s.duty }
 
 // Shutdown saves the data as SHUTDOWN does, and then closes the channel that ShutdownRequested
 // returns. After an error the server goes on.
-func (s *Server) Shutdown(how config.Shutdown) error { return s.keeper.Shutdown(how) }
+func (s *Server) Shutdown(how config.Shutdown) error { return s.duty.Shutdown(how) }
 
 func (s *Server) stop(failure error) {
 	s.shutdownOnce.Do(func() {
@@ -214,6 +218,9 @@ func (s *Server) Close() {
 		}
 		s.goroutines.Wait()
 		s.loops.stop()
+		if s.sentinel != nil {
+			s.sentinel.Close()
+		}
 		if err := s.keeper.Close(); err != nil {
 			s.log.Error("The end of the journal could not be synced", "error", err)
 		}

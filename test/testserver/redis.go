@@ -26,14 +26,8 @@ type Starter func(t testing.TB, args ...string) *Server
 // Without one it skips the test, or fails it when SORREL_REQUIRE_PEERS is 1.
 func StartRedis(t testing.TB, args ...string) *Server {
 	t.Helper()
-	program, err := findRedis()
-	if err != nil {
-		stop := t.Skipf
-		if os.Getenv("SORREL_REQUIRE_PEERS") == "1" {
-			stop = t.Fatalf
-		}
-		stop("this test needs Redis 8.8, on PATH or in SORREL_REDIS_SERVER: %v", err)
-	}
+	program := RedisProgram(t)
+	var err error
 	// Another process can take the free port before Redis binds it.
 	for range 3 {
 		var server *Server
@@ -43,6 +37,20 @@ func StartRedis(t testing.TB, args ...string) *Server {
 	}
 	t.Fatal(err)
 	return nil
+}
+
+// RedisProgram returns the program that StartRedis runs, and does without one as that does.
+func RedisProgram(t testing.TB) string {
+	t.Helper()
+	program, err := findRedis()
+	if err != nil {
+		stop := t.Skipf
+		if os.Getenv("SORREL_REQUIRE_PEERS") == "1" {
+			stop = t.Fatalf
+		}
+		stop("this test needs Redis 8.8, on PATH or in SORREL_REDIS_SERVER: %v", err)
+	}
+	return program
 }
 
 func findRedis() (string, error) {

@@ -43,11 +43,12 @@ type Persistence interface {
 
 // Admin keeps what these commands know of one server.
 type Admin struct {
-	host    Host
-	started time.Time
-	runID   string
-	watch   *watch
-	gauges  *gauges
+	host     Host
+	started  time.Time
+	runID    string
+	watch    *watch
+	gauges   *gauges
+	sections []section
 }
 
 const (
@@ -58,7 +59,7 @@ const (
 
 // New begins to watch a server whose engine has yet to start.
 func New(e *engine.Engine, host Host) *Admin {
-	a := &Admin{host: host, started: e.Clock(), runID: newRunID(), watch: newWatch(e), gauges: &gauges{engine: e}}
+	a := &Admin{host: host, sections: sections, started: e.Clock(), runID: newRunID(), watch: newWatch(e), gauges: &gauges{engine: e}}
 	host.Every(sampleInterval, a.gauges.sample)
 	host.Every(sampleInterval, a.watch.endSurveyIfDue)
 	return a

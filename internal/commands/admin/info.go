@@ -48,6 +48,14 @@ var sections = []section{
 	{"Keysizes", true, (*report).keySizes},
 }
 
+// DescribeSentinel has INFO show only the sections of a sentinel, of which info writes the last.
+// It is called before the engine starts.
+func (a *Admin) DescribeSentinel(info func(field func(name, value string))) {
+	kept := []string{"Server", "Clients", "Stats", "CPU"}
+	a.sections = slices.DeleteFunc(slices.Clone(a.sections), func(s section) bool { return !slices.Contains(kept, s.title) })
+	a.sections = append(a.sections, section{"Sentinel", true, func(r *report) { info(r.field) }})
+}
+
 func (a *Admin) info(c *engine.Call) error {
 	c.Publish()
 	var text []byte
@@ -57,7 +65,7 @@ func (a *Admin) info(c *engine.Call) error {
 		return slices.ContainsFunc(c.Args[1:], func(arg []byte) bool { return engine.Is(arg, word) })
 	}
 	all, defaults := asked("all") || asked("everything"), len(c.Args) == 1 || asked("default")
-	for _, s := range sections {
+	for _, s := range a.sections {
 		if all || defaults && s.byDefault || asked(s.title) {
 			if len(text) > 0 {
 				text = append(text, "\r\n"...)
@@ -66,7 +74,11 @@ func (a *Admin) info(c *engine.Call) error {
 			s.write(r)
 		}
 	}
-	c.Reply.Text(text)
+	if c.Config().Sentinel { // Redis's sentinel sends no verbatim string
+		c.Reply.Bulk(text)
+	} else {
+		c.Reply.Text(text)
+	}
 	c.EndUnseen()
 	return nil
 }

@@ -37,7 +37,7 @@ func (a *Admin) Read(ctx context.Context) *Reading {
 	e, reading := a.watch.engine, new(Reading)
 	r := a.newReport(e, func(name, value string) { reading.Fields = append(reading.Fields, Field{name, value}) })
 	r.census()
-	for _, s := range sections {
+	for _, s := range a.sections {
 		e.Inspect(ctx, func(c *engine.Call) {
 			r.c, reading.Partial = c, reading.Partial || !c.HasTurn()
 			s.write(r)

@@ -153,7 +153,11 @@ func describeServer(c *engine.Call) {
 			r.BulkString(word)
 		}
 	}
-	r.Map(7)
+	if c.Config().Sentinel { // which has no role
+		r.Map(6)
+	} else {
+		r.Map(7)
+	}
 	words("server", "redis", "version", version.Redis, "proto")
 	if r.RESP3 {
 		r.Int(3)
@@ -162,7 +166,10 @@ func describeServer(c *engine.Call) {
 	}
 	words("id")
 	r.Int(c.Session().ID)
-	words("mode", c.Engine().Mode(), "role", "master", "modules")
+	if words("mode", c.Engine().Mode()); !c.Config().Sentinel {
+		words("role", "master")
+	}
+	words("modules")
 	c.Engine().DescribeModules(r)
 }
 
