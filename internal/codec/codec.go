@@ -42,7 +42,7 @@ type form struct {
 const typeModule = 7
 
 var table = index(stringRow(), listRow(), setRow(), zsetRow(), hashRow(), streamRow(), arrayRow(),
-	bloomRow(), cuckooRow(), cmsRow(), topKRow(), tDigestRow(), seriesRow(), jsonRow(), vectorSetRow())
+	bloomRow(), cuckooRow(), cmsRow(), topKRow(), tDigestRow(), seriesRow(), jsonRow(), suggestionsRow(), vectorSetRow())
 
 type lookup struct {
 	byKind   [record.MaxKinds]*row

@@ -44,6 +44,9 @@ type Parser struct {
 // Parse returns a parser of the arguments from an index on.
 func (c *Call) Parse(from int) Parser { return Parser{args: c.Args, next: from} }
 
+// ParseArgs returns a parser of arguments that come from elsewhere than a call.
+func ParseArgs(args [][]byte) Parser { return Parser{args: args} }
+
 // Err returns the first error.
 func (p *Parser) Err() error { return p.err }
 

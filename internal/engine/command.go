@@ -165,13 +165,14 @@ const (
 	CatCMS
 	CatTopK
 	CatTDigest
+	CatSearch
 )
 
 // Names returns the categories' names, without the @.
 func (c Category) Names() []string {
 	return bitNames(c, "keyspace read write set sortedset list hash string array bitmap hyperloglog geo "+
 		"stream pubsub admin fast slow blocking dangerous connection transaction scripting "+
-		"json timeseries bloom cuckoo cms topk tdigest")
+		"json timeseries bloom cuckoo cms topk tdigest search")
 }
 
 // impliedCategories returns the categories that follow from a command's flags.

@@ -22,6 +22,7 @@ const (
 	TopK
 	TDigest
 	VectorSet
+	Suggestions
 
 	// MaxKinds bounds the numbers that fit a record's header.
 	MaxKinds = kindMask + 1

@@ -24,6 +24,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/vsets"
 	"github.com/sorrel-db/sorrel/internal/commands/zsets"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/search/suggestions"
 )
 
 // DataFamilies returns the commands that need nothing but an engine.
@@ -53,6 +54,7 @@ func DataFamilies() []engine.Family {
 		sorting.Family(),
 		streams.Family(),
 		strs.Family(),
+		suggestions.Family(),
 		timeseries.Family(),
 		transactions.Family(),
 		transfer.Family(),

@@ -23,6 +23,7 @@ const MatchedTerms = ""
 // An Expr is a parsed expression. After Bind it is immutable, and may run on many goroutines.
 type Expr struct {
 	root       *node
+	size       int
 	properties []string
 	readers    [][]*node // for each property, the nodes that read it
 }
@@ -33,7 +34,7 @@ func Parse(source string, params func(name string) (string, bool)) (*Expr, error
 		return nil, fmt.Errorf("Expression is longer than %d bytes", MaxSourceBytes)
 	}
 	p := parser{source: source, params: params, places: map[string]int{}}
-	p.root = p.binary(0)
+	p.root, p.size = p.binary(0), len(source)
 	if p.skipSpace(); p.at < len(source) {
 		p.syntaxError()
 	}
@@ -46,6 +47,9 @@ func Parse(source string, params func(name string) (string, bool)) (*Expr, error
 // Properties returns the names that the expression reads, without "@". Unless Bind says
 // otherwise, the row of Eval has their values in this order.
 func (e *Expr) Properties() []string { return e.properties }
+
+// Size returns the length of the source, as a measure of what an evaluation costs.
+func (e *Expr) Size() int { return e.size }
 
 // Bind asks where in a row each property lies.
 func (e *Expr) Bind(slotOf func(property string) (int, error)) error {
