@@ -74,5 +74,5 @@ func (b *bench) startLimit(ctx context.Context, pool *workload.Pool, w workload.
 	if err != nil {
 		child.Kill()
 	}
-	return lane{child, driver}, err
+	return lane{limitLane, child, driver}, err
 }

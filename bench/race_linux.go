@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/sorrel-db/sorrel/bench/internal/load"
@@ -24,6 +25,7 @@ const (
 
 // lane is a server in a race and the driver that loads it.
 type lane struct {
+	server int // its number
 	child  *process.Child
 	driver *load.Driver
 }
@@ -48,11 +50,14 @@ func (b *bench) runWorkload(ctx context.Context, f *field, w workload.Workload) 
 		if i == sorrel+1 && w.Peers != nil {
 			pool = workload.Encode(w.Peers.Step)
 		}
+		if server == nil {
+			continue
+		}
 		driver, err := b.dial(server, pool, w)
 		if err != nil {
 			return 0, blame(i, err)
 		}
-		lanes = append(lanes, lane{server.Child, driver})
+		lanes = append(lanes, lane{i, server.Child, driver})
 	}
 	limit, err := b.startLimit(ctx, pool, w, lanes[redis].driver)
 	if err != nil {
@@ -89,38 +94,38 @@ func (b *bench) dial(server *process.Server, pool *workload.Pool, w workload.Wor
 // is taken over the whole race, so work that a server puts off until after its
 // turn still counts.
 func race(lanes []lane, depth, rounds int) ([]outcome, error) {
-	for i, l := range lanes {
+	for _, l := range lanes {
 		if _, err := l.driver.Run(depth, load.For(warmUpTime)); err != nil {
-			return nil, blame(i, err)
+			return nil, blame(l.server, err)
 		}
 	}
 	totals, cpu := make([]load.Totals, len(lanes)), make([]time.Duration, len(lanes))
 	for i, l := range lanes {
 		var err error
 		if cpu[i], err = l.child.CPU(); err != nil {
-			return nil, blame(i, err)
+			return nil, blame(l.server, err)
 		}
 		totals[i] = l.driver.Totals
 	}
-	outcomes := make([]outcome, len(lanes))
+	outcomes := make([]outcome, limitLane+1)
 	for round := range rounds {
 		for turn := range lanes {
-			i := (round + turn) % len(lanes)
-			rate, err := lanes[i].driver.Run(depth, load.For(roundTime))
+			l := lanes[(round+turn)%len(lanes)]
+			rate, err := l.driver.Run(depth, load.For(roundTime))
 			if err != nil {
-				return nil, blame(i, err)
+				return nil, blame(l.server, err)
 			}
-			outcomes[i].rates = append(outcomes[i].rates, rate)
+			outcomes[l.server].rates = append(outcomes[l.server].rates, rate)
 		}
 	}
 	for i, l := range lanes {
 		now, err := l.child.CPU()
 		if err != nil {
-			return nil, blame(i, err)
+			return nil, blame(l.server, err)
 		}
 		commands := float64(l.driver.Replies - totals[i].Replies)
-		outcomes[i].nanosPerCommand = float64(now-cpu[i]) / commands
-		outcomes[i].bytesPerCommand = float64(l.driver.Bytes-totals[i].Bytes) / commands
+		outcomes[l.server].nanosPerCommand = float64(now-cpu[i]) / commands
+		outcomes[l.server].bytesPerCommand = float64(l.driver.Bytes-totals[i].Bytes) / commands
 	}
 	return outcomes, nil
 }
@@ -139,12 +144,13 @@ func speedRow(w workload.Workload, depth int, outcomes []outcome) report.Row {
 		AtLimit: share >= limitShare,
 		Cells:   []string{fmt.Sprintf("%.0f%%", 100*share)},
 	}
-	for _, o := range outcomes {
-		row.Cells = append(row.Cells, figure(report.Median(o.rates)/1000))
+	cells := slices.Repeat([]string{absent}, 2*len(outcomes))
+	for i, o := range outcomes {
+		if o.rates != nil {
+			cells[i], cells[len(outcomes)+i] = figure(report.Median(o.rates)/1000), figure(o.nanosPerCommand)
+		}
 	}
-	for _, o := range outcomes {
-		row.Cells = append(row.Cells, figure(o.nanosPerCommand))
-	}
+	row.Cells = append(row.Cells, cells...)
 	// Replies are only counted, so their size is the one sign of a server that
 	// is fast because it has lost the data.
 	if size := own.bytesPerCommand / outcomes[redis].bytesPerCommand; math.Abs(size-1) > 0.25 {

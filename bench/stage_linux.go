@@ -32,7 +32,7 @@ func planStages(o options) []stage {
 	return stages
 }
 
-// field is the servers of a stage.
+// field is the servers of a stage. One that sits out is nil.
 type field struct {
 	servers     []*process.Server
 	profilePort int
@@ -40,7 +40,9 @@ type field struct {
 
 func (f *field) close() {
 	for _, server := range f.servers {
-		server.Close()
+		if server != nil {
+			server.Close()
+		}
 	}
 	f.servers = nil
 }
@@ -59,8 +61,15 @@ func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err e
 			flags = append(flags, "--profile-port", strconv.Itoa(f.profilePort))
 		}
 		server, err := b.start(ctx, i, b.serverCore(), flags)
+		out := false
 		if err == nil {
 			f.servers = append(f.servers, server)
+			out, err = sitsOut(i, server, w.Needs)
+		}
+		if out {
+			server.Close()
+			f.servers[i] = nil
+		} else if err == nil {
 			err = server.Explain(server.Load(w.Data))
 			w = w.ForPeers()
 		}

@@ -16,6 +16,8 @@ type trial struct {
 	id      string
 	metrics []metric
 	flags   []string
+	// needs is a command that Valkey may lack, in which case it sits the trial out.
+	needs string
 	// untimed trials run on all servers at once, with every core.
 	untimed bool
 	// measure returns one value for each metric.
@@ -30,7 +32,7 @@ type metric struct {
 }
 
 func planTrials(o options) []trial {
-	all := slices.Concat(memoryTrials(o), evictionTrials(o), latencyTrials(o), persistenceTrials(o))
+	all := slices.Concat(vectorTrials(o), memoryTrials(o), evictionTrials(o), latencyTrials(o), persistenceTrials(o))
 	return slices.DeleteFunc(all, func(t trial) bool { return !o.selects(t.id) })
 }
 
@@ -55,12 +57,16 @@ func (b *bench) runTrial(ctx context.Context, t trial) error {
 	}
 	for i, m := range t.metrics {
 		row := report.Row{Name: t.id + ": " + m.name, Set: m.set, Failure: errs[sorrel],
-			Cells: []string{"", figure(values[redis][i]), figure(values[valkey][i])}}
+			Cells: []string{"", figure(values[redis][i]), absent}}
+		best := values[redis][i]
+		if values[valkey] != nil {
+			row.Cells[valkey], best = figure(values[valkey][i]), min(best, values[valkey][i])
+		}
 		if errs[sorrel] == nil {
 			own := values[sorrel][i]
 			row.Cells[sorrel] = figure(own)
 			if !m.noRatio && own > 0 {
-				row.Ratio = min(values[redis][i], values[valkey][i]) / own
+				row.Ratio = best / own
 			}
 		}
 		b.record([]string{"Sorrel", "Redis", "Valkey"}, row)
@@ -78,8 +84,24 @@ func (b *bench) measure(ctx context.Context, t trial, which int) ([]float64, err
 		return nil, err
 	}
 	defer server.Close()
+	if out, err := sitsOut(which, server, t.needs); out || err != nil {
+		return nil, err
+	}
 	values, err := t.measure(ctx, b, server)
 	return values, server.Explain(err)
+}
+
+// absent fills the cells of a peer that sits out.
+const absent = "n/a"
+
+// sitsOut reports whether a server is excused for lack of a command. Redis never is, since its
+// commands are the ones that Sorrel must have.
+func sitsOut(which int, server *process.Server, needs string) (bool, error) {
+	if which != valkey || needs == "" {
+		return false, nil
+	}
+	listed, err := server.Do("COMMAND", "LIST", "FILTERBY", "PATTERN", needs)
+	return listed == "*0", err
 }
 
 // inBackground starts a task. done reports whether it has ended, cheaply enough

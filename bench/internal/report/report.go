@@ -17,10 +17,13 @@ func Median(values []float64) float64 {
 
 // Ratio compares rates that were measured in alternating rounds: the median of
 // the rounds' ratios to the best rival. That rival is chosen once, since the
-// best of each round would turn noise into a lead.
+// best of each round would turn noise into a lead. A rival that did not run is nil.
 func Ratio(rates []float64, rivals ...[]float64) float64 {
 	least := math.Inf(1)
 	for _, rival := range rivals {
+		if rival == nil {
+			continue
+		}
 		ratios := make([]float64, len(rates))
 		for i := range rates {
 			ratios[i] = rates[i] / rival[i]

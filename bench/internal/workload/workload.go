@@ -31,6 +31,8 @@ type Workload struct {
 	// Peers, if not nil, has the Data and Step that the other servers get instead,
 	// because they lack the commands.
 	Peers *Workload
+	// Needs is a command that Valkey may lack, in which case it sits the race out.
+	Needs string
 	// Greeting is sent on each connection first.
 	Greeting [][]string
 	// TLS has the connections use it. They then send no Greeting or Subscription.
@@ -57,7 +59,7 @@ func (w Workload) ForPeers() Workload {
 // All returns every workload that is raced for speed.
 func All() []Workload {
 	return slices.Concat(stringWorkloads(), hashWorkloads(), jsonWorkloads(), listWorkloads(), setWorkloads(),
-		sortedSetWorkloads(), largeWorkloads(), streamWorkloads(), countingWorkloads(), geoWorkloads(),
+		sortedSetWorkloads(), largeWorkloads(), streamWorkloads(), countingWorkloads(), geoWorkloads(), arrayWorkloads(),
 		pubsubWorkloads(), durableWorkloads(), scriptWorkloads(), securityWorkloads())
 }
 
