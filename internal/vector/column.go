@@ -61,6 +61,15 @@ func (c *column) live(m *arena.Mem, row uint32) []byte {
 	return m.From(page)[offset:][:c.width:c.width]
 }
 
+// gather is live for many rows.
+func (c *column) gather(m *arena.Mem, ids []uint32, rows [][]byte) {
+	top, width := arena.AsSlice[arena.Ref](m.Read(c.top)), int(c.width)
+	for i, id := range ids {
+		p, offset := c.locate(id)
+		rows[i] = m.From(m.Word(top[p>>fanShift], p&(fan-1)))[offset:][:width:width]
+	}
+}
+
 func (c *column) write(m *arena.Mem, row uint32) []byte {
 	p, offset := c.locate(row)
 	return m.WritePart(c.page(m, p), offset, int(c.width))

@@ -59,6 +59,15 @@ func (h *heap) rise(i int, m Match) {
 	all[i] = m
 }
 
+// sort puts the nearest first, after which it is no heap.
+func (h *heap) sort() {
+	all := *h
+	for i := len(all) - 1; i > 0; i-- {
+		all[i] = h.pop()
+	}
+	*h = all
+}
+
 // offer keeps m if it is among the n nearest.
 func (h *heap) offer(m Match, n int) {
 	if len(*h) < n {

@@ -5,14 +5,15 @@ import (
 	"math/bits"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 )
 
 // The bytes that one step of the AVX2 and of the AVX-512 kernels takes.
 const narrowStep, wideStep = 32, 64
 
-// A kernel sums over the components of two rows. It reads len(a) bytes of each, a multiple of
-// its step above zero.
-type kernel func(a, b []byte) float64
+// A kernel sums over the components of a and of each of some rows. It reads len(a) bytes of each, a
+// multiple of its step above zero.
+type kernel func(a []byte, rows [][]byte, sums []float64)
 
 // kernels has the sums of products and of squared differences for each element type.
 type kernels [Binary + 1]struct{ dot, squares kernel }
@@ -26,14 +27,29 @@ func (k *kernels) of(s Space) kernel {
 
 // Counting bits is one instruction for 64 components, which vector registers do not beat.
 var portable = kernels{
-	Float32:  {dotOf[float32, float32], squaresOf[float32, float32]},
-	Float64:  {dotOf[float64, float64], squaresOf[float64, float64]},
+	Float32:  {each(dotOf[float32, float32]), each(squaresOf[float32, float32])},
+	Float64:  {each(dotOf[float64, float64]), each(squaresOf[float64, float64])},
 	Float16:  {dotOfShort(fromHalf), squaresOfShort(fromHalf)},
 	BFloat16: {dotOfShort(fromBrain), squaresOfShort(fromBrain)},
-	Int8:     {dotOf[int8, int64], squaresOf[int8, int64]},
-	Uint8:    {dotOf[uint8, int64], squaresOf[uint8, int64]},
-	Q8:       {dot: dotOf[int8, int64]},
-	Binary:   {dot: differingBits},
+	Int8:     {each(dotOf[int8, int64]), each(squaresOf[int8, int64])},
+	Uint8:    {each(dotOf[uint8, int64]), each(squaresOf[uint8, int64])},
+	Q8:       {dot: each(dotOf[int8, int64])},
+	Binary:   {dot: each(differingBits)},
+}
+
+// each makes a kernel, which prefetches a few rows ahead, of a function for one row.
+func each(sum func(a, b []byte) float64) kernel {
+	const ahead = 4
+	return func(a []byte, rows [][]byte, sums []float64) {
+		for i := -ahead; i < len(rows); i++ {
+			if i+ahead < len(rows) {
+				cpu.PrefetchBytes(rows[i+ahead])
+			}
+			if i >= 0 {
+				sums[i] = sum(a, rows[i])
+			}
+		}
+	}
 }
 
 type component interface {
@@ -60,18 +76,18 @@ func squaresOf[T, Sum component](a, b []byte) float64 {
 }
 
 func dotOfShort(widen func(uint16) float32) kernel {
-	return func(a, b []byte) float64 {
+	return each(func(a, b []byte) float64 {
 		var sum float32
 		y := arena.AsSlice[uint16](b)
 		for i, x := range arena.AsSlice[uint16](a) {
 			sum += widen(x) * widen(y[i])
 		}
 		return float64(sum)
-	}
+	})
 }
 
 func squaresOfShort(widen func(uint16) float32) kernel {
-	return func(a, b []byte) float64 {
+	return each(func(a, b []byte) float64 {
 		var sum float32
 		y := arena.AsSlice[uint16](b)
 		for i, x := range arena.AsSlice[uint16](a) {
@@ -79,7 +95,7 @@ func squaresOfShort(widen func(uint16) float32) kernel {
 			sum += d * d
 		}
 		return float64(sum)
-	}
+	})
 }
 
 func differingBits(a, b []byte) float64 {
@@ -99,33 +115,42 @@ type ruler struct {
 
 func newRuler(s Space) ruler { return ruler{s, fastest(s.span()).of(s), s.span()} }
 
-// distance is never NaN, so that distances can be ordered: what has no distance is infinitely far.
-func (r *ruler) distance(a, b []byte) float64 {
-	d := r.sum(a[:r.bytes], b[:r.bytes])
+// distances measures from a to each of some rows. No result is NaN, so they can be ordered: what
+// has no distance is infinitely far.
+func (r *ruler) distances(a []byte, rows [][]byte, results []float64) {
+	results = results[:len(rows)]
+	r.sum(a[:r.bytes], rows, results)
+	factor := func(row []byte) float32 { return *arena.As[float32](row[r.bytes:]) }
 	switch {
 	case r.Element == Q8:
-		scale := *arena.As[float32](a[r.bytes:]) / q8Max * (*arena.As[float32](b[r.bytes:]) / q8Max)
-		if d = float64(1 - float32(float32(d)*scale)); d < 0 {
-			d = 0
-		} else if d > 2 {
-			d = 2
+		own := factor(a) / q8Max
+		for i, row := range rows {
+			results[i] = float64(1 - float32(float32(results[i])*(factor(row)/q8Max*own)))
 		}
 	case r.Element == Binary:
-		d = float64(float32(d) * 2 / float32(r.Dim))
+		for i, sum := range results {
+			results[i] = float64(float32(sum) * 2 / float32(r.Dim))
+		}
 	case r.Metric == L2:
 	case r.scaled():
-		d = float64(float32(1 - d*float64(*r.factor(a))*float64(*r.factor(b))))
+		for i, row := range rows {
+			results[i] = float64(float32(1 - results[i]*float64(factor(a))*float64(factor(row))))
+		}
 	default:
-		d = r.Element.round(1 - d)
+		for i, sum := range results {
+			results[i] = r.Element.round(1 - sum)
+		}
 	}
-	if math.IsNaN(d) {
-		return math.Inf(1)
+	for i, d := range results {
+		if math.IsNaN(d) {
+			results[i] = math.Inf(1)
+		}
 	}
-	return d
 }
 
-// Distance returns the distance between two rows.
+// Distance returns the distance between two rows. That of Cosine can stray a little outside 0 to 2.
 func (s Space) Distance(a, b []byte) float64 {
-	r := newRuler(s)
-	return r.distance(a, b)
+	r, result := newRuler(s), make([]float64, 1)
+	r.distances(a, [][]byte{b[:s.RowSize()]}, result)
+	return result[0]
 }

@@ -24,7 +24,7 @@ var avx2 = kernels{
 	Int8:     {dotI8AVX2, squaresI8AVX2},
 	Uint8:    {dotU8AVX2, squaresU8AVX2},
 	Q8:       {dot: dotQ8AVX2},
-	Binary:   {dot: differingBits},
+	Binary:   portable[Binary],
 }
 
 var avx512 = kernels{
@@ -35,33 +35,33 @@ var avx512 = kernels{
 	Int8:     {dotI8AVX512, squaresI8AVX512},
 	Uint8:    {dotU8AVX512, squaresU8AVX512},
 	Q8:       {dot: dotI8AVX512},
-	Binary:   {dot: differingBits},
+	Binary:   portable[Binary],
 }
 
-func dotQ8AVX2(a, b []byte) float64
+func dotQ8AVX2(a []byte, rows [][]byte, sums []float64)
 
-func dotF32AVX2(a, b []byte) float64
-func squaresF32AVX2(a, b []byte) float64
-func dotF64AVX2(a, b []byte) float64
-func squaresF64AVX2(a, b []byte) float64
-func dotHalfAVX2(a, b []byte) float64
-func squaresHalfAVX2(a, b []byte) float64
-func dotBrainAVX2(a, b []byte) float64
-func squaresBrainAVX2(a, b []byte) float64
-func dotI8AVX2(a, b []byte) float64
-func squaresI8AVX2(a, b []byte) float64
-func dotU8AVX2(a, b []byte) float64
-func squaresU8AVX2(a, b []byte) float64
+func dotF32AVX2(a []byte, rows [][]byte, sums []float64)
+func squaresF32AVX2(a []byte, rows [][]byte, sums []float64)
+func dotF64AVX2(a []byte, rows [][]byte, sums []float64)
+func squaresF64AVX2(a []byte, rows [][]byte, sums []float64)
+func dotHalfAVX2(a []byte, rows [][]byte, sums []float64)
+func squaresHalfAVX2(a []byte, rows [][]byte, sums []float64)
+func dotBrainAVX2(a []byte, rows [][]byte, sums []float64)
+func squaresBrainAVX2(a []byte, rows [][]byte, sums []float64)
+func dotI8AVX2(a []byte, rows [][]byte, sums []float64)
+func squaresI8AVX2(a []byte, rows [][]byte, sums []float64)
+func dotU8AVX2(a []byte, rows [][]byte, sums []float64)
+func squaresU8AVX2(a []byte, rows [][]byte, sums []float64)
 
-func dotF32AVX512(a, b []byte) float64
-func squaresF32AVX512(a, b []byte) float64
-func dotF64AVX512(a, b []byte) float64
-func squaresF64AVX512(a, b []byte) float64
-func dotHalfAVX512(a, b []byte) float64
-func squaresHalfAVX512(a, b []byte) float64
-func dotBrainAVX512(a, b []byte) float64
-func squaresBrainAVX512(a, b []byte) float64
-func dotI8AVX512(a, b []byte) float64
-func squaresI8AVX512(a, b []byte) float64
-func dotU8AVX512(a, b []byte) float64
-func squaresU8AVX512(a, b []byte) float64
+func dotF32AVX512(a []byte, rows [][]byte, sums []float64)
+func squaresF32AVX512(a []byte, rows [][]byte, sums []float64)
+func dotF64AVX512(a []byte, rows [][]byte, sums []float64)
+func squaresF64AVX512(a []byte, rows [][]byte, sums []float64)
+func dotHalfAVX512(a []byte, rows [][]byte, sums []float64)
+func squaresHalfAVX512(a []byte, rows [][]byte, sums []float64)
+func dotBrainAVX512(a []byte, rows [][]byte, sums []float64)
+func squaresBrainAVX512(a []byte, rows [][]byte, sums []float64)
+func dotI8AVX512(a []byte, rows [][]byte, sums []float64)
+func squaresI8AVX512(a []byte, rows [][]byte, sums []float64)
+func dotU8AVX512(a []byte, rows [][]byte, sums []float64)
+func squaresU8AVX512(a []byte, rows [][]byte, sums []float64)

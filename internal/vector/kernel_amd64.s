@@ -2,8 +2,12 @@
 
 #include "textflag.h"
 
-// Each kernel is written once, as macros, and expanded for both widths of register. SI and DI
-// run over the two rows, CX counts the bytes left, S0 to S3 are sums and T0 to T3 are spare.
+// Each kernel is written once, as macros, and expanded for both widths of register. SI runs over a
+// and DI over one of the rows, CX counts the bytes left, S0 to S3 are sums and T0 to T3 are spare.
+// R10 runs over the slice of rows up to R11, and R12 over the sums.
+//
+// Waiting for memory costs more than the arithmetic. So the first lines of all rows are prefetched
+// at the start, and the rest of each, by way of BX, while the row two before it is read.
 
 // A step adds the WIDTH bytes at an offset of both rows to the sum s.
 
@@ -80,11 +84,35 @@
 	VPMADDWD   T3, T0, T0; \
 	VPADDD     T0, s, s
 
-// SUM takes steps over the rows and adds the sums up into the lanes of X0.
+#define SLICE 24
+
+// SUM takes steps over a row and adds the sums up into the lanes of X0.
 #define SUM(step, add) \
+	MOVQ  rows_base+24(FP), R10; \
+	MOVQ  rows_len+32(FP), R11; \
+	MOVQ  sums_base+48(FP), R12; \
+	IMULQ $SLICE, R11; \
+	TESTQ R11, R11; \
+	JEQ   end; \
+	ADDQ  R10, R11; \
+	MOVQ  R10, AX; \
+heads: \
+	MOVQ  (AX), BX; \
+	PREFETCHT0 (BX); \
+	PREFETCHT0 64(BX); \
+	PREFETCHT0 128(BX); \
+	ADDQ  $SLICE, AX; \
+	CMPQ  AX, R11; \
+	JCS   heads; \
+row: \
 	MOVQ  a_base+0(FP), SI; \
 	MOVQ  a_len+8(FP), CX; \
-	MOVQ  b_base+24(FP), DI; \
+	MOVQ  (R10), DI; \
+	LEAQ  (2*SLICE)(R10), BX; \
+	CMPQ  BX, R11; \
+	CMOVQCC R10, BX; \
+	MOVQ  (BX), BX; \
+	SUBQ  DI, BX; \
 	VPXOR X0, X0, X0; \
 	VPXOR X1, X1, X1; \
 	VPXOR X2, X2, X2; \
@@ -92,6 +120,7 @@
 	CMPQ  CX, $(4*WIDTH); \
 	JLT   single; \
 four: \
+	PREFETCH_FOUR; \
 	step(0, S0); \
 	step(WIDTH, S1); \
 	step(2*WIDTH, S2); \
@@ -104,6 +133,7 @@ four: \
 single: \
 	CMPQ  CX, $WIDTH; \
 	JLT   done; \
+	PREFETCHT0 WIDTH(DI)(BX*1); \
 	step(0, S0); \
 	ADDQ  $WIDTH, SI; \
 	ADDQ  $WIDTH, DI; \
@@ -119,21 +149,27 @@ done: \
 	VPSHUFD $0x4e, X0, X1; \
 	add   X1, X0, X0
 
-#define RETURN \
+// NEXT stores the double in X0 and goes on to the next row.
+#define NEXT \
+	VMOVSD X0, (R12); \
+	ADDQ   $8, R12; \
+	ADDQ   $SLICE, R10; \
+	CMPQ   R10, R11; \
+	JCS    row; \
+end: \
 	VZEROUPPER; \
-	MOVSD X0, ret+48(FP); \
 	RET
 
 #define DOUBLES(step) \
 	SUM(step, VADDPD); \
-	RETURN
+	NEXT
 
 #define SINGLES(step) \
 	SUM(step, VADDPS); \
 	VMOVSHDUP X0, X1; \
 	VADDSS    X1, X0, X0; \
 	VCVTSS2SD X0, X0, X0; \
-	RETURN
+	NEXT
 
 // extend is MOVLQSX for a sum that can be negative, and MOVL for one that can need all 32 bits.
 #define INTEGERS(step, extend) \
@@ -143,9 +179,10 @@ done: \
 	VMOVD      X0, AX; \
 	extend     AX, AX; \
 	VCVTSI2SDQ AX, X0, X0; \
-	RETURN
+	NEXT
 
 #define WIDTH 32
+#define PREFETCH_FOUR PREFETCHT0 64(DI)(BX*1); PREFETCHT0 128(DI)(BX*1)
 #define FOLD_WIDE(add)
 #define S0 Y0
 #define S1 Y1
@@ -156,48 +193,49 @@ done: \
 #define T2 Y6
 #define T3 Y7
 
-TEXT ·dotQ8AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotQ8AVX2(SB), NOSPLIT, $0-72
 	VPCMPEQW T3, T3, T3
 	VPSRLW   $15, T3, T3
 	INTEGERS(DOT_Q8, MOVLQSX)
 
-TEXT ·dotF32AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotF32AVX2(SB), NOSPLIT, $0-72
 	SINGLES(DOT_F32)
 
-TEXT ·squaresF32AVX2(SB), NOSPLIT, $0-56
+TEXT ·squaresF32AVX2(SB), NOSPLIT, $0-72
 	SINGLES(SQUARES_F32)
 
-TEXT ·dotF64AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotF64AVX2(SB), NOSPLIT, $0-72
 	DOUBLES(DOT_F64)
 
-TEXT ·squaresF64AVX2(SB), NOSPLIT, $0-56
+TEXT ·squaresF64AVX2(SB), NOSPLIT, $0-72
 	DOUBLES(SQUARES_F64)
 
-TEXT ·dotHalfAVX2(SB), NOSPLIT, $0-56
+TEXT ·dotHalfAVX2(SB), NOSPLIT, $0-72
 	SINGLES(DOT_HALF)
 
-TEXT ·squaresHalfAVX2(SB), NOSPLIT, $0-56
+TEXT ·squaresHalfAVX2(SB), NOSPLIT, $0-72
 	SINGLES(SQUARES_HALF)
 
-TEXT ·dotBrainAVX2(SB), NOSPLIT, $0-56
+TEXT ·dotBrainAVX2(SB), NOSPLIT, $0-72
 	SINGLES(DOT_BRAIN)
 
-TEXT ·squaresBrainAVX2(SB), NOSPLIT, $0-56
+TEXT ·squaresBrainAVX2(SB), NOSPLIT, $0-72
 	SINGLES(SQUARES_BRAIN)
 
-TEXT ·dotI8AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotI8AVX2(SB), NOSPLIT, $0-72
 	INTEGERS(DOT_I8, MOVLQSX)
 
-TEXT ·squaresI8AVX2(SB), NOSPLIT, $0-56
+TEXT ·squaresI8AVX2(SB), NOSPLIT, $0-72
 	INTEGERS(SQUARES_I8, MOVL)
 
-TEXT ·dotU8AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotU8AVX2(SB), NOSPLIT, $0-72
 	INTEGERS(DOT_U8, MOVL)
 
-TEXT ·squaresU8AVX2(SB), NOSPLIT, $0-56
+TEXT ·squaresU8AVX2(SB), NOSPLIT, $0-72
 	INTEGERS(SQUARES_U8, MOVL)
 
 #undef WIDTH
+#undef PREFETCH_FOUR
 #undef FOLD_WIDE
 #undef S0
 #undef S1
@@ -209,6 +247,7 @@ TEXT ·squaresU8AVX2(SB), NOSPLIT, $0-56
 #undef T3
 
 #define WIDTH 64
+#define PREFETCH_FOUR PREFETCHT0 64(DI)(BX*1); PREFETCHT0 128(DI)(BX*1); PREFETCHT0 192(DI)(BX*1); PREFETCHT0 256(DI)(BX*1)
 #define FOLD_WIDE(add) VEXTRACTF64X4 $1, Z0, Y1; add Y1, Y0, Y0
 #define S0 Z0
 #define S1 Z1
@@ -219,38 +258,38 @@ TEXT ·squaresU8AVX2(SB), NOSPLIT, $0-56
 #define T2 Z6
 #define T3 Z7
 
-TEXT ·dotF32AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotF32AVX512(SB), NOSPLIT, $0-72
 	SINGLES(DOT_F32)
 
-TEXT ·squaresF32AVX512(SB), NOSPLIT, $0-56
+TEXT ·squaresF32AVX512(SB), NOSPLIT, $0-72
 	SINGLES(SQUARES_F32)
 
-TEXT ·dotF64AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotF64AVX512(SB), NOSPLIT, $0-72
 	DOUBLES(DOT_F64)
 
-TEXT ·squaresF64AVX512(SB), NOSPLIT, $0-56
+TEXT ·squaresF64AVX512(SB), NOSPLIT, $0-72
 	DOUBLES(SQUARES_F64)
 
-TEXT ·dotHalfAVX512(SB), NOSPLIT, $0-56
+TEXT ·dotHalfAVX512(SB), NOSPLIT, $0-72
 	SINGLES(DOT_HALF)
 
-TEXT ·squaresHalfAVX512(SB), NOSPLIT, $0-56
+TEXT ·squaresHalfAVX512(SB), NOSPLIT, $0-72
 	SINGLES(SQUARES_HALF)
 
-TEXT ·dotBrainAVX512(SB), NOSPLIT, $0-56
+TEXT ·dotBrainAVX512(SB), NOSPLIT, $0-72
 	SINGLES(DOT_BRAIN)
 
-TEXT ·squaresBrainAVX512(SB), NOSPLIT, $0-56
+TEXT ·squaresBrainAVX512(SB), NOSPLIT, $0-72
 	SINGLES(SQUARES_BRAIN)
 
-TEXT ·dotI8AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotI8AVX512(SB), NOSPLIT, $0-72
 	INTEGERS(DOT_I8, MOVLQSX)
 
-TEXT ·squaresI8AVX512(SB), NOSPLIT, $0-56
+TEXT ·squaresI8AVX512(SB), NOSPLIT, $0-72
 	INTEGERS(SQUARES_I8, MOVL)
 
-TEXT ·dotU8AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotU8AVX512(SB), NOSPLIT, $0-72
 	INTEGERS(DOT_U8, MOVL)
 
-TEXT ·squaresU8AVX512(SB), NOSPLIT, $0-56
+TEXT ·squaresU8AVX512(SB), NOSPLIT, $0-72
 	INTEGERS(SQUARES_U8, MOVL)

@@ -18,6 +18,14 @@ func randomBlob(rng *rand.Rand, s Space) []byte {
 	return blob
 }
 
+// lastSum gives a kernel no rows, and then several, of which b is the last.
+func lastSum(k kernel, a, b []byte) float64 {
+	k(a, nil, nil)
+	sums := make([]float64, 4)
+	k(a, [][]byte{a, b, a, b}, sums)
+	return sums[3]
+}
+
 func TestKernelsAgreeWithTheirTwinsAndWithArithmetic(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for e := Float32; e <= Q8; e++ {
@@ -39,7 +47,7 @@ func TestKernelsAgreeWithTheirTwinsAndWithArithmetic(t *testing.T) {
 				}
 				tolerance := map[Element]float64{Float32: 1e-5, Float16: 1e-5, BFloat16: 1e-5, Float64: 1e-13}[e] * magnitude
 				for i, set := range []*kernels{&portable, fastest(narrowStep), fastest(s.span())} {
-					if got := set.of(s)(a[:s.span()], b); !(math.Abs(got-want) <= tolerance) {
+					if got := lastSum(set.of(s), a[:s.span()], b); !(math.Abs(got-want) <= tolerance) {
 						t.Errorf("%+v, kernel %d: got %v, want %v", s, i, got, want)
 					}
 				}
@@ -61,7 +69,7 @@ func TestIntegerSumsDoNotOverflow(t *testing.T) {
 		{Space{MaxDim, Q8, Cosine}, 0x81, 127, -127 * 127},
 	} {
 		for _, set := range []*kernels{&portable, fastest(narrowStep), fastest(wideStep)} {
-			if got := set.of(c.Space)(bytes.Repeat([]byte{c.a}, MaxDim), bytes.Repeat([]byte{c.b}, MaxDim)); got != c.each*MaxDim {
+			if got := lastSum(set.of(c.Space), bytes.Repeat([]byte{c.a}, MaxDim), bytes.Repeat([]byte{c.b}, MaxDim)); got != c.each*MaxDim {
 				t.Errorf("%+v: got %v", c, got)
 			}
 		}

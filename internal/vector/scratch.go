@@ -2,7 +2,6 @@ package vector
 
 import (
 	"github.com/sorrel-db/sorrel/internal/arena"
-	"github.com/sorrel-db/sorrel/internal/cpu"
 )
 
 // Scratch is the memory that one goroutine works in, on any index. The zero Scratch is ready for
@@ -16,12 +15,12 @@ type Scratch struct {
 	touched []ID     // those whose bits are set
 	// frontier has the nodes whose links are yet to be followed, with their distances negated.
 	frontier, best heap
-	within         []Match
+	starts, within []Match
 	tie            float64 // a distance that has turned up several times
 	ties           int
 
 	rows     [][]byte
-	lines    []cpu.Address
+	sums     []float64
 	measured []Match
 
 	chosen, rivals []Match
@@ -42,7 +41,7 @@ func (s *Scratch) open(m *arena.Mem, x *Index) *Scratch {
 
 func (s *Scratch) vector(id ID) []byte { return s.index.vectors.live(s.mem, id) }
 
-func (s *Scratch) between(a, b ID) float64 { return s.distance(s.vector(a), s.vector(b)) }
+func (s *Scratch) measureOne(row []byte, id ID) Match { return s.measure(row, []ID{id})[0] }
 
 func (s *Scratch) links(id ID, level int) []ID {
 	if level == 0 {
@@ -54,11 +53,11 @@ func (s *Scratch) links(id ID, level int) []ID {
 // unseen marks IDs as seen, and returns those that were not. It has no branch on that, since
 // none could be predicted.
 func (s *Scratch) unseen(ids []ID) []ID {
-	start := len(s.touched)
+	seen, start := s.seen, len(s.touched)
 	touched, n := append(s.touched, ids...), start //nolint:gocritic // stored below, once it is cut to size
 	for _, id := range ids {
-		word := s.seen[id/64]
-		s.seen[id/64] = word | 1<<(id%64)
+		word := seen[id/64]
+		seen[id/64] = word | 1<<(id%64)
 		touched[n] = id
 		n += int(^word >> (id % 64) & 1)
 	}
@@ -73,29 +72,18 @@ func (s *Scratch) forget() {
 	s.touched = s.touched[:0]
 }
 
-// shortRowBytes is the size up to which all rows of a batch are prefetched whole.
-const shortRowBytes = 4 * cpu.CacheLine
-
-// measure returns the distances of some vectors from a row, until the next call. Waiting for
-// memory costs more than the arithmetic, so the loads of all are started first. Of long rows
-// that is only the start, and the rest follows one row ahead of its use.
+// measure returns the distances of some vectors from a row, until the next call. The more there
+// are, the more of the waits for memory overlap.
 func (s *Scratch) measure(row []byte, ids []ID) []Match {
-	rows, lines, measured := s.rows[:0], s.lines[:0], s.measured[:0]
-	long := len(row) > shortRowBytes
-	for _, id := range ids {
-		v := s.vector(id)
-		rows, lines = append(rows, v), append(lines, cpu.AddressOf(&v[0]))
-		for i := len(v) - 1; i > 0 && !long; i -= cpu.CacheLine {
-			lines = append(lines, cpu.AddressOf(&v[i]))
-		}
+	n := len(ids)
+	if n > len(s.rows) {
+		s.rows, s.sums, s.measured = make([][]byte, 2*n), make([]float64, 2*n), make([]Match, 2*n)
 	}
-	cpu.Prefetch(lines)
-	for i, v := range rows {
-		if long && i+1 < len(rows) {
-			cpu.PrefetchBytes(rows[i+1])
-		}
-		measured = append(measured, Match{s.distance(row, v), ids[i]})
+	rows, sums, measured := s.rows[:n], s.sums[:n], s.measured[:n]
+	s.index.vectors.gather(s.mem, ids, rows)
+	s.distances(row, rows, sums)
+	for i, id := range ids {
+		measured[i] = Match{sums[i], id}
 	}
-	s.rows, s.lines, s.measured = rows, lines, measured
 	return measured
 }

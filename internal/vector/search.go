@@ -57,6 +57,9 @@ func (x *Index) Search(m *arena.Mem, s *Scratch, q *Query) []Match {
 		if s.forget(); q.Ranged {
 			s.best, s.within = s.within, s.best
 		}
+		for !q.Ranged && len(s.best) > count {
+			s.best.pop()
+		}
 		if !confined {
 			return s.results(q)
 		}
@@ -108,7 +111,7 @@ func (s *Scratch) results(q *Query) []Match {
 // descend leaves in best the node from which to search a level: the nearest that a greedy walk
 // over those above it finds.
 func (s *Scratch) descend(row []byte, to int) {
-	at := Match{s.distance(row, s.vector(s.index.entry)), s.index.entry}
+	at := s.measureOne(row, s.index.entry)
 	for level := s.index.TopLevel(s.mem); level > to; {
 		from := at.ID
 		for _, m := range s.measure(row, s.unseen(s.links(from, level))) {
@@ -131,11 +134,12 @@ func (s *Scratch) explore(q *Query, effort, level int) (dry bool) {
 	if q.Ranged {
 		reach = q.Radius + math.Abs(q.Radius)*q.Slack
 	}
-	batch := append(s.measured[:0], s.best...)
+	s.starts = append(s.starts[:0], s.best...)
+	batch := s.starts
 	for _, m := range batch {
 		s.unseen([]ID{m.ID})
 	}
-	s.measured, s.best, s.frontier, s.within = batch, s.best[:0], s.frontier[:0], s.within[:0]
+	s.best, s.frontier, s.within = s.best[:0], s.frontier[:0], s.within[:0]
 	s.tie, s.ties = math.NaN(), 0
 	for steps, from := 1, math.NaN(); ; steps++ {
 		for _, m := range batch {

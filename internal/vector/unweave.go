@@ -96,13 +96,13 @@ func (s *Scratch) rescue(id ID, level int) {
 	}
 	q := Query{Row: s.vector(id)}
 	if s.descend(q.Row, level); s.best[0].ID == id {
-		if s.best[0].ID = s.index.entry; id == s.index.entry {
+		if id == s.index.entry {
 			return
 		}
-		s.best[0].Distance = s.between(id, s.index.entry)
+		s.best[0] = s.measureOne(q.Row, s.index.entry)
 	}
 	s.explore(&q, rescueEffort, level)
 	s.forget()
-	slices.SortFunc(s.best, nearer)
+	s.best.sort()
 	s.attach(id, level)
 }

@@ -14,7 +14,7 @@ func (s *Scratch) weave(id ID, effort int) {
 		s.unseen([]ID{id})
 		s.explore(&q, max(effort, int(x.M)), level)
 		s.forget()
-		slices.SortFunc(s.best, nearer)
+		s.best.sort()
 		s.attach(id, level)
 	}
 	if own > top {
@@ -56,9 +56,15 @@ const mostBlockers = 64
 // copies of a vector, one hides the rest.
 func (s *Scratch) hidden(c Match, neighbours []Match) bool {
 	row := s.vector(c.ID)
-	for _, n := range neighbours[:min(len(neighbours), mostBlockers)] {
-		if d := s.distance(row, s.vector(n.ID)); d < c.Distance || d == c.Distance && d == n.Distance {
-			return true
+	var ids [4]ID
+	for some := range slices.Chunk(neighbours[:min(len(neighbours), mostBlockers)], len(ids)) {
+		for i, n := range some {
+			ids[i] = n.ID
+		}
+		for i, m := range s.measure(row, ids[:len(some)]) {
+			if m.Distance < c.Distance || m.Distance == c.Distance && m.Distance == some[i].Distance {
+				return true
+			}
 		}
 	}
 	return false
