@@ -38,7 +38,11 @@ const (
 	marks      = "01 0101 0101 0000 01"
 	pendingOne = "01" + id11 + deadline + "01"
 	jsonID     = "07 81 45e25238df912c"
-	consumer   = "01 0163" + deadline + deadline + "01" + id11
+	// vectorSet heads two elements of one dimension, with an M of 4.
+	vectorSet        = "07 81 bde72da2bb1eb400 0201 0202 024400 0200"
+	vectorA, vectorB = "050161 05040000803f", "050162 0504000080bf"
+	normOne          = "02803f800000"
+	consumer         = "01 0163" + deadline + deadline + "01" + id11
 )
 
 // equals lists groups of values that are the same in different forms.
@@ -77,6 +81,8 @@ var equals = [][]value{
 	{{9, "0f" + node + "01 0101 01 0167 0101 00 00"}, {10, "13" + node + marks + "01 0167 0101 01 00 00"}},
 	{{9, "0f" + node + "01 0101 01 0167 0200 00 00"}, {10, "13" + node + marks + "01 0167 0200 81ffffffffffffffff 00 00"}},
 	{{9, "0f 00 00 0101 01 0167 0000 00 00"}, {10, "13 00 00 0101 0000 0000 00 01 0167 0000 00 00 00"}},
+	{{13, vectorSet + vectorA + "0206 0201 0200 0201 0208 0202" + normOne + vectorB + "0206 0202 0200 0201 0208 0201" + normOne + "00"},
+		{13, vectorSet + vectorB + "0207 0209 028001000000 0201 0209 0207 0200" + normOne + vectorA + "0207 0207 028001000000 0201 0208 0209 0200" + normOne + "00"}},
 }
 
 var settings = config.Default()
@@ -162,6 +168,9 @@ func TestFaults(t *testing.T) {
 		jsonID + "04 05 03 f97c00 00":                    "expected value",
 		jsonID + "00 02 4040 02 81ffffffffffffffff 00":   "lacks an integer",
 		"1d": "unknown type",
+		vectorSet + vectorA + "0206 0201 0200 0201 0208 0202" + normOne + vectorB + "0205 0202 0200 0200 0208" + normOne + "00": "links",
+		vectorSet + vectorA + "0205 0201 0200 0200 0208" + normOne + vectorA + "0205 0202 0200 0200 0208" + normOne + "00":      "element twice",
+		vectorSet + vectorA + "0205 0201 0211": "inconsistent",
 	} {
 		if _, err := decode(t, a, rdb.Latest, value{hex: stored}.bytes(), false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", stored, err, want)

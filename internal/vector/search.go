@@ -23,7 +23,7 @@ type Query struct {
 	Radius, Slack float64
 	// Accept, if not nil, says which vectors may match. The graph is followed through the others too.
 	Accept func(ID) bool
-	// Budget, unless 0, is the most nodes whose links are followed.
+	// Budget, unless 0, is the most nodes that a search of the graph goes through.
 	Budget int
 	// Exact asks for a scan of all vectors.
 	Exact bool
@@ -50,7 +50,7 @@ func (x *Index) Search(m *arena.Mem, s *Scratch, q *Query) []Match {
 	if q.Ranged {
 		effort = max(q.Effort, 1)
 	}
-	if !q.Exact && x.M > 0 && x.Len()/visitsPerEffort > effort {
+	if !q.Exact && x.M > 0 && (x.Len()/visitsPerEffort > effort || q.Budget > 0 && q.Budget < x.Len()) {
 		s.open(m, x).descend(q.Row, 0)
 		// A search that runs dry before it has seen everything is confined to a part of the graph.
 		confined := s.explore(q, effort, 0) && len(s.touched) < x.Len()
@@ -154,7 +154,7 @@ func (s *Scratch) explore(q *Query, effort, level int) (dry bool) {
 		if from = -next.Distance; len(s.best) == effort && from > s.best[0].Distance && from > reach {
 			return false
 		}
-		if q.Budget > 0 && steps > q.Budget || steps%8 == 0 && q.stops() {
+		if q.Budget > 0 && steps >= q.Budget || steps%8 == 0 && q.stops() {
 			return false
 		}
 		if level == 0 && len(s.frontier) > 0 {
