@@ -12,11 +12,11 @@ func Sum64(b []byte, seed uint64) uint64 {
 		k := binary.LittleEndian.Uint64(b) * multiplier
 		h = (h ^ (k^k>>shift)*multiplier) * multiplier
 	}
-	if len(b) > 0 {
-		for i, c := range b {
-			h ^= uint64(c) << (8 * i & 63)
-		}
-		h *= multiplier
+	// The last bytes are read in pieces that may overlap.
+	if n := len(b); n >= 4 {
+		h = (h ^ (uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint32(b[n-4:]))<<(8*(n-4)&63))) * multiplier
+	} else if n > 0 {
+		h = (h ^ (uint64(b[0]) | uint64(b[n/2])<<(8*(n/2)&63) | uint64(b[n-1])<<(8*(n-1)&63))) * multiplier
 	}
 	h = (h ^ h>>shift) * multiplier
 	return h ^ h>>shift

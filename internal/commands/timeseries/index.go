@@ -32,9 +32,9 @@ type meter interface{ ChargeIndex(bytes int64) }
 // What the parts of the index take of the Go heap beside their texts, with their share of the
 // maps and slices that lead to them.
 const (
-	listingBytes = 112
-	postingBytes = 272
-	entryBytes   = 32 // of one name under one label
+	listingBytes = 120
+	postingBytes = 304
+	entryBytes   = 36 // of one name under one label
 )
 
 func (l *listing) bytes() int64 { return int64(listingBytes + len(l.name)) }
