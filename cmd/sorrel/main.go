@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/server"
@@ -50,6 +51,9 @@ func run(args []string) error {
 			fmt.Printf("Sorrel %s (Redis v=%s)\n", version.Sorrel, version.Redis)
 			return nil
 		}
+	}
+	if strings.HasSuffix(os.Args[0], "-sentinel") { // a link in place of redis-sentinel
+		args = append(args, "--sentinel")
 	}
 	var input bytes.Buffer
 	settings, err := config.Load(args, io.TeeReader(os.Stdin, &input))

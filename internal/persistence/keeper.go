@@ -84,7 +84,6 @@ func New(e *engine.Engine, opts Options) *Keeper {
 		own: map[journal.ID]bool{}, cfg: e.Settings().Current(), savedAt: e.Clock(),
 	}
 	k.ctx, k.cancel = context.WithCancel(context.Background())
-	k.change(func() { k.loading = k.newProgress() })
 	e.Settings().OnChange(k.apply)
 	e.OnFlushAll(k.flushedAll)
 	return k

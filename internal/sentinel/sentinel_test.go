@@ -71,6 +71,7 @@ func TestTheFileKeepsStateAndText(t *testing.T) {
 			t.Errorf("%q does not come back from\n%s", password, r.text())
 		}
 	}
+	r.Expect("SENTINEL CONFIG SET loglevel warning", "OK")
 	r.Expect("ROLE", `^\["sentinel", \["m"\]\]$`)
 	r.Expect("SENTINEL MYID", id)
 	if text := r.text(); !strings.HasPrefix(text, head) || strings.Count(text, "\n") != strings.Count(text, "\r\n") {

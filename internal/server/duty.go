@@ -49,7 +49,6 @@ func (w watching) Start() error {
 	if !s.settings.Given("bind") && !slices.ContainsFunc(s.Addresses(), reachable) {
 		s.log.Warn("Sentinels and clients on other hosts cannot reach this sentinel: set 'requirepass', or 'protected-mode no'")
 	}
-	s.engine.Refuse(nil) // there is nothing to load
 	close(w.started)
 	return nil
 }

@@ -110,7 +110,7 @@ func (g *group) bestReplica() *instance {
 	}
 	fit := slices.DeleteFunc(slices.Clone(g.replicas), func(r *instance) bool {
 		return !r.reachable() || m.age(r.validAt) > 5*m.periods.ping || r.infoAt == 0 || m.age(r.infoAt) > maxInfoAge ||
-			r.report.priority == 0 || r.report.linkDown > maxLinkDown
+			r.is(g.primary) || r.report.priority == 0 || r.report.linkDown > maxLinkDown
 	})
 	if len(fit) == 0 {
 		return nil
@@ -172,7 +172,7 @@ func (f *failover) repointReplicas() {
 	var waiting []*instance
 	var busy int64
 	for _, r := range g.replicas {
-		if r == f.chosen {
+		if r.is(f.chosen) {
 			continue
 		}
 		switch p := f.follow(r); {

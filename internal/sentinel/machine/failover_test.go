@@ -214,6 +214,13 @@ func TestWhatCountsAsDown(t *testing.T) {
 	}
 }
 
+func TestAPrimaryIsNotToldToFollowItself(t *testing.T) {
+	w := newWorld(t, 1, 2, 1, fmt.Sprint("known-replica m 192.0.2.2 ", firstPort))
+	if w.run(12_000); w.servers[0].upstream != nil {
+		w.fail("its second address was taken for a replica")
+	}
+}
+
 func TestABusyScriptIsKilled(t *testing.T) {
 	w := newWorld(t, 1, 2, 1, "quorum m 2")
 	w.servers[0].pong = "BUSY"

@@ -146,7 +146,7 @@ func (g *group) forgetFailure() {
 func (g *group) correct(r *instance) {
 	m, p := g.m, g.primary
 	sound := p.report.primary && !p.down() && p.infoAt != 0 && m.age(p.infoAt) < 2*m.periods.info
-	if !sound || m.tilted() || g.failover != nil || r.down() || r.follows(p) {
+	if !sound || m.tilted() || g.failover != nil || r.down() || r.follows(p) || r.is(p) {
 		return
 	}
 	channel, patience := "+fix-slave-config", g.failoverTimeout

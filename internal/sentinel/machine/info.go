@@ -129,6 +129,11 @@ func (i *instance) follows(primary *instance) bool {
 	return !i.report.primary && i.m.same(i.report.follows, primary.address)
 }
 
+// is reports whether two entries are one server, as they are for one with two addresses.
+func (i *instance) is(other *instance) bool {
+	return i == other || i.runID != "" && i.runID == other.runID
+}
+
 func (i *instance) inStepWith(primary *instance) bool { return i.follows(primary) && i.report.linkUp }
 
 func (i *instance) takeInfo(serial int, text string) {
@@ -147,7 +152,9 @@ func (i *instance) takeInfo(serial int, text string) {
 			i.rebootedAt = m.now
 		}
 	}
-	i.runID, i.followed = r.runID, i.followed || i.follows(g.primary) && r.linkDown >= 0
+	if i.runID = r.runID; !r.primary {
+		i.followed = i.follows(g.primary) && (i.followed || r.linkDown >= 0)
+	}
 	if r.primary != old.primary || r.follows != old.follows {
 		i.settledSince = m.now
 	}

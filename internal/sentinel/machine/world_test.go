@@ -184,8 +184,7 @@ func (w *world) pump(queue *[]packet, to *node) {
 	}
 }
 
-// await returns how long a condition took.
-func (w *world) await(what string, limitMs int64, met func() bool) int64 {
+func (w *world) await(what string, limitMs int64, met func() bool) {
 	w.t.Helper()
 	began := w.now
 	for ; !met(); w.run(stepMs) {
@@ -193,7 +192,6 @@ func (w *world) await(what string, limitMs int64, met func() bool) int64 {
 			w.fail("no %s within %d ms", what, limitMs)
 		}
 	}
-	return w.now - began
 }
 
 func (w *world) step(n *node, input func(*Machine)) {
