@@ -73,8 +73,7 @@ type Keeper struct {
 	manifest     datadir.Manifest
 }
 
-// New returns the keeper of an engine that has not been started. It touches no file, and has the
-// engine answer LOADING until Start has done its work.
+// New returns the keeper of an engine that has not been started. It touches no file.
 func New(e *engine.Engine, opts Options) *Keeper {
 	if opts.FS == nil {
 		opts.FS = vfs.OS{}

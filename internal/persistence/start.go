@@ -39,8 +39,8 @@ func (k *Keeper) target() datadir.Target {
 	}}
 }
 
-// Start opens the data set and decides what to load, which it then does in the background. A
-// failure there goes to Options.Stop. The engine has been started.
+// Start opens the data set and decides what to load, which it then does in the background, while
+// the engine answers LOADING. A failure there goes to Options.Stop. The engine has been started.
 func (k *Keeper) Start() (err error) {
 	k.change(func() { k.loading = k.newProgress() })
 	cfg := k.config()
