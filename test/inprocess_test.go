@@ -24,9 +24,9 @@ func (directConn) LocalAddr() string  { return "test" }
 func (directConn) Local() bool        { return true }
 func (directConn) Unsent() int64      { return 0 }
 
-func newEngine(t testing.TB, opts engine.Options) *engine.Engine {
+func newEngine(t testing.TB, opts engine.Options, args ...string) *engine.Engine {
 	var err error
-	if opts.Config, err = config.Load(nil, nil); err != nil {
+	if opts.Config, err = config.Load(args, nil); err != nil {
 		t.Fatal(err)
 	}
 	e, err := engine.New(opts)
@@ -54,6 +54,25 @@ func feed(e *engine.Engine, s *engine.Session, input []byte, see func(output []b
 // BenchmarkEngine times commands on random keys with no network, in batches of 32. The
 // ratio of the two rates of a command shows how the engine scales to a second core.
 func BenchmarkEngine(b *testing.B) {
+	benchmarkEngine(b, func(b *testing.B) *engine.Engine { return newEngine(b, engine.Options{}) })
+}
+
+// BenchmarkClusterNode is BenchmarkEngine for a node that owns all slots.
+func BenchmarkClusterNode(b *testing.B) {
+	benchmarkEngine(b, func(b *testing.B) *engine.Engine { return newSoleOwner(b) })
+}
+
+// newSoleOwner returns the engine of a node of a cluster that serves all slots.
+func newSoleOwner(t testing.TB) *engine.Engine {
+	e, routes := newEngine(t, engine.Options{}, "--cluster-enabled", "yes"), new(engine.Routes)
+	for slot := range routes.Slots {
+		routes.Slots[slot] = &engine.Route{Ours: true, Primary: true}
+	}
+	e.SetRoutes(routes)
+	return e
+}
+
+func benchmarkEngine(b *testing.B, start func(*testing.B) *engine.Engine) {
 	const keys, batch = 1 << 20, 32
 	for _, workload := range []struct{ name, setUp, command string }{
 		{"get", "SET key:% 01234567890123456789012345678901", "GET key:%"},
@@ -63,7 +82,10 @@ func BenchmarkEngine(b *testing.B) {
 		{"hset", "HSET key:% a 1 b 2 c 3", "HSET key:% b 0123456789"},
 	} {
 		b.Run(workload.name, func(b *testing.B) {
-			e := newEngine(b, engine.Options{})
+			e := start(b)
+			if e.Clustered() && strings.Count(workload.command, "%") > 1 {
+b.Skip("the keys are in several slots")
+}
 			e.ObserveFrom(10*time.Millisecond, true) // as a server does by default
 			encode := func(template string, key func() int) (batches [][]byte) {
 				for range keys / batch {

@@ -8,7 +8,7 @@ type Cluster struct {
 func clusterSettings(config *Config) []*setting {
 	c := &config.Cluster
 	return []*setting{
-		notBuilt("cluster-enabled", "no", boolean(&c.Enabled), "Runs the server as a node of a cluster.").with(immutable),
+		works("cluster-enabled", "no", boolean(&c.Enabled), "Runs the server as a node of a cluster.").with(immutable),
 		dormant("cluster-config-file", "nodes.conf", text(new(string)), "The file in which a node keeps its identity and the layout.").with(immutable),
 		dormant("cluster-port", "0", integer(new(int), 0, maxPort), "The port of the cluster bus; 0 is `port` plus 10000.").with(immutable),
 		dormant("cluster-node-timeout", "15000", integer(new(int64), 0, maxInt64), "Milliseconds of silence after which a node is suspected to have failed."),
