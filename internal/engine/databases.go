@@ -53,6 +53,7 @@ func (c *Call) Flush(index int, wait bool) {
 	c.LockAll()
 	c.writing = true
 	c.alertExisting(index, index)
+	c.engine.flushes.Add(1)
 	c.effects.outgoing.caches.Flushed()
 	bytes := c.bytesToHold(index)
 	if db := c.replaceDB(index, nil); db != nil {

@@ -64,6 +64,7 @@ type Engine struct {
 	routes      atomic.Pointer[Routes] // nil outside a cluster
 	forwarder   Forwarder
 	refusal     atomic.Pointer[Refusal]
+	feeds       atomic.Pointer[[]*SlotFeed] // nil if there is none; changed under all shards
 	listener    EventListener
 	flushedAll  func(*Call)
 	hub         *pubsub.Hub
@@ -96,6 +97,10 @@ type Engine struct {
 	// mailDependsOn is the furthest journal position on which any mail has depended.
 	mailDependsOn atomic.Int64
 	blockedCount  atomic.Int64
+	flushes       atomic.Int64 // how often a database has been emptied
+
+	snapshotQueue sync.Mutex      // held to begin a snapshot; taken before the turn
+	slotSnapshot  <-chan struct{} // closed when the last snapshot of slots has ended
 }
 
 // New returns an engine with no data and no commands.

@@ -48,7 +48,9 @@ type Entry struct {
 
 // Journaling reports whether there is a journal, for a handler that can otherwise
 // spare itself the gathering of an entry.
-func (c *Call) Journaling() bool { return c.engine.journal.Load() != nil && !c.replaying() }
+func (c *Call) Journaling() bool {
+	return c.engine.journal.Load() != nil && (!c.replaying() || c.session.imports)
+}
 
 // Journal begins a journal entry with a command's name. A command that changes
 // something is journaled as the client sent it, unless its handler calls Journal,
@@ -109,6 +111,7 @@ func (e *Engine) SetJournal(j Journal) {
 	}
 	e.mailDependsOn.Store(0)
 	e.journal.Store(nil)
+	e.journalForFeeds()
 }
 
 // commit appends the step's entries to the journal, and makes the client's output wait
@@ -119,6 +122,9 @@ func (c *Call) commit(to Journal) {
 	if j.entries > 0 {
 		j.endEntry()
 		position := to.Append(Step{Commands: j.out.Buf, Count: j.entries, FirstDB: j.firstDB, LastDB: j.lastDB})
+		if feeds := c.engine.feeds.Load(); feeds != nil {
+			c.feed(*feeds, j.out.Buf)
+		}
 		// Nothing waits for an expiry alone, which would happen again after a crash.
 		if j.commanded {
 			written, c.written = position, position

@@ -34,12 +34,17 @@ type Route struct {
 	Arriving bool
 	// Frozen makes the slot's commands wait, as it is about to change its owner.
 	Frozen bool
+	// Surplus says that the keys which are here are stale copies.
+	Surplus bool
 	// Hidden keeps the slot's keys out of listings and counts.
 	Hidden bool
 }
 
 // Endpoint is a node's host and port as redirections name it, for clients without and with TLS.
 type Endpoint struct{ Plain, TLS string }
+
+// Owns reports whether this node's shard owns a slot.
+func (routes *Routes) Owns(slot slots.Slot) bool { return routes.Slots[slot].ours() }
 
 func (r *Route) ours() bool { return r != nil && r.Ours }
 

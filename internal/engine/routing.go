@@ -151,7 +151,7 @@ func (c *Call) plainlyServed(r *request) bool {
 // route judges the requests of one step. If the call holds no locks, it may take some.
 func (c *Call) route(requests ...request) (*Routes, routing, slots.Slot) {
 	if c.replaying() {
-		return nil, serve, 0
+		return c.routeReplayed(requests)
 	}
 	var d demand
 	for i := range requests {

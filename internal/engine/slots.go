@@ -30,9 +30,6 @@ func (c *Call) SlotKeys(slot slots.Slot) int64 {
 	return c.engine.keyspace.DB(0).SlotKeys(slot)
 }
 
-// Hidden reports whether a slot's keys are kept out of listings and counts.
-func (c *Call) Hidden(slot slots.Slot) bool { return c.engine.routes.Load().Slots[slot].hidden() }
-
 // VisibleKeys counts the keys of the selected database that are not hidden, in any mode.
 func (c *Call) VisibleKeys() int64 {
 	keys := c.Size(c.db).Keys

@@ -40,6 +40,7 @@ type Snapshot struct {
 
 	engine   *Engine
 	only     []slots.Slot
+	over     chan struct{} // closed once another may begin
 	dbs      []snapshotDB
 	dbOf     map[*keyspace.DB]int // the numbers that they had
 	captured *preserve.Spool      // the records that writers have captured
@@ -76,14 +77,29 @@ func (e *Engine) Exclusively(f func(c *Call)) {
 // holds no locks, and must go on to call Each. temp creates the files for what changes
 // meanwhile.
 func (e *Engine) BeginSnapshot(temp func() (preserve.File, error), atMark func()) (*Snapshot, error) {
-	return e.BeginSlotSnapshot(nil, temp, atMark)
+	e.snapshotQueue.Lock()
+	defer e.snapshotQueue.Unlock()
+	if e.slotSnapshot != nil {
+		<-e.slotSnapshot
+	}
+	return e.beginSnapshot(nil, temp, atMark)
 }
 
-// BeginSlotSnapshot is BeginSnapshot for some distinct slots of a cluster, or for nil for all data.
-// Its cost does not depend on the other slots, but its Sizes include them.
+// BeginSlotSnapshot is BeginSnapshot for some distinct slots of a cluster. Its cost does not depend
+// on the other slots, but its Sizes include them. It should be brief: a snapshot of all data waits for it.
 func (e *Engine) BeginSlotSnapshot(only []slots.Slot, temp func() (preserve.File, error), atMark func()) (*Snapshot, error) {
+	e.snapshotQueue.Lock()
+	defer e.snapshotQueue.Unlock()
+	s, err := e.beginSnapshot(only, temp, atMark)
+	if err == nil {
+		e.slotSnapshot = s.over
+	}
+	return s, err
+}
+
+func (e *Engine) beginSnapshot(only []slots.Slot, temp func() (preserve.File, error), atMark func()) (*Snapshot, error) {
 	s := &Snapshot{
-		engine: e, only: only, dbOf: map[*keyspace.DB]int{},
+		engine: e, only: only, over: make(chan struct{}), dbOf: map[*keyspace.DB]int{},
 		captured: preserve.NewSpool(temp), blocks: preserve.NewBlocks(e.arena, preserve.NewSpool(temp)),
 	}
 	err := ErrSnapshotRunning
@@ -311,6 +327,7 @@ func (r *snapshotReader) show(images io.Reader) {
 
 func (s *Snapshot) end() {
 	s.engine.Exclusively(func(*Call) { s.engine.snapshot = nil })
+	close(s.over)
 	s.captured.Close()
 	s.blocks.Close()
 	s.mu.Lock()

@@ -52,8 +52,11 @@ func (l *Layout) Check() error {
 }
 
 func (l *Layout) checkShard(s *Shard) error {
-	if err := s.Slots.check(); err != nil {
+	if err := errors.Join(s.Slots.check(), s.Surplus.check()); err != nil {
 		return err
+	}
+	if len(s.Slots.Intersect(s.Surplus)) > 0 {
+		return errors.New("it owns a surplus slot")
 	}
 	for _, id := range s.Members() {
 		if node := l.Node(id); node == nil || node.Shard != s.ID {

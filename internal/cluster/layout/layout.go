@@ -87,6 +87,9 @@ type Shard struct {
 	// SyncVersion rises whenever InSync is set.
 	SyncVersion uint64
 	Slots       Ranges `json:",omitempty"`
+	// Surplus is the slots that the shard has handed over, or has begun to copy, and does not own.
+	// Whatever it holds of them outside a move is a stale copy, and is deleted.
+	Surplus Ranges `json:",omitempty"`
 	// Migrating and Importing are the states of CLUSTER SETSLOT, sorted by slot.
 	Migrating []Handoff `json:",omitempty"`
 	Importing []Handoff `json:",omitempty"`

@@ -51,6 +51,8 @@ func (c BeginMove) apply(l *Layout) error {
 	}
 	move.Frozen = false
 	l.Moves = append(l.Moves, move)
+	target := l.Shard(move.Target)
+	target.Surplus = target.Surplus.Union(move.Slots)
 	return nil
 }
 

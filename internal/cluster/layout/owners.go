@@ -85,7 +85,7 @@ func (c SetSlot) apply(l *Layout) error {
 	case c.State > Importing || c.Peer == c.Shard:
 		return refuse(ErrInvalid, "A slot moves between two different shards")
 	case c.State == Importing:
-		list = &shard.Importing
+		list, shard.Surplus = &shard.Importing, shard.Surplus.Minus(only)
 	}
 	at, _ := findHandoff(*list, c.Slot)
 	*list = slices.Insert(slices.Clone(*list), at, Handoff{c.Slot, c.Peer})
@@ -124,12 +124,14 @@ func (c AssignSlot) apply(l *Layout) error {
 
 func (l *Layout) transfer(set Ranges, from, to *Shard) {
 	from.lose(set)
+	from.Surplus = from.Surplus.Union(set)
 	to.gain(set)
 	l.bump(to)
 }
 
 func (s *Shard) gain(set Ranges) {
 	s.Slots, s.Importing = s.Slots.Union(set), settled(s.Importing, set)
+	s.Surplus = s.Surplus.Minus(set)
 }
 
 func (s *Shard) lose(set Ranges) {

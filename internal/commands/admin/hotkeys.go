@@ -6,13 +6,12 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/slots"
 )
 
 const (
 	errSurveyRunning = resp.Error("ERR hotkey tracking session already in progress")
 	errSurveyNotOver = resp.Error("ERR hotkey tracking session in progress, stop tracking first")
-
-	lastSlot = 16383
 )
 
 func (w *watch) hotKeysRow() engine.Command {
@@ -48,6 +47,21 @@ func (o *surveyOptions) parseMetrics(c *engine.Call, p *engine.Parser) {
 	p.Require(o.cpu || o.net, resp.Error("ERR METRICS no valid metrics passed. Supported: CPU|NET"))
 }
 
+func (o *surveyOptions) parseSlots(c *engine.Call, p *engine.Parser) {
+	routes := c.Engine().Routes()
+	p.Require(routes != nil, resp.Error("ERR SLOTS parameter cannot be used in non-cluster mode"))
+	p.Require(o.slots == nil, resp.Error("ERR SLOTS parameter already specified"))
+	n := int(p.IntOr(1, slots.Count, resp.Error("ERR SLOTS count must be between 1 and 16384")))
+	p.Require(n <= p.Left(), resp.Error("ERR not enough slot numbers provided"))
+	for o.slots = new([slots.Count]bool); n > 0 && p.Err() == nil; n-- {
+		if slot := p.IntOr(0, slots.Count-1, resp.Error("ERR Invalid or out of range slot")); p.Err() == nil {
+			p.Require(routes.Owns(slots.Slot(slot)), resp.Errorf("slot %d not handled by this node", slot))
+			p.Require(!o.slots[slot], resp.Error("ERR duplicate slot number"))
+			o.slots[slot] = true
+		}
+	}
+}
+
 func parseSurvey(c *engine.Call) (surveyOptions, error) {
 	o, p := surveyOptions{count: 10, ratio: 1}, c.Parse(2)
 	for o.parseMetrics(c, &p); p.More(); {
@@ -59,7 +73,7 @@ func parseSurvey(c *engine.Call) (surveyOptions, error) {
 		case p.Option("SAMPLE"):
 			o.ratio = int(p.IntOr(1, math.MaxInt32, resp.Error("ERR SAMPLE ratio must be positive")))
 		case p.Option("SLOTS"):
-			p.Fail(resp.Error("ERR SLOTS parameter cannot be used in non-cluster mode"))
+			o.parseSlots(c, &p)
 		default:
 			p.Fail(engine.ErrSyntax)
 		}
@@ -118,12 +132,54 @@ func (w *watch) hotKeysGet(c *engine.Call) error {
 		c.Reply.Null()
 	} else {
 		c.Reply.Array(1)
-		s.reply(&c.Reply, momentOf(w.engine))
+		s.reply(&c.Reply, momentOf(w.engine), w.engine.Routes())
 	}
 	return nil
 }
 
-func (s *survey) reply(r *resp.Writer, until *moment) {
+// replySlots writes, as ranges, the slots that were asked for, or else all that the server has.
+func (s *survey) replySlots(r *resp.Writer, routes *engine.Routes) {
+	selected := func(slot slots.Slot) bool {
+		if s.slots != nil {
+			return s.slots[slot]
+		}
+		return routes == nil || routes.Owns(slot)
+	}
+	mark, ranges := r.Begin(), 0
+	for last := slots.Slot(0); last < slots.Count; last++ {
+		if first := last; selected(first) {
+			for last+1 < slots.Count && selected(last+1) {
+				last++
+			}
+			r.Array(1 + int(min(last-first, 1)))
+			if r.Int(int64(first)); last > first {
+				r.Int(int64(last))
+			}
+			ranges++
+		}
+	}
+	r.EndArray(mark, ranges)
+}
+
+func (s *survey) replyTotals(number func(label string, n int64)) {
+	sampled := s.slots != nil && s.ratio > 1
+	if sampled {
+		number("sampled-commands-selected-slots-us", s.sampled.nanos.Load()/int64(time.Microsecond))
+	}
+	if s.slots != nil {
+		number("all-commands-selected-slots-us", s.selected.nanos.Load()/int64(time.Microsecond))
+	}
+	number("all-commands-all-slots-us", s.all.nanos.Load()/int64(time.Microsecond))
+	if sampled {
+		number("net-bytes-sampled-commands-selected-slots", s.sampled.bytes.Load())
+	}
+	if s.slots != nil {
+		number("net-bytes-all-commands-selected-slots", s.selected.bytes.Load())
+	}
+	number("net-bytes-all-commands-all-slots", s.all.bytes.Load())
+}
+
+func (s *survey) reply(r *resp.Writer, until *moment, routes *engine.Routes) {
 	mark, pairs, active := r.Begin(), 0, int64(1)
 	if end := s.end.Load(); end != nil {
 		until, active = end, 0
@@ -144,12 +200,8 @@ func (s *survey) reply(r *resp.Writer, until *moment) {
 	number("tracking-active", active)
 	number("sample-ratio", int64(s.ratio))
 	name("selected-slots")
-	r.Array(1)
-	r.Array(2)
-	r.Int(0)
-	r.Int(lastSlot)
-	number("all-commands-all-slots-us", s.allNanos.Load()/int64(time.Microsecond))
-	number("net-bytes-all-commands-all-slots", s.allBytes.Load())
+	s.replySlots(r, routes)
+	s.replyTotals(number)
 	number("collection-start-time-unix-ms", s.start.at.UnixMilli())
 	number("collection-duration-ms", until.at.Sub(s.start.at).Milliseconds())
 	if s.cpu {

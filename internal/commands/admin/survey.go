@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/slots"
 	"github.com/sorrel-db/sorrel/internal/usage"
 )
 
@@ -13,8 +14,19 @@ import (
 type surveyOptions struct {
 	cpu, net bool
 	count    int
-	duration time.Duration // 0 for no end
-	ratio    int           // one command in so many is charged to its keys
+	duration time.Duration      // 0 for no end
+	ratio    int                // one command in so many is charged to its keys
+	slots    *[slots.Count]bool // nil for all
+}
+
+// costs adds up the commands that clients have sent.
+type costs struct{ nanos, bytes atomic.Int64 }
+
+func (t *costs) add(outcome engine.Outcome, bytes int64) {
+	if outcome.Outermost {
+		t.nanos.Add(int64(outcome.Elapsed))
+		t.bytes.Add(bytes)
+	}
 }
 
 // survey is one search for the keys that cost the most time or traffic.
@@ -23,7 +35,7 @@ type survey struct {
 	start moment
 	end   atomic.Pointer[moment] // nil while it runs
 
-	allNanos, allBytes atomic.Int64 // of every command, sampled or not
+	all, selected, sampled costs // of every command, of those on the slots, and of those that are charged
 
 	mu              sync.Mutex // guards the rest
 	byTime, byBytes ranking
@@ -50,13 +62,14 @@ func (s *survey) observe(c *engine.Call, outcome engine.Outcome) {
 		return
 	}
 	bytes := int64(engine.RequestBytes(c.Args) + outcome.ReplyBytes)
-	if outcome.Outermost {
-		s.allNanos.Add(int64(outcome.Elapsed))
-		s.allBytes.Add(bytes)
-	}
-	if c.Rand().IntN(s.ratio) != 0 {
+	s.all.add(outcome, bytes)
+	if slot, keyed := c.Slot(); s.slots != nil && (!keyed || !s.slots[slot]) {
 		return
 	}
+	if s.selected.add(outcome, bytes); c.Rand().IntN(s.ratio) != 0 {
+		return
+	}
+	s.sampled.add(outcome, bytes)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.places = c.Command().Locate(c.Args, s.places[:0])
