@@ -17,7 +17,6 @@ type excuses map[string]string
 
 var absentCommands = excuses{
 	"no replication": "failover psync replconf sync",
-	"no cluster":     "trimslots",
 }
 
 var absentFields = excuses{
@@ -25,8 +24,6 @@ var absentFields = excuses{
 		mem_replica_full_sync_buffer mem_replication_backlog mem_total_replication_buffers repl_backlog_first_byte_offset
 		repl_backlog_histlen repl_backlog_size second_repl_offset slave_expires_tracked_keys sync_full sync_partial_err sync_partial_ok
 		total_net_repl_input_bytes total_net_repl_output_bytes unexpected_error_replies`,
-	"no cluster": `mem_cluster_links mem_cluster_slot_migration_input_buffer mem_cluster_slot_migration_input_buffer_peak
-		mem_cluster_slot_migration_output_buffer`,
 	"nothing forks": `aof_last_cow_size current_cow_peak current_cow_size current_cow_size_age current_fork_perc module_fork_in_progress
 		module_fork_last_cow_size rdb_last_cow_size`,
 	"no main thread, I/O threads or single event loop": `#threads configured_hz eventloop_cycles eventloop_cycles_with_clients_processing

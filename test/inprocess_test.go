@@ -84,8 +84,8 @@ func benchmarkEngine(b *testing.B, start func(*testing.B) *engine.Engine) {
 		b.Run(workload.name, func(b *testing.B) {
 			e := start(b)
 			if e.Clustered() && strings.Count(workload.command, "%") > 1 {
-b.Skip("the keys are in several slots")
-}
+				b.Skip("the keys are in several slots")
+			}
 			e.ObserveFrom(10*time.Millisecond, true) // as a server does by default
 			encode := func(template string, key func() int) (batches [][]byte) {
 				for range keys / batch {

@@ -1,38 +1,104 @@
 package config
 
+import (
+	"errors"
+	"strings"
+	"time"
+	"unicode"
+)
+
 // Cluster holds the settings of a node of a cluster.
 type Cluster struct {
-	Enabled bool
+	Enabled             bool
+	TLS                 bool
+	Secret              string
+	File                string
+	Port                int
+	NodeTimeoutMs       int64
+	RequireFullCoverage bool
+	ReadsWhenDown       bool
+	ChannelsWhenDown    bool
+	NoFailover          bool
+	AnnounceIP          string
+	AnnouncePort        int
+	AnnounceTLSPort     int
+	AnnounceBusPort     int
+	Hostname            string
+	Name                string
+	EndpointType        string
+	SendLimitBytes      int64
+	SlotStats           []string
+	HandoffLagBytes     int64
+	WritePauseMs        int64
+	DrainMs             int64
+	ArchivedTasks       int
+}
+
+// NodeTimeout returns NodeTimeoutMs as a duration.
+func (c *Cluster) NodeTimeout() time.Duration { return milliseconds(c.NodeTimeoutMs) }
+
+// WritePauseTimeout returns WritePauseMs as a duration.
+func (c *Cluster) WritePauseTimeout() time.Duration { return milliseconds(c.WritePauseMs) }
+
+// DrainTimeout returns DrainMs as a duration.
+func (c *Cluster) DrainTimeout() time.Duration { return milliseconds(c.DrainMs) }
+
+// milliseconds stops at some weeks, so that multiples of the result do not overflow.
+func milliseconds(ms int64) time.Duration { return time.Duration(min(ms, maxInt32)) * time.Millisecond }
+
+// announced is a name or address that other nodes and clients are told. It has to fit a line of CLUSTER NODES.
+func announced(field *string, allowed func(r rune) bool, rule string) value {
+	const longest = 255
+	return newValue(field, "text", same, func(text string) (string, error) {
+		if len(text) > longest {
+			return "", errors.New("Hostnames must be less than 256 characters") //nolint:staticcheck // Redis's wording
+		}
+		if strings.ContainsFunc(text, func(r rune) bool { return !allowed(r) }) {
+			return "", errors.New(rule)
+		}
+		return text, nil
+	})
+}
+
+func hostName(field *string) value {
+	return announced(field, func(r rune) bool {
+		return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '.')
+	}, "Hostnames may only contain alphanumeric characters, hyphens or dots")
+}
+
+func announcedWord(field *string) value {
+	return announced(field, func(r rune) bool { return r > ' ' && r != ',' && r != '=' }, "the value contains an invalid character")
 }
 
 func clusterSettings(config *Config) []*setting {
 	c := &config.Cluster
 	return []*setting{
 		works("cluster-enabled", "no", boolean(&c.Enabled), "Runs the server as a node of a cluster.").with(immutable),
-		dormant("cluster-config-file", "nodes.conf", text(new(string)), "The file in which a node keeps its identity and the layout.").with(immutable),
-		dormant("cluster-port", "0", integer(new(int), 0, maxPort), "The port of the cluster bus; 0 is `port` plus 10000.").with(immutable),
-		dormant("cluster-node-timeout", "15000", integer(new(int64), 0, maxInt64), "Milliseconds of silence after which a node is suspected to have failed."),
-		dormant("cluster-require-full-coverage", "yes", boolean(new(bool)), "Stops the whole cluster while any slot is unserved."),
-		dormant("cluster-allow-reads-when-down", "no", boolean(new(bool)), "Serves reads while the cluster is down."),
-		dormant("cluster-allow-pubsubshard-when-down", "yes", boolean(new(bool)), "Serves shard channels while the cluster is down."),
+		works("cluster-config-file", "nodes.conf", text(&c.File), "The file in which a node keeps its identity and the layout.").with(immutable),
+		works("cluster-port", "0", integer(&c.Port, 0, maxPort), "The port of the cluster bus; 0 is `port` plus 10000.").with(immutable),
+		works("cluster-secret", "", text(&c.Secret), "What nodes must know to use the cluster bus. If it is empty, `masterauth` stands in, and then `requirepass`.").with(sensitive),
+		works("cluster-node-timeout", "15000", integer(&c.NodeTimeoutMs, 0, maxInt64), "Milliseconds of silence after which a node is suspected to have failed."),
+		works("cluster-require-full-coverage", "yes", boolean(&c.RequireFullCoverage), "Stops the whole cluster while any slot is unserved."),
+		works("cluster-allow-reads-when-down", "no", boolean(&c.ReadsWhenDown), "Serves reads while the cluster is down."),
+		works("cluster-allow-pubsubshard-when-down", "yes", boolean(&c.ChannelsWhenDown), "Serves shard channels while the cluster is down."),
 		dormant("cluster-allow-replica-migration", "yes", boolean(new(bool)), "Lets a replica move to a primary that has none."),
 		dormant("cluster-migration-barrier", "1", integer(new(int), 0, maxInt32), "How many replicas must stay behind when one moves."),
-		dormant("cluster-replica-no-failover", "no", boolean(new(bool)), "Keeps this replica from taking over by itself.").alias("cluster-slave-no-failover"),
+		works("cluster-replica-no-failover", "no", boolean(&c.NoFailover), "Keeps this replica from taking over by itself.").alias("cluster-slave-no-failover"),
 		dormant("cluster-replica-validity-factor", "10", integer(new(int), 0, maxInt32), "For how many node timeouts a replica may be cut off and still take over; 0 is no limit.").alias("cluster-slave-validity-factor"),
-		dormant("cluster-announce-ip", "", text(new(string)), "The address at which others reach this node."),
-		dormant("cluster-announce-port", "0", integer(new(int), 0, maxPort), "The port at which clients reach this node."),
-		dormant("cluster-announce-tls-port", "0", integer(new(int), 0, maxPort), "The port at which TLS clients reach this node."),
-		dormant("cluster-announce-bus-port", "0", integer(new(int), 0, maxPort), "The port at which other nodes reach this node's bus."),
-		dormant("cluster-announce-hostname", "", text(new(string)), "The host name that this node reports."),
-		dormant("cluster-announce-human-nodename", "", text(new(string)), "A readable name for this node in logs."),
-		dormant("cluster-preferred-endpoint-type", "ip", oneOf(new(string), "ip", "hostname", "unknown-endpoint"), "How redirections name a node."),
-		dormant("cluster-link-sendbuf-limit", "0", size(new(int64), 0, maxInt64), "The most unsent data on one bus link; 0 is no limit."),
-		dormant("cluster-slot-stats-enabled", "no", someOf(new([]string), "no", "yes", "cpu", "net", "mem"), "Which costs are counted for each slot."),
+		works("cluster-announce-ip", "", announcedWord(&c.AnnounceIP), "The address at which others reach this node."),
+		works("cluster-announce-port", "0", integer(&c.AnnouncePort, 0, maxPort), "The port at which clients reach this node."),
+		works("cluster-announce-tls-port", "0", integer(&c.AnnounceTLSPort, 0, maxPort), "The port at which TLS clients reach this node."),
+		works("cluster-announce-bus-port", "0", integer(&c.AnnounceBusPort, 0, maxPort), "The port at which other nodes reach this node's bus."),
+		works("cluster-announce-hostname", "", hostName(&c.Hostname), "The host name that this node reports."),
+		works("cluster-announce-human-nodename", "", announcedWord(&c.Name), "A readable name for this node in logs."),
+		works("cluster-preferred-endpoint-type", "ip", oneOf(&c.EndpointType, "ip", "hostname", "unknown-endpoint"), "How redirections name a node."),
+		works("cluster-link-sendbuf-limit", "0", size(&c.SendLimitBytes, 0, maxInt64), "The most messages, in bytes, that wait for one other node; 0 is 64 MB."),
+		works("cluster-slot-stats-enabled", "no", someOf(&c.SlotStats, "no", "yes", "cpu", "net", "mem"), "Which costs are counted for each slot."),
 		notBuilt("cluster-compatibility-sample-ratio", "0", integer(new(int), 0, 100), "The percentage of commands checked for whether a cluster could run them."),
-		dormant("cluster-slot-migration-handoff-max-lag-bytes", "1048576", size(new(int64), 0, maxInt64), "The lag below which a slot migration pauses writes to finish."),
-		dormant("cluster-slot-migration-write-pause-timeout", "10000", integer(new(int64), 0, maxInt64), "Milliseconds that this pause may last."),
-		dormant("cluster-slot-migration-sync-buffer-drain-timeout", "60000", integer(new(int64), 0, maxInt64), "Milliseconds that the target of a migration has to catch up.").with(hidden),
-		dormant("cluster-slot-migration-max-archived-tasks", "32", integer(new(int), 1, maxInt32), "How many finished migrations are remembered.").with(hidden),
-		dormant("cluster-ping-interval", "0", integer(new(int64), 0, maxInt64), "Milliseconds between pings on the bus; 0 derives it from the node timeout.").with(hidden),
+		works("cluster-slot-migration-handoff-max-lag-bytes", "1048576", size(&c.HandoffLagBytes, 0, maxInt64), "The lag below which a slot migration pauses writes to finish."),
+		works("cluster-slot-migration-write-pause-timeout", "10000", integer(&c.WritePauseMs, 0, maxInt64), "Milliseconds that this pause may last."),
+		works("cluster-slot-migration-sync-buffer-drain-timeout", "60000", integer(&c.DrainMs, 0, maxInt64), "Milliseconds that the target of a migration has to catch up, and that either side may be silent.").with(hidden),
+		works("cluster-slot-migration-max-archived-tasks", "32", integer(&c.ArchivedTasks, 1, maxInt32), "How many finished migrations are remembered.").with(hidden),
+		noEffect("cluster-ping-interval", "0", integer(new(int64), 0, maxInt64), "Milliseconds between the pings of Redis's bus.").with(hidden),
 	}
 }

@@ -30,7 +30,7 @@ func tlsSettings(c *Config) []*setting {
 		works("tls-auth-clients", "yes", oneOf(&t.AuthClients, "no", "yes", "optional"), "Whether a TLS client must show a certificate."),
 		works("tls-auth-clients-user", "off", oneOf(&c.TLSUserField, "CN", "off"), "The field of a client's certificate that names its ACL user."),
 		works("tls-replication", "no", boolean(&c.TLSReplication), "Makes a replica reach its primary, and a sentinel its servers and peers, over TLS."),
-		dormant("tls-cluster", "no", boolean(new(bool)), "Runs the cluster bus over TLS."),
+		works("tls-cluster", "no", boolean(&c.Cluster.TLS), "Runs the cluster bus over TLS."),
 		works("tls-protocols", "", text(&t.Protocols), "The versions of TLS on offer; empty for `TLSv1.2 TLSv1.3`."),
 		works("tls-ciphers", "", text(&t.Ciphers), "The ciphers on offer up to TLS 1.2, as an OpenSSL cipher list."),
 		works("tls-ciphersuites", "", text(&t.CipherSuites), "The cipher suites on offer in TLS 1.3; a list that leaves out one of the three usual ones is refused."),

@@ -30,7 +30,7 @@ func (e *Engine) mayEvict() bool { return e.Paused() == NoPause && e.refusal.Loa
 // admitMemory makes room before a client's request, and refuses it if it may need more
 // and there is none. The call holds no locks.
 func (c *Call) admitMemory(rules *memoryRules, r *request) error {
-	if c.engine.excess(rules) <= 0 || c.replaying() || !c.engine.mayEvict() {
+	if c.engine.excess(rules) <= 0 || c.replaying() && !c.session.imports || !c.engine.mayEvict() {
 		return nil
 	}
 	flags, size := r.cmd.Flags, int64(0)
@@ -138,7 +138,7 @@ func (c *Call) evict(victim *candidate, rules *memoryRules) (freed int64) {
 		return 0
 	}
 	defer k.Close()
-	if k.Access() != victim.access || rules.Volatile && k.Deadline() == 0 {
+	if k.Access() != victim.access || c.engine.arriving(k.Hash()) || rules.Volatile && k.Deadline() == 0 {
 		return 0
 	}
 	c.writing, c.victims.fruitless = true, 0

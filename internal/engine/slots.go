@@ -131,3 +131,30 @@ func (c *Call) randomInSlot(slot slots.Slot) uint64 {
 	}
 	return c.addresses[c.rng.IntN(len(c.addresses))]
 }
+
+// LetGo releases the shards of a command that has the turn and has changed nothing, so that a long
+// survey holds nobody up. Within a transaction or script they stay held.
+func (c *Call) LetGo() {
+	if !c.Nested() {
+		c.locks.keepTurn = true
+		c.unlock()
+		c.locks.keepTurn = false
+	}
+}
+
+// FlushUnasked deletes all keys, if there are any, as no client's doing. The caller holds no locks.
+func (e *Engine) FlushUnasked() {
+	e.Exclusively(func(c *Call) {
+		if c.Size(0).Keys > 0 {
+			c.Flush(0, false)
+			c.effects.entry(c, 0, "FLUSHDB")
+			c.effects.command = commandEffects{}
+		}
+	})
+}
+
+// ClusterUsage is what being a node costs a server.
+type ClusterUsage struct {
+	Connections, LinkBytes                    int64
+	ExportBytes, ImportBytes, ImportPeakBytes int64
+}

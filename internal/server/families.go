@@ -32,7 +32,6 @@ func DataFamilies() []engine.Family {
 	return []engine.Family{
 		arrays.Family(),
 		bitmaps.Family(),
-		admin.ClusterFamily(),
 		admin.WaitFamily(),
 		catalog.Family(),
 		connection.Family(),

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/cluster"
+	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/commands/access"
 	"github.com/sorrel-db/sorrel/internal/commands/admin"
 	"github.com/sorrel-db/sorrel/internal/commands/messaging"
@@ -34,8 +36,11 @@ const quickLoad = 200 * time.Millisecond
 type Options struct {
 	// Listener, if not nil, is used in place of the port setting.
 	Listener net.Listener
-	Clock    func() time.Time
-	Log      *slog.Logger
+	// BusListener, if not nil, is used in place of the cluster-port setting, and DialBus reaches other nodes' buses.
+	BusListener net.Listener
+	DialBus     bus.Dialer
+	Clock       func() time.Time
+	Log         *slog.Logger
 	// FS is the file system of the data directory; nil is the real one.
 	FS vfs.FS
 	// JournalSizes overrides the sizes of the journal's files.
@@ -58,6 +63,7 @@ type Server struct {
 	keeper     *persistence.Keeper
 	duty       duty
 	sentinel   *sentinel.Sentinel // nil unless the server is one
+	node       *cluster.Node      // nil outside a cluster
 	log        *slog.Logger
 	loops      loops
 	buffers    bufferPool
@@ -100,14 +106,23 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	s.keeper = persistence.New(e, persistence.Options{FS: opts.FS, Sizes: opts.JournalSizes, Libraries: s.scripts, Stop: s.stop})
 	s.duty = s.keeper
 	s.admin, s.supervisor = admin.New(e, s), cmp.Or(opts.Supervisor, service.Unsupervised)
-	e.Start(s.chooseDuty(append(slices.Concat(DataFamilies(), s.keeper.Families(), opts.Families), s.scripts.Family(), s.admin.Family(), access.Family(e)))...)
+	if e.Clustered() {
+		s.node = cluster.NewNode()
+	}
+	e.Start(s.chooseDuty(append(slices.Concat(DataFamilies(), cluster.Families(s.node), s.keeper.Families(), opts.Families), s.scripts.Family(), s.admin.Family(), access.Family(e)))...)
 	if err := access.Configure(e); err != nil {
 		s.Close()
 		return nil, err
 	}
 	s.loops.start(s)
 	if err = errors.Join(s.listen(opts.Listener), s.startHTTP(), s.startProfiler()); err == nil {
+		err = s.openCluster(opts)
+	}
+	if err == nil {
 		err = s.duty.Start()
+	}
+	if err == nil && s.node != nil {
+		err = s.node.Start()
 	}
 	if err == nil {
 		err = s.awaitLoad(time.After(quickLoad))
@@ -215,6 +230,9 @@ func (s *Server) Close() {
 		}
 		if s.profiler != nil {
 			_ = s.profiler.Close()
+		}
+		if s.node != nil {
+			s.node.Close()
 		}
 		s.goroutines.Wait()
 		s.loops.stop()

@@ -19,7 +19,7 @@ func Start(t testing.TB, args ...string) *testserver.Server {
 	return StartWith(t, server.Options{}, args...)
 }
 
-// StartWith is Start with options, of which it sets the listener.
+// StartWith is Start with options, to which it adds the listeners that they lack.
 func StartWith(t testing.TB, opts server.Options, args ...string) *testserver.Server {
 	t.Helper()
 	srv, err := Launch(t, opts, append([]string{"--dir", t.TempDir(), "--save", ""}, args...)...)
@@ -37,8 +37,11 @@ func Launch(t testing.TB, opts server.Options, args ...string) (*server.Server, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	if opts.Listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-		t.Fatal(err)
+	if opts.Listener == nil {
+		opts.Listener = listen(t)
+	}
+	if opts.BusListener == nil && store.Current().Cluster.Enabled && store.Current().Cluster.Port == 0 {
+		opts.BusListener = listen(t)
 	}
 	if opts.Log == nil {
 		opts.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
@@ -49,4 +52,13 @@ func Launch(t testing.TB, opts server.Options, args ...string) (*server.Server, 
 	}
 	t.Cleanup(srv.Close)
 	return srv, srv.AwaitLoad()
+}
+
+func listen(t testing.TB) net.Listener {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
 }

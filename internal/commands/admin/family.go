@@ -29,6 +29,7 @@ type Host interface {
 	Persistence() Persistence
 	Supervisor() string
 	ScriptUsage() engine.ScriptUsage
+	ClusterUsage() engine.ClusterUsage
 }
 
 // Persistence is what these commands need of the part that keeps the data on disk.

@@ -43,7 +43,7 @@ var sections = []section{
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},
 	{"Latencystats", false, (*report).latencies},
-	{"Cluster", true, func(r *report) { r.int("cluster_enabled", 0) }},
+	{"Cluster", true, (*report).cluster},
 	{"Keyspace", true, (*report).keyspace},
 	{"Keysizes", true, (*report).keySizes},
 }
@@ -111,6 +111,22 @@ func newRunID() string {
 	return hex.EncodeToString(id[:])
 }
 
+func (r *report) cluster() {
+	enabled := int64(0)
+	if r.c.Engine().Clustered() {
+		enabled = 1
+	}
+	r.int("cluster_enabled", enabled)
+}
+
+func (r *report) clusterMemory() {
+	usage := r.host.ClusterUsage()
+	r.int("mem_cluster_slot_migration_output_buffer", usage.ExportBytes)
+	r.int("mem_cluster_slot_migration_input_buffer", usage.ImportBytes)
+	r.int("mem_cluster_slot_migration_input_buffer_peak", usage.ImportPeakBytes)
+	r.int("mem_cluster_links", usage.LinkBytes)
+}
+
 func (r *report) modules() {
 	for _, m := range r.c.Engine().Modules() {
 		r.field("module", fmt.Sprintf("name=%s,ver=%d,api=1,filters=0,usedby=[],using=[],options=[]", m.Name, m.Version))
@@ -121,7 +137,7 @@ func (r *report) clients() {
 	e := r.c.Engine()
 	r.int("connected_clients", int64(e.SessionCount()))
 	r.int("maxclients", int64(r.c.Config().MaxClients))
-	r.int("cluster_connections", 0)
+	r.int("cluster_connections", r.host.ClusterUsage().Connections)
 	input, output := r.gauges.largestBuffers(r.census())
 	r.int("client_recent_max_input_buffer", input)
 	r.int("client_recent_max_output_buffer", output)

@@ -88,6 +88,7 @@ func (r *report) memoryInUse() {
 	}
 	r.int("mem_not_counted_for_evict", use.NotCounted)
 	r.int("mem_clients_normal", use.Clients)
+	r.clusterMemory()
 	r.int("mem_tracking", use.Tracking)
 	r.field("mem_allocator", "sorrel")
 }

@@ -113,7 +113,7 @@ func (l *loading) run(replayer replayer, from journal.Location, b *batch) error 
 }
 
 // ErrFewDatabases is the cause of the error for a command that the engine has no database for.
-var ErrFewDatabases = errors.New("a command uses a database beyond the setting 'databases', which has to be raised")
+var ErrFewDatabases = errors.New("a command uses a database beyond the setting 'databases', which has to be raised; in a cluster it is always 1")
 
 // unrepeatable explains a Replayer's error.
 func unrepeatable(err error) error {

@@ -159,7 +159,7 @@ func (c *cutter) note(e *rdb.Entry) {
 		}
 	case rdb.OpSelect:
 		if c.db = int(e.DB); e.DB >= uint64(c.databases) {
-			c.in.Fail(fmt.Errorf("%w: the file uses number %d, but the setting databases is %d", ErrDatabase, e.DB, c.databases))
+			c.in.Fail(fmt.Errorf("%w: the file uses number %d, but the setting databases is %d (it is 1 in a cluster, whose keys are all in database 0)", ErrDatabase, e.DB, c.databases))
 		}
 	}
 	c.in.Release()

@@ -1,0 +1,229 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/cluster/migration"
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/slots"
+)
+
+const (
+	// reviewInterval is how often a node looks at what depends on the passing of time.
+	reviewInterval = 250 * time.Millisecond
+	// joinGrace is for how long a lone node that has joined or founded a cluster trusts the layout
+	// with which it did so, before Raft has confirmed it.
+	joinGrace = 5 * time.Second
+)
+
+// Options are a node's surroundings.
+type Options struct {
+	MemberOptions
+	// Loaded is closed once the data is being served.
+	Loaded <-chan struct{}
+	// Offset returns the server's position in its shard's replication stream.
+	Offset func() int64
+}
+
+// Node is a server's part in a cluster. Its methods may be called concurrently.
+type Node struct {
+	*Member
+	// Failover, which is set before Start, makes this replica its shard's primary. force does without
+	// the primary's consent, and takeover also without the certainty that no write is lost.
+	Failover func(ctx context.Context, force, takeover bool) error
+
+	mover     *migration.Mover
+	forwarder *forwarder
+	offsets   offsets
+	meetings  meetings
+	reviews   chan struct{}
+	// routed is the view by which the engine routes.
+	routed atomic.Pointer[routedView]
+	// refreshing is held to put a view in force, and guards loneAt.
+	refreshing sync.Mutex
+	loneAt     time.Time
+}
+
+type routedView struct {
+	*view
+	replaced chan struct{}
+}
+
+// NewNode returns a node that is yet to be opened. Its commands may be registered already.
+func NewNode() *Node { return &Node{reviews: make(chan struct{}, 1)} }
+
+// Open reads or creates the node's file. The engine has been started, and has no clients yet.
+func (n *Node) Open(e *engine.Engine, opts Options) (err error) {
+	if n.Member, err = OpenMember(e, opts.MemberOptions); err != nil {
+		return err
+	}
+	n.mover = migration.New(migration.Options{Node: (*movingNode)(n), Engine: e, Bus: n.Bus()})
+	n.forwarder = newForwarder(e, n.Bus(), n.view)
+	n.offsets.open(n.Member, opts.Offset)
+	n.serveHandoffs()
+	e.SetForwarder(n.forwarder)
+	meter := func(cfg *config.Config) { e.MeterSlots(counts(&cfg.Cluster, "cpu") || counts(&cfg.Cluster, "net")) }
+	meter(e.Settings().Current())
+	e.Settings().OnUndoableChange(func(old, next *config.Config) (undo func(), _ error) {
+		meter(next)
+		time.AfterFunc(time.Millisecond, n.review)
+		return func() { meter(old) }, nil
+	})
+	n.refresh()
+	n.Go(n.follow)
+	n.Go(n.forwarder.run)
+	n.Go(func(ctx context.Context) {
+		select {
+		case <-opts.Loaded:
+			n.adoptKeys(ctx)
+			n.mover.Run(ctx)
+		case <-ctx.Done():
+		}
+	})
+	return nil
+}
+
+// Close stops the node, if it has been opened.
+func (n *Node) Close() {
+	if n.Member != nil {
+		n.Member.Close()
+	}
+}
+
+func (n *Node) view() *view { return n.routed.Load().view }
+
+func (n *Node) review() {
+	select {
+	case n.reviews <- struct{}{}:
+	default:
+	}
+}
+
+// follow keeps the routes true to the control plane. It runs apart from Raft, which a long script
+// must not hold up.
+func (n *Node) follow(ctx context.Context) {
+	ticker := time.NewTicker(reviewInterval)
+	defer ticker.Stop()
+	for {
+		_, changed := n.Watch()
+		n.refresh()
+		select {
+		case <-changed:
+		case <-n.reviews:
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// look returns the newest view, which may not be in force yet.
+func (n *Node) look() *view {
+	// These are read first, so that the layout is no older than what they vouch for.
+	v := &view{current: n.Current(), inQuorum: n.InQuorum(), settings: &n.engine.Settings().Current().Cluster}
+	v.self, v.Layout = n.Snapshot()
+	for _, node := range v.Nodes {
+		if n.Suspected(node.ID) {
+			v.suspects = append(v.suspects, node.ID)
+		}
+	}
+	return v
+}
+
+// refresh puts the newest view in force. The caller holds none of the engine's locks.
+func (n *Node) refresh() *view {
+	n.refreshing.Lock()
+	defer n.refreshing.Unlock()
+	v, old := n.look(), n.routed.Load()
+	if v.Cluster == "" {
+		n.loneAt = time.Now()
+	} else if time.Since(n.loneAt) < joinGrace && !n.Forgotten() {
+		v.current, v.inQuorum = true, true
+	}
+	if old != nil && old.same(v) {
+		return old.view
+	}
+	n.engine.SetRoutes(v.routes())
+	n.routed.Store(&routedView{v, make(chan struct{})})
+	if old != nil {
+		if close(old.replaced); old.down() != v.down() {
+			n.engine.Log().Info("The cluster's state has changed", "serving", !v.down())
+		}
+	}
+	return v
+}
+
+func (v *view) same(other *view) bool {
+	return v.Layout == other.Layout && v.self == other.self && v.settings == other.settings &&
+		v.current == other.current && v.inQuorum == other.inQuorum && slices.Equal(v.suspects, other.suspects)
+}
+
+// commit makes a change and puts it in force. The caller holds none of the engine's locks.
+func (n *Node) commit(ctx context.Context, change layout.Change) error {
+	err := n.Propose(ctx, change)
+	n.refresh()
+	return err
+}
+
+// adoptKeys accounts for the loaded keys that lie outside the node's slots. A lone node takes the
+// slots of all its keys, which is how a server that stood alone becomes a cluster.
+func (n *Node) adoptKeys(ctx context.Context) {
+	v := n.view()
+	var strayed []slots.Slot
+	n.engine.Exclusively(func(c *engine.Call) {
+		for slot := range slots.Slot(slots.Count) {
+			_, importing := v.shard().ImportingFrom(slot)
+			if c.SlotKeys(slot) > 0 && !importing && !v.shard().Slots.Contains(slot) && !v.shard().Surplus.Contains(slot) {
+				strayed = append(strayed, slot)
+			}
+		}
+	})
+	switch log := n.engine.Log(); {
+	case len(strayed) == 0 || !v.leads():
+	case len(v.Nodes) > 1:
+		log.Warn("The data has keys in slots that this node does not own; they are kept and not served", "slots", len(strayed), "first", strayed[0])
+	default:
+		err := n.commit(ctx, layout.AddSlots{Shard: v.shard().ID, Slots: layout.SlotsOf(strayed...)})
+		log.Warn("The data has keys in slots that have no owner, so this node takes those", "slots", len(strayed), "error", err)
+	}
+}
+
+// Usage describes what the cluster costs this node.
+func (n *Node) Usage() (usage engine.ClusterUsage) {
+	if n.routed.Load() == nil {
+		return usage
+	}
+	for _, link := range n.Bus().Links() {
+		usage.Connections++
+		usage.LinkBytes += int64(link.QueuedBytes)
+	}
+	stats := n.mover.Stats()
+	usage.LinkBytes += int64(n.forwarder.queuedBytes())
+	usage.ExportBytes, usage.ImportBytes, usage.ImportPeakBytes = stats.OutputBytes, stats.InputBytes, stats.InputPeakBytes
+	return usage
+}
+
+// movingNode is a node as migration sees it.
+type movingNode Node
+
+func (n *movingNode) ID() layout.NodeID { return n.routed.Load().self }
+
+func (n *movingNode) Routed() (*layout.Layout, bool, <-chan struct{}) {
+	r := n.routed.Load()
+	return r.Layout, r.current, r.replaced
+}
+
+func (n *movingNode) Commit(ctx context.Context, change layout.Change) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	ctx, cancel := context.WithTimeout(ctx, commandLimit)
+	defer cancel()
+	return (*Node)(n).commit(ctx, change)
+}
