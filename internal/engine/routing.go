@@ -23,7 +23,7 @@ const (
 	errScriptSlots        = resp.Error("ERR Script attempted to access keys that do not hash to the same slot")
 	errScriptNotLocal     = resp.Error("ERR Script attempted to access a non local key in a cluster node")
 	errScriptUnassigned   = resp.Error("ERR Script attempted to access a slot not served")
-	errScriptDown         = resp.Error("ERR Script attempted to access a key while the cluster is down")
+	errScriptDown         = resp.Error("ERR Script attempted to execute a command while the cluster is down")
 	errScriptDownToWrites = resp.Error("ERR Script attempted to execute a write command while the cluster is down and readonly")
 )
 

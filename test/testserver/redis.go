@@ -9,6 +9,8 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +83,11 @@ func launch(t testing.TB, program string, args []string) (*Server, error) {
 		return nil, err
 	}
 	cmd := exec.Command(program, "--bind", host, "--port", port, "--save", "", "--dir", t.TempDir())
+	if slices.Contains(args, "--cluster-enabled") { // whose default port may not exist
+		bus := listen(t)
+		cmd.Args = append(cmd.Args, "--cluster-port", strconv.Itoa(bus.Addr().(*net.TCPAddr).Port))
+		bus.Close()
+	}
 	cmd.Args = append(cmd.Args, args...)
 	cmd.SysProcAttr = dieWithParent()
 	output, err := cmd.StdoutPipe()
