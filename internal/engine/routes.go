@@ -147,7 +147,7 @@ func (c *Call) dismiss(s *shard, routes *Routes, lost *slotBits) {
 	for _, q := range s.waiters {
 		for element := q.waiters.Front(); element != nil; element = element.Next() {
 			w := element.Value.(*waiter)
-			d := demand{slot: keyspace.SlotOf(w.hashes[0]), any: true, writes: w.cmd.Flags&Write != 0}
+			d := demand{slot: keyspace.SlotOf(w.hashes[0]), any: true, keyed: true, writes: w.cmd.Flags&Write != 0}
 			if r := routes.Slots[d.slot]; r != nil && r.Importing && !routes.Down {
 				continue
 			}
