@@ -17,6 +17,7 @@ type Scratch struct {
 	frontier, best heap
 	starts, within []Match
 	tie            float64 // a distance that has turned up several times
+	bound          float64 // of a scan: what is farther is no match
 	ties           int
 
 	rows     [][]byte

@@ -64,8 +64,7 @@ func (x *Index) Search(m *arena.Mem, s *Scratch, q *Query) []Match {
 			return s.results(q)
 		}
 	}
-	s.open(m, x)
-	s.best = s.best[:0]
+	s.open(m, x).beginScan(q)
 	var batch [scanBatch]ID
 	for from := 0; from < x.Len() && !q.stops(); from += scanBatch {
 		for i := range batch {
@@ -84,21 +83,29 @@ func (x *Index) PrefersScan(passing, effort int) bool {
 
 // SearchAmong is an exact Search of some vectors.
 func (x *Index) SearchAmong(m *arena.Mem, s *Scratch, q *Query, ids []ID) []Match {
-	s.open(m, x)
-	for s.best = s.best[:0]; len(ids) > 0 && !q.stops(); ids = ids[min(scanBatch, len(ids)):] {
+	for s.open(m, x).beginScan(q); len(ids) > 0 && !q.stops(); ids = ids[min(scanBatch, len(ids)):] {
 		s.consider(q, ids[:min(scanBatch, len(ids))])
 	}
 	return s.results(q)
 }
 
+// In a scan best is a plain list, which is cut back whenever it has doubled. Among equally near
+// vectors those with the lowest IDs are thus kept.
+func (s *Scratch) beginScan(q *Query) {
+	if s.best, s.bound = s.best[:0], math.Inf(1); q.Ranged {
+		s.bound = q.Radius
+	}
+}
+
 func (s *Scratch) consider(q *Query, ids []ID) {
 	for _, m := range s.measure(q.Row, ids) {
-		switch {
-		case q.Ranged && m.Distance > q.Radius:
-		case len(s.best) >= q.Count && m.Distance >= s.best[0].Distance:
-		case q.accepts(m.ID):
-			s.best.offer(m, q.Count)
+		if m.Distance <= s.bound && q.accepts(m.ID) {
+			s.best = append(s.best, m)
 		}
+	}
+	if len(s.best)/2 > q.Count {
+		s.best = s.results(q)
+		s.bound = s.best[q.Count-1].Distance
 	}
 }
 

@@ -91,18 +91,8 @@ func (s *Scratch) mend(group []ID, level int) {
 
 // rescue finds links for a node that has none on a level.
 func (s *Scratch) rescue(id ID, level int) {
-	if level > s.index.TopLevel(s.mem) {
-		return
+	if level <= s.index.TopLevel(s.mem) {
+		s.descend(s.vector(id), level)
+		s.weaveLevel(id, level, rescueEffort)
 	}
-	q := Query{Row: s.vector(id)}
-	if s.descend(q.Row, level); s.best[0].ID == id {
-		if id == s.index.entry {
-			return
-		}
-		s.best[0] = s.measureOne(q.Row, s.index.entry)
-	}
-	s.explore(&q, rescueEffort, level)
-	s.forget()
-	s.best.sort()
-	s.attach(id, level)
 }

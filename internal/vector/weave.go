@@ -4,22 +4,32 @@ import (
 	"slices"
 )
 
-// weave links a node that has no links into the graph.
+// weave links a node into the graph.
 func (s *Scratch) weave(id ID, effort int) {
 	x := s.index
-	q := Query{Row: s.vector(id)}
 	own, top := x.Level(s.mem, id), x.TopLevel(s.mem)
-	s.descend(q.Row, own)
+	s.descend(s.vector(id), own)
 	for level := min(own, top); level >= 0; level-- {
-		s.unseen([]ID{id})
-		s.explore(&q, max(effort, int(x.M)), level)
-		s.forget()
-		s.best.sort()
-		s.attach(id, level)
+		s.weaveLevel(id, level, effort)
 	}
 	if own > top {
 		x.entry = id
 	}
+}
+
+// weaveLevel links a node to what a search from best finds, and leaves that in best.
+func (s *Scratch) weaveLevel(id ID, level, effort int) {
+	x := s.index
+	q := Query{Row: s.vector(id)}
+	// The node itself is no place to start from if it has no links.
+	if len(s.best) == 0 || len(s.best) == 1 && s.best[0].ID == id && id != x.entry {
+		s.best = append(s.best[:0], s.measureOne(q.Row, x.entry))
+	}
+	s.explore(&q, max(effort, int(x.M)), level)
+	s.forget()
+	s.best.sort()
+	s.best = slices.DeleteFunc(s.best, func(m Match) bool { return m.ID == id })
+	s.attach(id, level)
 }
 
 // fewLinks is the number of links below which a node is given any that can be had, and loses none.
@@ -39,13 +49,10 @@ func (s *Scratch) attach(id ID, level int) {
 		}
 	}
 	for _, c := range s.best {
-		links := s.links(id, level)
-		if len(links) >= x.fewLinks() {
+		if len(s.links(id, level)) >= x.fewLinks() {
 			return
 		}
-		if !slices.Contains(links, c.ID) {
-			s.connect(id, c, level)
-		}
+		s.connect(id, c, level)
 	}
 }
 
@@ -72,6 +79,9 @@ func (s *Scratch) hidden(c Match, neighbours []Match) bool {
 
 // connect links two nodes, unless one is full and would rather keep the links that it has.
 func (s *Scratch) connect(a ID, b Match, level int) bool {
+	if slices.Contains(s.links(a, level), b.ID) {
+		return true
+	}
 	lostByA, ok := s.sacrifice(a, b, level)
 	if !ok {
 		return false
