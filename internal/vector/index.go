@@ -169,3 +169,12 @@ func (x *Index) Walk(m *arena.Mem, cursor uint64, v *arena.Visitor, visit func(l
 	}
 	return 0
 }
+
+// Bytes returns about how much memory the index holds, in constant time.
+func (x *Index) Bytes() int64 {
+	row := x.vectors.width + x.nodes.width
+	if x.M > 0 {
+		row += x.ground.width + uint32(x.listBytes(1))/(min(x.M, levelOdds)-1)
+	}
+	return int64(x.Len()) * int64(row)
+}
