@@ -15,15 +15,11 @@ import (
 // excuses lists names, between spaces, under the reason why one server has them and the other not.
 type excuses map[string]string
 
-var absentCommands = excuses{
-	"no replication": "failover psync replconf sync",
-}
+var absentCommands = excuses{}
 
 var absentFields = excuses{
-	"no replication": `instantaneous_input_repl_kbps instantaneous_output_repl_kbps master_replid master_replid2 mem_clients_slaves
-		mem_replica_full_sync_buffer mem_replication_backlog mem_total_replication_buffers repl_backlog_first_byte_offset
-		repl_backlog_histlen repl_backlog_size second_repl_offset slave_expires_tracked_keys sync_full sync_partial_err sync_partial_ok
-		total_net_repl_input_bytes total_net_repl_output_bytes unexpected_error_replies`,
+	"a full sync is staged on disk":    "mem_replica_full_sync_buffer",
+	"only a writable replica has them": "slave_expires_tracked_keys",
 	"nothing forks": `aof_last_cow_size current_cow_peak current_cow_size current_cow_size_age current_fork_perc module_fork_in_progress
 		module_fork_last_cow_size rdb_last_cow_size`,
 	"no main thread, I/O threads or single event loop": `#threads configured_hz eventloop_cycles eventloop_cycles_with_clients_processing

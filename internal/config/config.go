@@ -105,6 +105,8 @@ type Config struct {
 	ShutdownOnSigint      []string
 	ShutdownOnSigterm     []string
 
+	Replication Replication
+
 	// Dir is absolute. The other paths are as given, and relative ones are
 	// relative to Dir.
 	Dir         string

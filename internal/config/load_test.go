@@ -155,8 +155,8 @@ func TestUnbuiltFeaturesAreRefused(t *testing.T) {
 			continue
 		}
 		asking := ""
-		for _, candidate := range []string{"yes", "1", "60 1", "save", "systemd"} {
-			if s.parse(candidate) == nil {
+		for _, candidate := range []string{"yes", "no", "1", "60 1", "save", "systemd"} {
+			if s.parse(candidate) == nil && s.checkBuilt() != nil {
 				asking = candidate
 			}
 		}

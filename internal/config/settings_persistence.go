@@ -43,11 +43,11 @@ func (t *table) settle() {
 }
 
 // Shutdown holds the options of SHUTDOWN that matter to the data.
-type Shutdown struct{ Save, NoSave, Force bool }
+type Shutdown struct{ Save, NoSave, Force, Now bool }
 
 // ShutdownOf reads the value of shutdown-on-sigint or shutdown-on-sigterm.
 func ShutdownOf(words []string) Shutdown {
-	return Shutdown{slices.Contains(words, "save"), slices.Contains(words, "nosave"), slices.Contains(words, "force")}
+	return Shutdown{slices.Contains(words, "save"), slices.Contains(words, "nosave"), slices.Contains(words, "force"), slices.Contains(words, "now")}
 }
 
 // SaveRule asks for a snapshot once Seconds have passed and Changes were made.

@@ -21,7 +21,7 @@ func processSettings(c *Config) []*setting {
 		noEffect("hide-user-data-from-log", "no", boolean(new(bool)), "Keeps keys and values out of Redis's crash reports."),
 		works("daemonize", "no", boolean(&c.Daemonize), "Moves the server to the background at start.").with(immutable),
 		works("supervised", "no", oneOf(&c.Supervised, "upstart", "systemd", "auto", "no"), "Tells the service manager when the server is ready.").with(immutable),
-		dormant("shutdown-timeout", "10", integer(new(int), 0, maxInt32), "Seconds that a shutdown waits for replicas to catch up."),
+		works("shutdown-timeout", "10", integer(&c.Replication.ShutdownTimeout, 0, maxInt32), "Seconds that a shutdown waits for replicas to catch up."),
 		works("shutdown-on-sigint", "default", shutdownOptions(&c.ShutdownOnSigint), "The `SHUTDOWN` options that SIGINT implies."),
 		works("shutdown-on-sigterm", "default", shutdownOptions(&c.ShutdownOnSigterm), "The `SHUTDOWN` options that SIGTERM implies."),
 		works("oom-score-adj", "no", oneOf(&c.OOMScoreAdj, "no", "yes", "relative", "absolute"), "Changes how readily Linux kills the server when memory runs out."),

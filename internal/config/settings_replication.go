@@ -5,34 +5,53 @@ import (
 	"strings"
 )
 
+// Replication is the settings of primaries and replicas.
+type Replication struct {
+	// Primary is a host and a port, or nil on a primary.
+	Primary                  []string
+	User, Password           string
+	ReadOnly, ServeStale     bool
+	Priority                 int
+	Announced                bool
+	AnnounceIP               string
+	AnnouncePort             int
+	SetAsideFiles            int
+	MinReplicas, MaxLag      int
+	BacklogBytes, BacklogTTL int64
+	Timeout, PingPeriod      int // seconds, as are MaxLag, BacklogTTL and ShutdownTimeout
+	ShutdownTimeout          int
+}
+
 func replicationSettings(c *Config) []*setting {
+	r := &c.Replication
 	return []*setting{
-		notBuilt("replicaof", "", primaryAddress(new([]string)), "The primary that this server follows.").alias("slaveof").with(immutable),
-		dormant("masterauth", "", text(new(string)), "The password that a replica gives its primary.").with(sensitive),
-		dormant("masteruser", "", text(new(string)), "The ACL user that a replica logs in as.").with(sensitive),
-		dormant("replica-read-only", "yes", boolean(new(bool)), "Makes a replica refuse its clients' writes.").alias("slave-read-only"),
-		dormant("replica-serve-stale-data", "yes", boolean(new(bool)), "Lets a replica answer while it is cut off from its primary.").alias("slave-serve-stale-data"),
-		dormant("replica-priority", "100", integer(new(int), 0, maxInt32), "Sentinel promotes the replica with the lowest number, and never one with 0.").alias("slave-priority"),
-		dormant("replica-announced", "yes", boolean(new(bool)), "Lets Sentinel list this replica to clients."),
-		dormant("replica-announce-ip", "", text(new(string)), "The address that a replica reports as its own.").alias("slave-announce-ip"),
-		dormant("replica-announce-port", "0", integer(new(int), 0, maxPort), "The port that a replica reports as its own.").alias("slave-announce-port"),
-		dormant("replica-ignore-maxmemory", "yes", boolean(new(bool)), "Leaves eviction to the primary.").alias("slave-ignore-maxmemory"),
-		dormant("replica-ignore-disk-write-errors", "no", boolean(new(bool)), "Keeps a replica applying writes that it cannot store on disk."),
-		dormant("replica-full-sync-buffer-limit", "0", size(new(int64), 0, maxInt64), "How much of the primary's stream a replica holds back during a full sync."),
-		notBuilt("min-replicas-to-write", "0", integer(new(int), 0, maxInt32), "Refuses writes while fewer healthy replicas are attached.").alias("min-slaves-to-write"),
-		dormant("min-replicas-max-lag", "10", integer(new(int), 0, maxInt32), "Seconds of silence after which a replica no longer counts as healthy.").alias("min-slaves-max-lag"),
-		dormant("repl-backlog-size", "1048576", size(new(int64), 1, maxInt64), "How much recent history is kept for replicas that reconnect."),
-		dormant("repl-backlog-ttl", "3600", integer(new(int64), 0, maxInt64), "Seconds without a replica after which that history is dropped; 0 is never."),
-		dormant("repl-timeout", "60", integer(new(int), 1, maxInt32), "Seconds of silence after which a replication link counts as broken."),
-		dormant("repl-ping-replica-period", "10", integer(new(int), 1, maxInt32), "Seconds between a primary's pings to its replicas.").alias("repl-ping-slave-period"),
-		dormant("repl-disable-tcp-nodelay", "no", boolean(new(bool)), "Lets TCP gather small writes to replicas into larger packets."),
-		dormant("repl-diskless-sync", "yes", boolean(new(bool)), "Streams a full sync without writing a file first."),
-		dormant("repl-diskless-sync-delay", "5", integer(new(int), 0, maxInt32), "Seconds that a full sync waits for more replicas to share it."),
-		dormant("repl-diskless-sync-max-replicas", "0", integer(new(int), 0, maxInt32), "The number of waiting replicas that ends that wait early."),
-		dormant("repl-diskless-load", "disabled", oneOf(new(string), "disabled", "on-empty-db", "swapdb", "flushdb"), "When a replica loads a full sync straight from the socket."),
-		dormant("repl-rdb-channel", "yes", boolean(new(bool)), "Sends a full sync over a connection of its own.").with(hidden),
-		dormant("rdb-del-sync-files", "no", boolean(new(bool)), "Deletes the snapshot of a full sync when persistence is off."),
-		dormant("propagation-error-behavior", "ignore", oneOf(new(string), "ignore", "panic", "panic-on-replicas"), "What happens when a replicated or replayed command fails."),
+		works("replicaof", "", primaryAddress(&r.Primary), "The primary that this server follows. `REPLICAOF` changes it.").alias("slaveof").with(immutable),
+		works("masterauth", "", text(&r.Password), "The password that a replica gives its primary.").with(sensitive),
+		works("masteruser", "", text(&r.User), "The ACL user that a replica logs in as.").with(sensitive),
+		works("replica-read-only", "yes", boolean(&r.ReadOnly), "Makes a replica refuse its clients' writes.").alias("slave-read-only"),
+		works("replica-serve-stale-data", "yes", boolean(&r.ServeStale), "Lets a replica answer while it is cut off from its primary.").alias("slave-serve-stale-data"),
+		works("replica-priority", "100", integer(&r.Priority, 0, maxInt32), "Sentinel promotes the replica with the lowest number, and never one with 0.").alias("slave-priority"),
+		works("replica-announced", "yes", boolean(&r.Announced), "Lets Sentinel list this replica to clients."),
+		works("replica-announce-ip", "", text(&r.AnnounceIP), "The address that a replica reports as its own.").alias("slave-announce-ip"),
+		works("replica-announce-port", "0", integer(&r.AnnouncePort, 0, maxPort), "The port that a replica reports as its own.").alias("slave-announce-port"),
+		works("replica-set-aside-files", "3", integer(&r.SetAsideFiles, 0, 1000), "How many snapshots are kept of data that a full sync has discarded; 0 writes none."),
+		notBuilt("replica-ignore-maxmemory", "yes", boolean(new(bool)), "Leaves eviction to the primary.").alias("slave-ignore-maxmemory"),
+		notBuilt("replica-ignore-disk-write-errors", "no", boolean(new(bool)), "Keeps a replica applying writes that it cannot store on disk."),
+		noEffect("replica-full-sync-buffer-limit", "0", size(new(int64), 0, maxInt64), "How much of the primary's stream a replica holds back during a full sync."),
+		works("min-replicas-to-write", "0", integer(&r.MinReplicas, 0, maxInt32), "Refuses writes while fewer replicas have acknowledged lately.").alias("min-slaves-to-write"),
+		works("min-replicas-max-lag", "10", integer(&r.MaxLag, 0, maxInt32), "Seconds of silence after which a replica no longer counts for that.").alias("min-slaves-max-lag"),
+		works("repl-backlog-size", "1048576", size(&r.BacklogBytes, 1, maxInt64), "How much recent history is kept in memory for replicas that reconnect."),
+		works("repl-backlog-ttl", "3600", integer(&r.BacklogTTL, 0, maxInt64), "Seconds without a replica after which that history is dropped; 0 is never."),
+		works("repl-timeout", "60", integer(&r.Timeout, 1, maxInt32), "Seconds of silence after which a replication link counts as broken."),
+		works("repl-ping-replica-period", "10", integer(&r.PingPeriod, 1, maxInt32), "Seconds between a primary's pings to its replicas.").alias("repl-ping-slave-period"),
+		noEffect("repl-disable-tcp-nodelay", "no", boolean(new(bool)), "Lets TCP gather small writes to replicas into larger packets."),
+		noEffect("repl-diskless-sync", "yes", boolean(new(bool)), "Streams a full sync without writing a file first."),
+		noEffect("repl-diskless-sync-delay", "5", integer(new(int), 0, maxInt32), "Seconds that a full sync waits for more replicas to share it."),
+		noEffect("repl-diskless-sync-max-replicas", "0", integer(new(int), 0, maxInt32), "The number of waiting replicas that ends that wait early."),
+		noEffect("repl-diskless-load", "disabled", oneOf(new(string), "disabled", "on-empty-db", "swapdb", "flushdb"), "When a replica loads a full sync straight from the socket."),
+		noEffect("repl-rdb-channel", "yes", boolean(new(bool)), "Sends a full sync over a connection of its own.").with(hidden),
+		noEffect("rdb-del-sync-files", "no", boolean(new(bool)), "Deletes the snapshot of a full sync when persistence is off."),
+		noEffect("propagation-error-behavior", "ignore", oneOf(new(string), "ignore", "panic", "panic-on-replicas"), "What happens when a replicated command fails. Here the replica always syncs afresh."),
 		works("sentinel", "", lineList(&c.SentinelLines, "words", 0), "As a flag, runs a [sentinel](sentinel.md); as a line, configures it.").with(directive | sensitive),
 	}
 }

@@ -162,6 +162,17 @@ func (s *Store) set(pairs []Pair, local bool) error {
 	if err != nil || len(targets) == 0 {
 		return err
 	}
+	return s.assign(targets, pairs)
+}
+
+// Record changes a setting that clients change by another command than CONFIG SET.
+func (s *Store) Record(name, value string) error {
+	s.change.Lock()
+	defer s.change.Unlock()
+	return s.assign([]*setting{s.table.find(name)}, []Pair{{Name: name, Value: value}})
+}
+
+func (s *Store) assign(targets []*setting, pairs []Pair) error {
 	next, commit, err := s.stage(targets, pairs)
 	if err != nil {
 		return err

@@ -40,6 +40,9 @@ type Wait struct {
 	// Until, if not nil, runs on a goroutine of its own, whose context ends with the wait. When
 	// it returns, the wait ends with its error or, for nil, as if it had timed out.
 	Until func(ctx context.Context) error
+	// Watch, if not nil, is the cheaper way for what needs no goroutine: it is given a function that
+	// ends the wait as if it had timed out, and returns one that is called when the wait is over.
+	Watch func(end func()) (stop func())
 }
 
 // CanBlock reports whether the command may block, which it may not inside a
@@ -68,7 +71,7 @@ type waiter struct {
 	resp3   bool
 	muted   bool // the client wants no reply
 	timer   *time.Timer
-	cancel  context.CancelFunc // of Until
+	cancel  context.CancelFunc // of Until or Watch
 	seats   []seat             // guarded by the waiter's shards; empty once it has left its queues
 
 	// mu makes serving, timing out and disconnecting exclude each other.
@@ -126,6 +129,8 @@ func (c *Call) suspend(r *request) {
 		var ctx context.Context
 		ctx, w.cancel = context.WithCancel(context.Background())
 		go func() { w.end(w.Until(ctx)) }()
+	} else if w.Watch != nil {
+		w.cancel = w.Watch(func() { w.end(nil) })
 	}
 	s.attention.Store(true)
 }
@@ -229,6 +234,9 @@ func (c *Call) resume() {
 	}
 	if w.muted {
 		c.Reply.Truncate(start)
+	}
+	if w.err == errDemoted { //nolint:errorlint // never wrapped
+		s.CloseAfterReply()
 	}
 }
 

@@ -52,7 +52,8 @@ type runner struct {
 	adminAllowed atomic.Bool
 
 	mu       sync.Mutex // also guards changes of the engine's refusal
-	standing *Refusal   // the refusal apart from a busy script's
+	reasons  [reasons]error
+	standing *refusal // their chain, which lacks only a busy script's refusal
 }
 
 func (r *runner) resetAlarm() {
@@ -128,16 +129,16 @@ func (e *Engine) publishRefusal() {
 	case r.state.Load()&scriptBusy == 0:
 		e.refusal.Store(r.standing)
 	case r.script.Function:
-		e.refusal.Store(&Refusal{Err: errBusyFunction, busy: true, next: r.standing})
+		e.refusal.Store(r.standing.behind(busyScript, errBusyFunction))
 	default:
-		e.refusal.Store(&Refusal{Err: errBusyScript, busy: true, next: r.standing})
+		e.refusal.Store(r.standing.behind(busyScript, errBusyScript))
 	}
 }
 
 // Busy returns the BUSY error while a script is busy.
 func (e *Engine) Busy() error {
-	if f := e.refusal.Load(); f != nil && f.busy {
-		return f.Err
+	if f := e.refusal.Load(); f != nil && f.reason == busyScript {
+		return f.err
 	}
 	return nil
 }

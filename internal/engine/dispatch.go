@@ -49,6 +49,13 @@ func (c *Call) run(r *request, turn bool) {
 		c.finish()
 		return
 	}
+	if c.engine.IsReplica() {
+		if err := c.readmit(r); err != nil {
+			c.finish()
+			c.reject(r, err)
+			return
+		}
+	}
 	if c.invoke(r) && !s.postponed {
 		c.suspend(r)
 	}

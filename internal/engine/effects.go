@@ -29,6 +29,9 @@ func (k *Key) Changed(class config.EventClass, event string) {
 	k.call.Changed()
 	k.countAs(k.SizeClass())
 	k.touchChanged()
+	if c := k.call; c.engine.IsReplica() && !c.replaying() && !c.effects.command.unasked {
+		k.noteOwnWrite()
+	}
 	k.announce(class, event)
 	if e := &k.call.effects; len(e.subkeys) > 0 {
 		e.dropSubkeys()

@@ -57,13 +57,15 @@ type Engine struct {
 	guard       guard
 	types       keyspace.Types
 	expireParts [record.MaxKinds]func(k *Key, limit int)
+	ownClock    [record.MaxKinds]bool
 	hooks       [record.MaxKinds]Hooks
 	journal     atomic.Pointer[Journal] // changed under all shards, as are the next two
 	snapshot    *Snapshot
 	phases      slotBits               // of the records that no snapshot has yet to save
 	routes      atomic.Pointer[Routes] // nil outside a cluster
 	forwarder   Forwarder
-	refusal     atomic.Pointer[Refusal]
+	refusal     atomic.Pointer[refusal]
+	replicas    atomic.Pointer[Guarantee]
 	feeds       atomic.Pointer[[]*SlotFeed] // nil if there is none; changed under all shards
 	listener    EventListener
 	flushedAll  func(*Call)
@@ -82,6 +84,7 @@ type Engine struct {
 	sweepPaused atomic.Bool
 	observation observation
 	pause       pauseState
+	role        roleState
 	leases      [keyspace.Shards]map[keyName]*lease // each guarded by its shard
 	// readings holds, under each shard, the keys that may be being read without it.
 	readings [keyspace.Shards][]*reading
@@ -164,6 +167,8 @@ type Family struct {
 	// parts of the value whose deadline has passed, and says what changed as a handler
 	// does. The engine calls it before any handler sees the key, and from the sweep.
 	ExpireParts func(k *Key, limit int)
+	// OwnClock says that ExpireParts journals nothing, so that a replica has to call it too.
+	OwnClock bool
 	// Hooks are for the keys of Type.
 	Hooks Hooks
 }
@@ -174,7 +179,7 @@ func (e *Engine) Start(families ...Family) {
 	for _, f := range families {
 		if f.Type != nil {
 			e.types[f.Type.Kind], e.expireParts[f.Type.Kind] = f.Type, f.ExpireParts
-			e.hooks[f.Type.Kind] = f.Hooks
+			e.hooks[f.Type.Kind], e.ownClock[f.Type.Kind] = f.Hooks, f.OwnClock
 		}
 		for _, cmd := range f.Commands {
 			e.commands.add(cmd, nil, &f)

@@ -25,7 +25,9 @@ func evictionPatience(tenacity int, ticksPerMs int64) int64 {
 }
 
 // mayEvict reports whether the server is in a state to delete keys of its own accord.
-func (e *Engine) mayEvict() bool { return e.Paused() == NoPause && e.refusal.Load() == nil }
+func (e *Engine) mayEvict() bool {
+	return e.Paused() == NoPause && e.Refused() == nil && !e.IsReplica()
+}
 
 // admitMemory makes room before a client's request, and refuses it if it may need more
 // and there is none. The call holds no locks.
@@ -121,7 +123,7 @@ func (c *Call) evictSome(rules *memoryRules, bytes int64) (freed int64, ok bool)
 		c.agreeOnTime()
 	}
 	for ; len(v.chosen) > 0 && next().shard == shard && freed < bytes; v.chosen = v.chosen[:len(v.chosen)-1] {
-		if held && c.engine.Paused() == NoPause && len(c.effects.garbage) == 0 {
+		if held && !c.engine.frozen() && len(c.effects.garbage) == 0 {
 			freed += c.evict(next(), rules)
 		}
 	}

@@ -17,11 +17,3 @@ func (e *Engine) Inspect(ctx context.Context, look func(c *Call)) {
 
 // HasTurn reports whether the call may use the methods that take every shard.
 func (c *Call) HasTurn() bool { return c.locks.turn }
-
-// Refused returns the error with which writes, or all commands, are being turned away.
-func (e *Engine) Refused() error {
-	if f := e.refusal.Load(); f != nil {
-		return f.Err
-	}
-	return nil
-}

@@ -12,11 +12,7 @@ type Journal interface {
 	// held, so the order of the calls is a valid order of the changes. It copies what
 	// it keeps, and returns the position after the step.
 	Append(step Step) int64
-	// Await returns once all up to a position, or to the end if that is earlier, is as
-	// safe as the settings promise. It fails if that can never be, or cancel is closed.
-	Await(position int64, cancel <-chan struct{}) error
-	// Safe returns a position up to which Await would not wait.
-	Safe() int64
+	Guarantee
 }
 
 // Step is the changes of one atomic step.
@@ -49,7 +45,7 @@ type Entry struct {
 // Journaling reports whether there is a journal, for a handler that can otherwise
 // spare itself the gathering of an entry.
 func (c *Call) Journaling() bool {
-	return c.engine.journal.Load() != nil && (!c.replaying() || c.session.imports)
+	return c.engine.journal.Load() != nil && (!c.replaying() || c.session.imports) && !c.engine.IsReplica()
 }
 
 // Journal begins a journal entry with a command's name. A command that changes
@@ -106,12 +102,16 @@ func (e *Engine) SetJournal(j Journal) {
 		e.journal.Store(&j)
 		return
 	}
+	e.forgetPositions()
+	e.journal.Store(nil)
+	e.journalForFeeds()
+}
+
+func (e *Engine) forgetPositions() {
 	for i := range e.shards {
 		e.shards[i].written = 0
 	}
 	e.mailDependsOn.Store(0)
-	e.journal.Store(nil)
-	e.journalForFeeds()
 }
 
 // commit appends the step's entries to the journal, and makes the client's output wait
@@ -168,29 +168,6 @@ func (c *Call) EndUnseen() {
 
 // Written returns the journal's position after the client's last write.
 func (c *Call) Written() int64 { return c.written }
-
-// DependsOn returns the journal position for which the client's output may have to wait, or 0.
-func (s *Session) DependsOn() int64 {
-	if j := s.engine.journal.Load(); j == nil || s.dependsOn <= (*j).Safe() {
-		s.dependsOn = 0
-	}
-	return s.dependsOn
-}
-
-// AwaitSafety returns true once all that the client's output shows is safe. If that cannot
-// be, the client is dropped, as it can be told neither that its write stands nor that it
-// does not.
-func (s *Session) AwaitSafety() bool {
-	if s.dependsOn == 0 {
-		return true
-	}
-	if j := s.engine.journal.Load(); j != nil && (*j).Await(s.dependsOn, s.killed) != nil {
-		s.Kill()
-		return false
-	}
-	s.dependsOn = 0
-	return true
-}
 
 // Bytes adds arguments.
 func (e *Entry) Bytes(args ...[]byte) *Entry {

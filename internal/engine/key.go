@@ -171,12 +171,9 @@ func (k *Key) expire(limit int) {
 			k.Clear()
 			return
 		}
-		k.Delete()
-		c.stats.Expired++
-		k.announce(config.EventExpired, "expired")
-		c.effects.entry(c, k.db, "DEL").Bytes(k.Name)
+		k.removeExpired()
 	} else if expireParts := c.engine.expireParts[k.Kind()]; expireParts != nil {
-		if due := k.partsDue(); due != 0 && due < c.now && c.expires() && c.mayExpireParts() {
+		if due := k.partsDue(); due != 0 && due < c.now && c.expiresParts(k.Kind()) {
 			// This is no part of what the running command changes or journals.
 			outer, db := c.effects.command, c.db
 			c.db, c.effects.command.unasked = k.db, true
@@ -186,6 +183,21 @@ func (k *Key) expire(limit int) {
 			c.effects.command, c.db = outer, db
 		}
 	}
+}
+
+func (k *Key) removeExpired() {
+	c := k.call
+	k.Delete()
+	c.stats.Expired++
+	k.announce(config.EventExpired, "expired")
+	c.effects.entry(c, k.db, "DEL").Bytes(k.Name)
+}
+
+func (c *Call) expiresParts(kind record.Kind) bool {
+	if e := c.engine; e.ownClock[kind] && e.IsReplica() {
+		return !e.Loading()
+	}
+	return c.expires() && c.mayExpireParts()
 }
 
 // partsDue returns when a part of the value next expires, or 0.
@@ -202,7 +214,7 @@ func (k *Key) partsDue() (due int64) {
 // have expired, and reports whether any are left.
 func (c *Call) expireSomeParts(keys keyLister) (left bool) {
 	keys.eachKey(func(name []byte, hash uint64) {
-		if !left && c.engine.shards[keyspace.ShardOf(hash)].bulky && c.engine.Paused() == NoPause && c.expires() {
+		if !left && c.engine.shards[keyspace.ShardOf(hash)].bulky && !c.engine.frozen() && c.expires() {
 			k := c.find(c.db, name, hash)
 			if k.Exists() && k.partsDue() != 0 {
 				k.expire(sweepParts)

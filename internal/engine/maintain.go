@@ -98,7 +98,12 @@ func (j *janitor) attendToUrgent() {
 
 func (j *janitor) sweep() {
 	j.sweptAt = time.Now()
-	if j.engine.sweepPaused.Load() || j.engine.refusal.Load() != nil {
+	if j.engine.sweepPaused.Load() || j.engine.Refused() != nil {
+		return
+	}
+	if j.engine.IsReplica() {
+		j.sweepOwn()
+		j.flushStats()
 		return
 	}
 	for db := range j.engine.keyspace.Used() {
@@ -112,7 +117,7 @@ func (j *janitor) sweep() {
 }
 
 func (j *janitor) sweepStep(t *keyspace.Table) (done bool) {
-	if !t.SweepDue(j.now) || j.engine.Paused() != NoPause {
+	if !t.SweepDue(j.now) || j.engine.frozen() {
 		return true
 	}
 	started := cpu.Ticks()

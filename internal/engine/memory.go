@@ -210,7 +210,7 @@ func (e *Engine) evictClients(limit int64) {
 	}
 	var all []sized
 	for _, s := range e.Sessions() {
-		if s.Modes()&NoEvict == 0 && !s.Replaying {
+		if s.Modes()&NoEvict == 0 && !s.Replaying && s.Peer() == NoPeer {
 			all = append(all, sized{s, s.accounted.Load()})
 		}
 	}

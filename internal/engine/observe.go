@@ -96,7 +96,7 @@ func (c *Call) notice(ticks int64, replyStart int, blocked bool) {
 	if costs := o.slotCosts.Load(); costs != nil && !c.InScript() && !c.replaying() {
 		costs.charge(c, elapsed, replyStart)
 	}
-	if int64(elapsed) >= o.from.Load() && o.observer != nil && !c.session.Replaying && (c.serving != nil || !c.session.postponed) {
+	if int64(elapsed) >= o.from.Load() && o.observer != nil && c.session.ID != 0 && (c.serving != nil || !c.session.postponed) {
 		o.observer(c, Outcome{Elapsed: elapsed, ReplyBytes: c.outputAfter(replyStart), Outermost: c.depth == 0, Blocked: blocked})
 	}
 }

@@ -23,9 +23,9 @@ const (
 type pauseState struct {
 	level atomic.Int32
 
-	mu      sync.Mutex // guards the rest, and changes of level
-	held    bool       // by Hold, which outranks what clients ask for
-	asked   Pause      // by clients
+	mu      sync.Mutex        // guards the rest, and changes of level
+	held    [PauseAll + 1]int // how many holds of each level are in force
+	asked   Pause             // by clients
 	until   time.Time
 	timer   *time.Timer
 	waiting map[*Session]struct{}
@@ -65,12 +65,15 @@ func (p *pauseState) lift(onlyIfDue bool) {
 	p.relax()
 }
 
-// relax lets the postponed commands try again, unless the server itself holds them.
+// relax lets the postponed commands try again.
 func (p *pauseState) relax() {
-	if p.held {
-		return
+	level := p.asked
+	for held, count := range p.held {
+		if count > 0 {
+			level = max(level, Pause(held))
+		}
 	}
-	p.level.Store(int32(p.asked))
+	p.level.Store(int32(level))
 	p.retry()
 }
 
@@ -83,20 +86,20 @@ func (p *pauseState) retry() {
 	p.waiting = nil
 }
 
-// Hold pauses all commands until release is called, whatever clients pause and unpause. The
-// caller holds no locks, and no other hold is in force.
-func (e *Engine) Hold() (release func()) {
+// Hold pauses commands until release is called, whatever clients pause and unpause. The caller
+// holds no locks.
+func (e *Engine) Hold(level Pause) (release func()) {
 	p := &e.pause
 	e.Exclusively(func(*Call) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.held = true
-		p.level.Store(int32(PauseAll))
+		p.held[level]++
+		p.level.Store(max(p.level.Load(), int32(level)))
 	})
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.held = false
+		p.held[level]--
 		p.relax()
 	}
 }
@@ -150,13 +153,16 @@ func (r *request) mayWrite() bool {
 	return r.cmd.Flags&(Write|MayReplicate) != 0 && (r.cmd.WritesIf == nil || r.cmd.WritesIf(r.args))
 }
 
-// keepsExpired reports whether an expired key has to stay. The only writes that run during
-// a pause are those of the step that began it, and they need the key gone.
+// frozen reports whether the server must delete nothing of its own accord.
+func (e *Engine) frozen() bool { return e.Paused() != NoPause || e.IsReplica() }
+
+// keepsExpired reports whether an expired key has to stay. The only writes that get here are
+// those of the step that began a pause and of a writable replica, and they need the key gone.
 func (c *Call) keepsExpired() bool {
-	return c.engine.Paused() != NoPause && (c.depth == 0 || c.request.cmd.Flags&Write == 0)
+	return c.engine.frozen() && (c.depth == 0 || c.request.cmd.Flags&Write == 0)
 }
 
-// mayExpireParts precedes the removal of expired parts of a value. During a pause a read
+// mayExpireParts precedes the removal of expired parts of a value. When frozen, a read
 // must not see them, yet they have to stay: they are removed for the length of the command,
 // which then takes that back.
 func (c *Call) mayExpireParts() bool {

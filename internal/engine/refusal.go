@@ -2,58 +2,112 @@ package engine
 
 import "slices"
 
-// Refusal is a state in which the server turns some commands away before they run.
-// Meanwhile the sweep expires nothing.
-type Refusal struct {
-	// Err is the reply.
-	Err error
-	// Loading refuses all commands without the Loading flag. Otherwise it is writes that
-	// are refused.
-	Loading bool
+// Reason says why commands are refused. Each has one owner, and of several that are in force
+// the first that concerns a command gives the reply.
+type Reason int
 
-	busy bool     // it is a busy script's, and refuses commands without the AllowBusy flag
-	next *Refusal // what applies to those that it lets through
+// The reasons. Unless noted, they refuse writes.
+const (
+	// DiskFault is for writes that could not be kept.
+	DiskFault Reason = iota
+	// FewReplicas is for writes that too few replicas would get.
+	FewReplicas
+	readOnly
+	// StaleData refuses all commands without the Stale flag.
+	StaleData
+	// LoadingData refuses all commands without the Loading flag.
+	LoadingData
+	reasons
+	// busyScript comes before the others, and refuses all commands without the AllowBusy flag.
+	busyScript
+)
+
+// refusal is a link in the chain of the reasons in force.
+type refusal struct {
+	reason Reason
+	err    error
+	next   *refusal
+	// These sum up the chain from here on.
+	loading bool
+	unfit   error // why the server is not fit to serve
 }
 
-// Refuse starts a refusal, or for nil ends it. Commands that were admitted just before
-// still run. A session that is replaying is never refused.
-// Neither is a script that has begun to write, which would be left half done.
-func (e *Engine) Refuse(refusal *Refusal) {
-	e.runner.mu.Lock()
-	defer e.runner.mu.Unlock()
-	e.runner.standing = refusal
+func (f *refusal) behind(reason Reason, err error) *refusal {
+	link := &refusal{reason: reason, err: err, next: f, loading: reason == LoadingData}
+	if f != nil {
+		link.loading, link.unfit = link.loading || f.loading, f.unfit
+	}
+	if reason != FewReplicas && reason != readOnly {
+		link.unfit = err
+	}
+	return link
+}
+
+// Refuse starts turning commands away with an error, or for nil ends that. Commands that were
+// admitted just before still run. A session that is replaying is never refused. Neither is a
+// script that has begun to write, which would be left half done.
+func (e *Engine) Refuse(reason Reason, err error) {
+	r := &e.runner
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil && r.reasons[reason] == nil {
+		return
+	}
+	r.reasons[reason], r.standing = err, nil
+	for reason, err := range slices.Backward(r.reasons[:]) {
+		if err != nil {
+			r.standing = r.standing.behind(Reason(reason), err)
+		}
+	}
 	e.publishRefusal()
 }
 
-// Loading reports whether a refusal says that data is being loaded. Meanwhile nothing expires
-// and no blocked command is served, since the rest of a journal may have other plans for a key.
+// Refused returns the error with which a fault, a load or a busy script turns commands away.
+// Meanwhile the sweep expires nothing, and nothing is evicted.
+func (e *Engine) Refused() error {
+	if f := e.refusal.Load(); f != nil {
+		return f.unfit
+	}
+	return nil
+}
+
+// Loading reports whether data is being loaded. Meanwhile nothing expires and no blocked command
+// is served, since the rest of a journal may have other plans for a key.
 func (e *Engine) Loading() bool {
 	f := e.refusal.Load()
-	return f != nil && f.Loading
+	return f != nil && f.loading
 }
 
 // expires reports whether the call removes what it finds past its deadline.
 func (c *Call) expires() bool { return !c.replaying() && !c.engine.Loading() }
 
-func (f *Refusal) check(c *Call, r *request) error {
-	if f.busy {
-		if r.cmd.Flags&AllowBusy == 0 && !c.InScript() && !c.session.Replaying {
-			return f.Err
-		}
-		f = f.next
-	}
-	if f == nil || c.InScript() && c.script.wrote {
+func (f *refusal) check(c *Call, r *request) error {
+	if c.session.Replaying || c.InScript() && c.script.wrote {
 		return nil
 	}
-	refuses := func(r request) bool {
-		if f.Loading {
-			return r.cmd.Flags&Loading == 0
+	flags, shared := r.cmd.Flags, r.cmd.Flags
+	if tx := c.session.tx; tx != nil && r.cmd.Name == "exec" {
+		for i := range tx.requests {
+			flags, shared = flags|tx.requests[i].cmd.Flags, shared&tx.requests[i].cmd.Flags
 		}
-		return r.cmd.Flags&Write != 0
 	}
-	tx := c.session.tx
-	if !c.session.Replaying && (refuses(*r) || tx != nil && r.cmd.Name == "exec" && slices.ContainsFunc(tx.requests, refuses)) {
-		return f.Err
+	for ; f != nil; f = f.next {
+		var refused bool
+		switch f.reason {
+		case busyScript:
+			refused = r.cmd.Flags&AllowBusy == 0 && !c.InScript()
+		case LoadingData:
+			refused = shared&Loading == 0
+		case StaleData:
+			if refused = shared&Stale == 0; refused && c.InScript() {
+				return errScriptStale
+			}
+		default:
+			refused = flags&Write != 0
+		}
+		if refused {
+			return f.err
+		}
 	}
 	return nil
 }

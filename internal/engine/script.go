@@ -11,6 +11,8 @@ const (
 	errScriptDenied   = resp.Error("ERR This Redis command is not allowed from script")
 	errScriptReadOnly = resp.Error("ERR Write commands are not allowed from read-only scripts.")
 
+	errScriptStale = resp.Error("ERR Can not execute the command on a stale replica")
+
 	// ErrScriptKilled is what a script that has been stopped fails with.
 	ErrScriptKilled = resp.Error("ERR Script killed by user with SCRIPT KILL...")
 )
@@ -49,6 +51,8 @@ type ScriptRules struct {
 	AllowOOM bool
 	// NoCluster keeps it from running in a cluster, and OneSlot confines it to one slot there.
 	NoCluster, OneSlot bool
+	// AllowStale lets it start on a replica that refuses to serve stale data.
+	AllowStale bool
 	// Rollback takes back all that it has done if it fails.
 	Rollback bool
 	// Interrupt makes it fail soon. It is called on another goroutine, and never after End.
@@ -74,6 +78,13 @@ func (s *Script) Begin(c *Call) error {
 		if err := s.admitAsWrite(c); err != nil {
 			return err
 		}
+	}
+	for f := c.engine.refusal.Load(); f != nil && !c.replaying(); f = f.next {
+		if f.reason == StaleData && !s.AllowStale {
+			return f.err
+		}
+		// There is nothing to take back, and the undo log is needed for hiding what has expired.
+		s.Rollback = s.Rollback && f.reason != readOnly
 	}
 	if o := &c.engine.observation; o.from.Load() == 0 && o.observer != nil && !c.replaying() {
 		o.observer(c, Outcome{Blocked: true})

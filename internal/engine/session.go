@@ -53,6 +53,8 @@ type Session struct {
 	Replaying bool
 	// Borrows says that whoever calls Step for the session sends its Loans too.
 	Borrows bool
+	// Handshake belongs to replication, which keeps there what a replica says before it syncs.
+	Handshake map[string]string
 
 	engine        *Engine
 	conn          Conn
@@ -75,6 +77,10 @@ type Session struct {
 	watchedBytes  int64
 	watchBroken   atomic.Bool
 	listening     *listening // set under mu, once
+	hangUp        func()     // takes the place of Kill, for a session that must not drop a command
+	peer          atomic.Uint32
+	heir          func(Link)
+	afterwards    []func()
 
 	// attention is set while there is more to do between commands than take the next.
 	attention atomic.Bool
@@ -127,8 +133,10 @@ type sessionList struct {
 }
 
 // NewSession starts the session of a new connection.
-func (e *Engine) NewSession(conn Conn) *Session {
-	s, list := e.unlistedSession(conn), &e.sessions
+func (e *Engine) NewSession(conn Conn) *Session { return e.list(e.unlistedSession(conn)) }
+
+func (e *Engine) list(s *Session) *Session {
+	list := &e.sessions
 	list.mu.Lock()
 	defer list.mu.Unlock()
 	if list.byID == nil {
@@ -157,7 +165,7 @@ func (s *Session) Close() {
 	defer w.Release()
 	c := &w.call
 	c.session = s
-	s.Kill()
+	s.kill()
 	s.account(1)
 	if s.waiter != nil {
 		s.waiter.end(nil)
@@ -232,7 +240,13 @@ func (s *Session) CloseAfterReply() {
 func (s *Session) Closing() bool { return s.closing }
 
 // Kill ends the connection without sending what is left. Any goroutine may call it.
-func (s *Session) Kill() { s.kill() }
+func (s *Session) Kill() {
+	if s.hangUp != nil {
+		s.hangUp()
+	} else {
+		s.kill()
+	}
+}
 
 // KillOverLimit is Kill for a client that exceeds the setting named limit. Of several
 // goroutines that notice, one logs and counts it.
@@ -278,6 +292,10 @@ func (c *Call) attend() bool { return !c.session.attention.Load() || c.attendSlo
 func (c *Call) attendSlowly() bool {
 	s := c.session
 	s.attention.Store(false)
+	for _, f := range s.afterwards {
+		f()
+	}
+	s.afterwards = nil
 	// A blocked command's reply is in the mail before the command counts as ended.
 	unblocked := s.waiter != nil && s.waiter.ended.Load()
 	if c.Reply.Buf = c.collectMail(c.Reply.Buf); s.listening != nil {

@@ -41,6 +41,10 @@ type Counters struct {
 	Evicted        int64 // keys
 	ExceededMicros int64 // for which eviction has been behind
 
+	FullSyncs, PartialSyncs, RefusedPartialSyncs int64
+	UnappliedCommands                            int64 // of a primary's
+	ReplicationBytesIn, ReplicationBytesOut      int64
+
 	Denied [acl.DeniedCertificate + 1]int64 // by reason
 }
 
@@ -74,6 +78,12 @@ func (c *Counters) add(d *Counters) {
 	c.EvictedClients += d.EvictedClients
 	c.Evicted += d.Evicted
 	c.ExceededMicros += d.ExceededMicros
+	c.FullSyncs += d.FullSyncs
+	c.PartialSyncs += d.PartialSyncs
+	c.RefusedPartialSyncs += d.RefusedPartialSyncs
+	c.UnappliedCommands += d.UnappliedCommands
+	c.ReplicationBytesIn += d.ReplicationBytesIn
+	c.ReplicationBytesOut += d.ReplicationBytesOut
 }
 
 // CommandStats are the totals of one command.

@@ -126,6 +126,11 @@ func (c *Call) Exec() error {
 			return err
 		}
 	}
+	if f := c.engine.refusal.Load(); f != nil && tx.writes && c.engine.IsReplica() {
+		if err := f.check(c, c.request); err != nil {
+			return c.failTransaction(c.request.cmd, err)
+		}
+	}
 	for _, w := range s.watched {
 		c.open(w.db, []byte(w.name), w.hash, Quietly).Close() // a key that has expired has changed
 	}

@@ -114,7 +114,11 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 			}
 			continue
 		}
-		used += w.runBatch()
+		before := s.requests
+		if n = w.runBatch(); s.Replaying && s.tx != nil {
+			w.noteOpening(used, int(s.requests-before))
+		}
+		used += n
 	}
 	return used, nil, false
 }
@@ -198,5 +202,5 @@ func (c *Call) survive(cause any) {
 	c.Reply.Truncate(0)
 	c.dropLoans(0)
 	c.finish()
-	c.session.Kill()
+	c.session.kill()
 }

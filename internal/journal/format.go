@@ -1,4 +1,5 @@
-// Package journal keeps the ordered record of all changes in files. Persistence calls it.
+// Package journal keeps the ordered record of all changes in files and, for replicas, its end in
+// memory. Persistence and replication call it.
 //
 // The journal is a stream of RESP commands, the same that a Redis primary sends to its
 // replicas, and a position is an offset in that stream. The files only frame it. They are

@@ -32,7 +32,7 @@ func open(t testing.TB, fs *vfstest.FS, policy SyncPolicy, from Cursor) (*Writer
 }
 
 func write(t testing.TB, w *Writer, text string) int64 {
-	position := w.Append([]byte(text), 1, -1, -1)
+	position := w.AppendRaw([]byte(text), SameDB)
 	if err := w.Await(position, nil); err != nil {
 		t.Error(err)
 	}

@@ -29,6 +29,8 @@ type Cursor struct {
 	// Segment is the first that can hold anything from Position on.
 	Segment  uint64
 	Position int64
+	// DB is the database that is selected there.
+	DB int `json:",omitempty"`
 }
 
 // Frame is a run of whole atomic steps.
@@ -217,7 +219,7 @@ func (l Location) Cut(first uint64, end End) (Cursor, error) {
 			err = l.settle(number, end)
 		}
 	}
-	return Cursor{end.Segment + 1, end.Position}, err
+	return Cursor{Segment: end.Segment + 1, Position: end.Position}, err
 }
 
 func (l Location) settle(number uint64, end End) error {

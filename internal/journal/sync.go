@@ -18,18 +18,18 @@ type SyncFailure struct{ Err error }
 func (f *SyncFailure) Error() string { return f.Err.Error() }
 func (f *SyncFailure) Unwrap() error { return f.Err }
 
-// backlog is what a sync has to cover.
-type backlog struct {
+// owed is what a sync has to cover.
+type owed struct {
 	segments []*segment
 	position int64
 }
 
 // unsynced is called by the flusher.
-func (w *Writer) unsynced() backlog {
-	return backlog{append(slices.Clip(w.retired), w.segment), w.written}
+func (w *Writer) unsynced() owed {
+	return owed{append(slices.Clip(w.retired), w.segment), w.written}
 }
 
-func (w *Writer) sync(b backlog) error {
+func (w *Writer) sync(b owed) error {
 	w.syncMu.Lock()
 	defer w.syncMu.Unlock()
 	for _, s := range b.segments {
@@ -96,7 +96,7 @@ func (w *Writer) Rotate() error { return w.inBackground(w.rotate) }
 
 // syncAll syncs without holding up the flusher.
 func (w *Writer) syncAll() (err error) {
-	var b backlog
+	var b owed
 	w.exclusively(func() error {
 		for end := w.Position(); err == nil && w.written < end; {
 			err = w.flush()

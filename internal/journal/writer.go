@@ -5,7 +5,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"runtime"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,9 +26,6 @@ const (
 // making the position safe.
 var ErrStopped = errors.New("the journal has not taken the write")
 
-// keptBufferBytes bounds the buffer that is kept after a huge frame.
-const keptBufferBytes = 4 << 20
-
 // Options configure a Writer.
 type Options struct {
 	Location
@@ -46,6 +42,8 @@ type Options struct {
 	// Meanwhile the caller refuses new writes; those already made wait in memory if they
 	// do not fit. A *SyncFailure is never over. Neither hook may call the Writer.
 	Report func(trouble error)
+	// Advanced, if not nil, is called whenever Safe has grown. It must not wait.
+	Advanced func()
 }
 
 // Writer appends to a journal. It is safe for concurrent use.
@@ -54,17 +52,11 @@ type Options struct {
 // flusher: it yields once, so that other ready clients can add theirs, and writes them as
 // one frame while the rest wait.
 type Writer struct {
+	Tail
 	opts   Options
 	policy atomic.Int32
 	// safe is how far Await need not wait; synced is how far a power loss loses nothing.
 	safe, synced atomic.Int64
-
-	tail struct {
-		sync.Mutex
-		buf []byte // room for a frame's header, then steps
-		end int64
-		db  int // selected at the end; -1 if a reader could not know
-	}
 
 	mu       sync.Mutex
 	changed  sync.Cond
@@ -102,7 +94,7 @@ func NewWriter(opts Options, at Cursor) (*Writer, error) {
 		chores: make(chan func()), stop: make(chan struct{}), done: make(chan struct{}),
 	}
 	w.changed.L = &w.mu
-	w.tail.buf, w.tail.end, w.tail.db = make([]byte, frameHeaderSize), at.Position, -1
+	w.reset(at)
 	w.policy.Store(int32(opts.Policy))
 	w.current.Store(at.Segment)
 	w.safe.Store(at.Position)
@@ -114,47 +106,18 @@ func NewWriter(opts Options, at Cursor) (*Writer, error) {
 
 // StartAt moves a writer to which nothing has been appended to another position, so that it
 // can take over from one that was in use while it was being made.
-func (w *Writer) StartAt(position int64) {
+func (w *Writer) StartAt(at Cursor) {
 	w.exclusively(func() error {
-		w.tail.Lock()
-		defer w.tail.Unlock()
-		w.tail.end, w.written = position, position
-		w.safe.Store(position)
-		w.synced.Store(position)
+		w.reset(at)
+		w.written = at.Position
+		w.safe.Store(at.Position)
+		w.synced.Store(at.Position)
 		return nil
 	})
 }
 
 // SetPolicy changes when the journal is synced.
 func (w *Writer) SetPolicy(p SyncPolicy) { w.policy.Store(int32(p)) }
-
-// Append adds an atomic step of count commands, which needs one database selected and
-// leaves another, and returns the position after it.
-func (w *Writer) Append(commands []byte, count, firstDB, lastDB int) int64 {
-	t := &w.tail
-	t.Lock()
-	b := t.buf
-	if firstDB != t.db {
-		db := strconv.Itoa(firstDB)
-		b = append(b, "*2\r\n$6\r\nSELECT\r\n$"+strconv.Itoa(len(db))+"\r\n"+db+"\r\n"...)
-	}
-	if count > 1 {
-		b = append(append(append(b, "*1\r\n$5\r\nMULTI\r\n"...), commands...), "*1\r\n$4\r\nEXEC\r\n"...)
-	} else {
-		b = append(b, commands...)
-	}
-	end := t.end + int64(len(b)-len(t.buf))
-	t.buf, t.end, t.db = b, end, lastDB
-	t.Unlock()
-	return end
-}
-
-// Position returns the position after the last step.
-func (w *Writer) Position() int64 {
-	w.tail.Lock()
-	defer w.tail.Unlock()
-	return w.tail.end
-}
 
 // Safe returns the position up to which Await does not wait.
 func (w *Writer) Safe() int64 { return w.safe.Load() }
@@ -164,11 +127,14 @@ func (w *Writer) Synced() int64 { return w.synced.Load() }
 
 // Mark returns a cursor at the end, from which a reader needs to know nothing earlier.
 func (w *Writer) Mark() Cursor {
-	w.tail.Lock()
-	defer w.tail.Unlock()
-	w.tail.db = -1
-	return Cursor{w.current.Load(), w.tail.end}
+	segment := w.current.Load()
+	at := w.Tail.Mark()
+	at.Segment = segment
+	return at
 }
+
+// Location returns where the journal is.
+func (w *Writer) Location() Location { return w.opts.Location }
 
 // Await returns once all up to a position, or to the end if that is earlier, is in the
 // file and, under SyncAlways, synced. In trouble it waits until that is over.
@@ -232,9 +198,7 @@ func (w *Writer) flush() error {
 		return w.report(failure)
 	}
 	if len(w.frame) == frameHeaderSize {
-		w.tail.Lock()
-		w.frame, w.tail.buf = w.tail.buf, w.frame
-		w.tail.Unlock()
+		w.frame = w.take(w.frame)
 	}
 	if len(w.frame) > frameHeaderSize {
 		if err := vfs.WithRoom(w.opts.MakeRoom, w.writeFrame); err != nil {
@@ -246,7 +210,9 @@ func (w *Writer) flush() error {
 			return w.report(err)
 		}
 	}
-	w.safe.Store(w.written)
+	if w.safe.Swap(w.written) != w.written && w.opts.Advanced != nil {
+		w.opts.Advanced()
+	}
 	var low error
 	if s, margin := w.segment, w.opts.MarginBytes; s.reserved-s.used < margin {
 		low = vfs.WithRoom(w.opts.MakeRoom, func() error { return s.reserve(2 * margin) })
@@ -267,9 +233,7 @@ func (w *Writer) writeFrame() error {
 	}
 	s.used += int64(len(w.frame))
 	w.written += h.length
-	if w.frame = w.frame[:frameHeaderSize]; cap(w.frame) > keptBufferBytes {
-		w.frame = make([]byte, frameHeaderSize)
-	}
+	w.frame = emptied(w.frame)
 	return nil
 }
 

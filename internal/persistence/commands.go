@@ -1,21 +1,16 @@
 package persistence
 
 import (
-	"context"
-	"time"
-
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 const (
-	errSaving         = resp.Error("ERR Background save already in progress")
-	errCompacting     = resp.Error("ERR Background append only file rewriting already in progress")
-	errMustSchedule   = resp.Error("ERR Another child process is active (AOF?): can't BGSAVE right now. Use BGSAVE SCHEDULE in order to schedule a BGSAVE whenever possible.")
-	errJournalOff     = resp.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
-	errNested         = resp.Error("ERR Command not allowed inside a transaction")
-	errNotSaved       = resp.Error("ERR the snapshot could not be written; the server's log has the cause")
-	syncCheckInterval = 10 * time.Millisecond
+	errSaving       = resp.Error("ERR Background save already in progress")
+	errCompacting   = resp.Error("ERR Background append only file rewriting already in progress")
+	errMustSchedule = resp.Error("ERR Another child process is active (AOF?): can't BGSAVE right now. Use BGSAVE SCHEDULE in order to schedule a BGSAVE whenever possible.")
+	errNested       = resp.Error("ERR Command not allowed inside a transaction")
+	errNotSaved     = resp.Error("ERR the snapshot could not be written; the server's log has the cause")
 )
 
 // Families returns the commands of persistence.
@@ -30,9 +25,6 @@ func (k *Keeper) Families() []engine.Family {
 			Since: "1.0.0", Summary: "Begins a compaction of the journal."},
 		{Name: "lastsave", Arity: 1, Flags: engine.Loading | engine.Stale | engine.Fast, ACL: engine.CatAdmin | engine.CatDangerous, Run: k.lastsave,
 			Tips: "nondeterministic_output", Since: "1.0.0", Summary: "Gives the Unix time of the last snapshot, or else of the start."},
-	}}, {Group: "generic", ACL: engine.CatConnection, Commands: []engine.Command{
-		{Name: "waitaof", Arity: 4, Flags: engine.Blocking, Run: k.waitaof, Tips: "request_policy:all_shards response_policy:agg_min",
-			Since: "7.2.0", Syntax: "numlocal numreplicas timeout", Summary: "Waits until this connection's writes are synced to disk, and counts where they are."},
 	}}}
 }
 
@@ -139,55 +131,5 @@ func (k *Keeper) flushedAll(c *engine.Call) {
 	if waits {
 		c.EndStep()
 		k.await(j.done, c.Session().Done())
-	}
-}
-
-func (k *Keeper) waitaof(c *engine.Call) error {
-	p := c.Parse(1)
-	local, replicas, timeoutMs := p.IntBetween(0, 1), p.Count(), p.TimeoutMillis(c.Now())
-	if p.Require(local == 0 || c.Config().AppendOnly, errJournalOff); p.Err() != nil {
-		return p.Err()
-	}
-	position := c.Written()
-	reply := func(w *resp.Writer) {
-		w.Array(2)
-		w.Int(flag(k.synced(position)))
-		w.Int(0)
-	}
-	if !c.CanBlock() || replicas == 0 && (local == 0 || k.synced(position)) {
-		reply(&c.Reply)
-		return nil
-	}
-	wait := engine.Wait{TimeoutMs: timeoutMs, OnTimeout: reply}
-	if local > 0 {
-		wait.Until = func(ctx context.Context) error { return k.awaitSync(ctx, position, replicas > 0) }
-	}
-	return c.Block(wait)
-}
-
-// synced reports whether a power loss would spare all up to a position.
-func (k *Keeper) synced(position int64) bool {
-	t := k.tail.Load()
-	return k.config().AppendOnly && t != nil && t.founded.Load() && t.Synced() >= position
-}
-
-// awaitSync has the journal synced at once, unless appendfsync forbids that, and waits for it.
-// There are no replicas, so a wait for some lasts until ctx ends.
-func (k *Keeper) awaitSync(ctx context.Context, position int64, forReplicas bool) error {
-	for {
-		cfg := k.config()
-		if t := k.tail.Load(); t.sound() && cfg.AppendFsync != "no" && t.Synced() < position {
-			_ = t.Sync() // the journal reports its own trouble
-		}
-		if !cfg.AppendOnly {
-			return errJournalOff
-		} else if k.synced(position) && !forReplicas {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(syncCheckInterval):
-		}
 	}
 }

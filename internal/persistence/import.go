@@ -49,7 +49,7 @@ func (k *Keeper) saveImport() error {
 		return err
 	}
 	defer draft.Discard()
-	if _, _, err := k.write(&job{mark: func() {}}, draft, nil); err != nil {
+	if _, _, err := k.write(&job{mark: func() {}}, k.dir, draft, nil, nil); err != nil {
 		return err
 	}
 	aside, err := k.dir.CommitImport(draft)

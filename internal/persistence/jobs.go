@@ -27,6 +27,8 @@ const (
 	compacting
 	reloading
 	stopping
+	exporting
+	resyncing
 	kinds
 )
 
@@ -188,8 +190,8 @@ func (k *Keeper) perform(j *job) {
 		j.err = j.work(j)
 	}
 	abandoned := j.ctx.Err() != nil
-	if j.err != nil && !abandoned {
-		k.log.Error([kinds]string{"The snapshot failed", "The journal could not be given a new base", "The reload failed", "The shutdown failed"}[j.kind], "error", j.err)
+	if j.err != nil && !abandoned && j.kind != resyncing {
+		k.log.Error([kinds]string{"The snapshot failed", "The journal could not be given a new base", "The reload failed", "The shutdown failed", "The snapshot for replicas failed"}[j.kind], "error", j.err)
 	}
 	k.trimHistory()
 	k.change(func() {
@@ -211,7 +213,7 @@ func (k *Keeper) trimHistory() {
 		return
 	}
 	cfg := k.config()
-	k.dir.TrimHistory(k.engine.Clock().Add(-time.Duration(cfg.HistorySeconds)*time.Second), cfg.HistoryBytes*min(cfg.HistorySeconds, 1))
+	k.dir.TrimHistory(k.engine.Clock().Add(-time.Duration(cfg.HistorySeconds)*time.Second), cfg.HistoryBytes*min(cfg.HistorySeconds, 1), k.stream.wanted())
 	if m := k.dir.Manifest(); m.HasJournal() {
 		k.mu.Lock()
 		defer k.mu.Unlock()

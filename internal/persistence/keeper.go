@@ -6,6 +6,7 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -51,19 +52,20 @@ type Keeper struct {
 	worker sync.WaitGroup
 
 	// The goroutine owns these.
-	dir      *datadir.Dir
-	own      map[journal.ID]bool // the journals that hold nothing newer than the memory does
-	position int64               // at which the last journal ended
+	dir *datadir.Dir
+	own map[journal.ID]bool // the journals that hold nothing newer than the memory does
 
 	// tail is the journal that is being written, or nil.
-	tail atomic.Pointer[tail]
+	tail   atomic.Pointer[tail]
+	stream Stream
 
 	// mu guards the rest. It is taken under shards and by the journal's flusher, so its holder
 	// waits for neither.
 	mu           sync.Mutex
 	cfg          *config.Config
 	loading      *progress // nil unless data is being loaded
-	refusing     bool
+	unstored     error     // why the lineage is not on disk
+	nextExport   *Export
 	lastLoad     datadir.Loaded
 	running      *job
 	queue        []*job
@@ -83,6 +85,7 @@ func New(e *engine.Engine, opts Options) *Keeper {
 		own: map[journal.ID]bool{}, cfg: e.Settings().Current(), savedAt: e.Clock(),
 	}
 	k.ctx, k.cancel = context.WithCancel(context.Background())
+	k.stream.keeper, k.stream.lineage.ID = k, journal.NewHistoryID()
 	e.Settings().OnChange(k.apply)
 	e.OnFlushAll(k.flushedAll)
 	return k
@@ -91,12 +94,18 @@ func New(e *engine.Engine, opts Options) *Keeper {
 // Loaded returns a channel that is closed once the data is being served.
 func (k *Keeper) Loaded() <-chan struct{} { return k.loaded }
 
+// Interrupt abandons all jobs for good, ahead of Close.
+func (k *Keeper) Interrupt() { k.cancel() }
+
 // Close abandons any job, syncs the journal and releases the files. There are no clients any more.
 func (k *Keeper) Close() (err error) {
 	k.cancel()
 	k.worker.Wait()
+	state := k.stream.State()
 	if t := k.detach(); t != nil {
-		err = t.close()
+		if err = t.close(); err == nil && t.sound() && state.Shared {
+			err = t.dir.NoteLineage(t.id, state.Lineage, true)
+		}
 	}
 	if k.dir != nil {
 		k.dir.Close()
@@ -123,6 +132,9 @@ func (k *Keeper) apply(old, next *config.Config) error {
 			k.abandon(func(j *job) bool { return j.kind == compacting && !next.AppendOnly })
 		}
 	})
+	k.stream.mu.Lock()
+	k.stream.limitBacklog(next)
+	k.stream.mu.Unlock()
 	k.wake()
 	return nil
 }
@@ -132,23 +144,25 @@ func (k *Keeper) change(f func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	f()
-	if refusal := k.refusal(); refusal != nil || k.refusing {
-		k.engine.Refuse(refusal)
-		k.refusing = refusal != nil
+	var loading error
+	if k.loading != nil {
+		loading = datadir.ErrLoading
 	}
+	k.engine.Refuse(engine.DiskFault, k.refusal())
+	k.engine.Refuse(engine.LoadingData, loading)
 	if t := k.tail.Load(); t != nil {
 		t.SetPolicy(k.policy())
 	}
 }
 
-func (k *Keeper) refusal() *engine.Refusal {
-	switch trouble := k.tail.Load().trouble(); {
+func (k *Keeper) refusal() error {
+	switch trouble := cmp.Or(k.tail.Load().trouble(), k.unstored); {
 	case k.loading != nil:
-		return datadir.LoadingRefusal()
+		return nil
 	case trouble != nil:
-		return &engine.Refusal{Err: resp.Error("MISCONF Errors writing to the AOF file: " + rootCause(trouble).Error())}
+		return resp.Error("MISCONF Errors writing to the AOF file: " + rootCause(trouble).Error())
 	case k.refusesForSave():
-		return &engine.Refusal{Err: errSaveFailed}
+		return errSaveFailed
 	}
 	return nil
 }

@@ -16,8 +16,6 @@ const (
 	errLoadJournal   = resp.Error("ERR Error trying to load the AOF files, check server logs.")
 )
 
-var errReplaced = errors.New("the data has been replaced by an earlier snapshot")
-
 // DebugActions returns the subcommands of DEBUG that belong to persistence.
 func (k *Keeper) DebugActions() []engine.Command {
 	return []engine.Command{
@@ -43,11 +41,12 @@ func (k *Keeper) debugReload(c *engine.Call) error {
 		}
 		t := k.tail.Load()
 		err = k.replaceData(func(into datadir.Target) (datadir.Loaded, error) {
-			return k.dir.LoadFile(j.ctx, into, k.dir.SnapshotPath(), t != nil)
+			return k.dir.LoadFile(j.ctx, into, k.dir.SnapshotPath(), k.stream.sink.Load() != nil)
 		})
-		if err == nil && noSave && t != nil {
-			k.change(func() { t.spoilt.Store(&errReplaced) })
-			return k.compact(j)
+		if err == nil && noSave {
+			if k.stream.Rebase(); t != nil {
+				return k.compact(j)
+			}
 		}
 		return err
 	})
@@ -63,6 +62,9 @@ func (k *Keeper) debugLoadJournal(c *engine.Call) error {
 		}
 		if err != nil {
 			return err
+		}
+		if k.tail.Load() == nil {
+			k.stream.Disown()
 		}
 		return k.replaceData(func(into datadir.Target) (datadir.Loaded, error) { return k.dir.LoadJournal(j.ctx, into, time.Time{}) })
 	})
@@ -80,7 +82,7 @@ func (k *Keeper) reload(c *engine.Call, failure error, work func(*job) error) er
 		if err := k.claimDir(); err != nil {
 			return err
 		}
-		defer k.engine.Hold()()
+		defer k.hold()()
 		return work(j)
 	})
 	k.mu.Unlock()
@@ -94,13 +96,8 @@ func (k *Keeper) reload(c *engine.Call, failure error, work func(*job) error) er
 // replaceData empties the engine and loads it. If that fails the server stops, rather than serve
 // a part of the data.
 func (k *Keeper) replaceData(load func(datadir.Target) (datadir.Loaded, error)) error {
-	k.change(func() { k.loading = k.newProgress() })
 	before := k.engine.Totals().Changes
-	k.engine.Exclusively(func(c *engine.Call) {
-		c.FlushAll(false)
-		k.opts.Libraries.ClearLibraries()
-	})
-	loaded, err := load(k.target())
+	loaded, err := k.loadAfresh(load)
 	if err != nil {
 		if k.ctx.Err() == nil {
 			k.opts.Stop(fmt.Errorf("reloading: %w", err))
@@ -113,4 +110,18 @@ func (k *Keeper) replaceData(load func(datadir.Target) (datadir.Loaded, error)) 
 		k.savedChanges += k.engine.Totals().Changes - before
 	})
 	return nil
+}
+
+// loadAfresh empties the engine and loads it, and leaves it refusing commands. The old data is freed
+// first, so that the two are never in memory together.
+func (k *Keeper) loadAfresh(load func(datadir.Target) (datadir.Loaded, error)) (datadir.Loaded, error) {
+	k.change(func() { k.loading = k.newProgress() })
+	k.engine.Exclusively(func(c *engine.Call) {
+		c.FlushAll(false)
+		k.opts.Libraries.ClearLibraries()
+	})
+	for k.engine.PendingFrees() > 0 && k.ctx.Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	return load(k.target())
 }

@@ -40,9 +40,9 @@ func (k *Keeper) askShutdown(how config.Shutdown) *job {
 	if how.NoSave || k.loading != nil || !save && !k.needsFounding() {
 		return nil
 	}
-	k.abandon(func(j *job) bool { return j.kind == saving || j.kind == compacting })
+	k.abandon(func(j *job) bool { return j.kind != reloading && j.kind != stopping })
 	return k.enqueue(stopping, func(j *job) (err error) {
-		release := k.engine.Hold()
+		release := k.hold()
 		if k.config().AppendOnly && !k.tail.Load().sound() {
 			err = k.compact(j)
 		}

@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/journal"
@@ -29,29 +30,47 @@ func (k *Keeper) claimDir() (err error) {
 	return err
 }
 
+// scratchDir returns where temporary files go. A pure cache claims no data set for them.
+func (k *Keeper) scratchDir() (*datadir.Dir, error) {
+	if cfg := k.config(); !cfg.AppendOnly && len(cfg.Save) == 0 {
+		return datadir.Borrow(k.layout(cfg)), nil
+	}
+	err := k.claimDir()
+	return k.dir, err
+}
+
 // instant describes the moment of a snapshot.
 type instant struct {
+	history string // the stream's ID
 	cursor  journal.Cursor
 	time    time.Time
 	changes int64
 }
 
-// write writes the data as of now to a draft.
-func (k *Keeper) write(j *job, draft *datadir.Draft, t *tail) (at instant, _ rdbfile.Summary, _ error) {
+// markInstant is called under all shards.
+func (k *Keeper) markInstant() (instant, rdbfile.Header) {
+	state := k.stream.State()
+	at := instant{state.ID, k.stream.mark(), k.engine.Clock(), k.engine.Totals().Changes}
+	header := rdbfile.Header{Aux: datadir.Target{Engine: k.engine}.Aux(at.time), Functions: k.opts.Libraries.Libraries()}
+	if state.Shared {
+		datadir.NoteHistory(header.Aux, at.history, at.cursor)
+	}
+	return at, header
+}
+
+// write writes the data as of now, noting its place in a journal unless t is nil. begun, if not nil,
+// hears of the instant before anything is written.
+func (k *Keeper) write(j *job, dir *datadir.Dir, to io.Writer, t *tail, begun func(instant)) (at instant, _ rdbfile.Summary, _ error) {
 	var header rdbfile.Header
-	dir := k.dir
+	k.stream.applying.Lock()
 	snapshot, err := k.engine.BeginSnapshot(func() (preserve.File, error) {
 		file, err := dir.Scratch()
 		if err != nil {
 			return nil, err
 		}
 		return file, nil
-	}, func() {
-		at.time, at.changes, header.Functions = k.engine.Clock(), k.engine.Totals().Changes, k.opts.Libraries.Libraries()
-		if t != nil {
-			at.cursor = t.Mark()
-		}
-	})
+	}, func() { at, header = k.markInstant() })
+	k.stream.applying.Unlock()
 	if j.mark(); err != nil {
 		return at, rdbfile.Summary{}, err
 	}
@@ -59,12 +78,14 @@ func (k *Keeper) write(j *job, draft *datadir.Draft, t *tail) (at instant, _ rdb
 	for _, size := range snapshot.Sizes {
 		j.keys.Add(size.Keys)
 	}
-	header.Aux = datadir.Target{Engine: k.engine}.Aux(at.time)
+	if begun != nil {
+		begun(at)
+	}
 	if t != nil {
 		datadir.NotePlace(header.Aux, t.id, at.cursor)
 	}
 	slicer := k.engine.Gate().Slicer()
-	summary, err := rdbfile.Write(draft, snapshot, &slicer, header)
+	summary, err := rdbfile.Write(to, snapshot, &slicer, header)
 	return at, summary, err
 }
 
@@ -89,7 +110,7 @@ func (k *Keeper) save(j *job) error {
 	draft.InPieces = k.config().SyncSnapshotInPieces
 	t := k.tail.Load()
 	journaled := t.sound()
-	at, summary, err := k.write(j, draft, t)
+	at, summary, err := k.write(j, k.dir, draft, t, nil)
 	if err == nil && journaled {
 		err = t.syncTo(at.cursor.Position)
 	}
@@ -124,7 +145,7 @@ func (k *Keeper) compact(j *job) error {
 	}
 	defer draft.Discard()
 	draft.InPieces = k.config().SyncBaseInPieces
-	at, summary, err := k.write(j, draft, t)
+	at, summary, err := k.write(j, k.dir, draft, t, nil)
 	if err == nil {
 		err = t.syncTo(at.cursor.Position)
 	}

@@ -27,9 +27,9 @@ func (k *Keeper) newProgress() *progress {
 // target returns the engine as a load's target.
 func (k *Keeper) target() datadir.Target {
 	k.mu.Lock()
-	p := k.loading
+	p, tolerant := k.loading, k.cfg.Replication.Primary != nil && !k.cfg.Replication.ReadOnly
 	k.mu.Unlock()
-	return datadir.Target{Engine: k.engine, Libraries: k.opts.Libraries, Spread: true, Progress: func(done, total int64) {
+	return datadir.Target{Engine: k.engine, Libraries: k.opts.Libraries, Spread: true, Tolerant: tolerant, Progress: func(done, total int64) {
 		p.done.Store(done)
 		p.total.Store(total)
 		if now := k.engine.Clock(); now.Sub(p.logged) >= progressInterval {
@@ -73,12 +73,15 @@ func (k *Keeper) Start() (err error) {
 
 func (k *Keeper) load(cfg *config.Config, found datadir.Findings, source datadir.Source) (err error) {
 	var loaded datadir.Loaded
+	var place datadir.Place
 	started := k.engine.Clock()
 	switch source {
 	case datadir.Nothing:
 	case datadir.FromSnapshot:
 		k.log.Info("Loading the snapshot", "file", k.dir.SnapshotPath())
-		loaded, err = k.dir.LoadFile(k.ctx, k.target(), k.dir.SnapshotPath(), cfg.AppendOnly)
+		// Replicas that go on from the snapshot's place have to hear of every expiry.
+		place = k.dir.SnapshotPlace()
+		loaded, err = k.dir.LoadFile(k.ctx, k.target(), k.dir.SnapshotPath(), cfg.AppendOnly || place.ID != "" || k.engine.IsReplica())
 	case datadir.FromJournal:
 		k.log.Info("Loading the journal", "directory", k.dir.JournalDir())
 		loaded, err = k.dir.LoadJournal(k.ctx, k.target(), time.Time{})
@@ -91,7 +94,13 @@ func (k *Keeper) load(cfg *config.Config, found datadir.Findings, source datadir
 	if source != datadir.Nothing {
 		k.describeLoad(loaded, k.engine.Clock().Sub(started))
 	}
-	if k.position = loaded.End.Position; cfg.AppendOnly {
+	if source == datadir.FromJournal {
+		m := k.dir.Manifest()
+		k.resumeStream(m.Lineage, journal.Cursor{Position: loaded.End.Position, DB: loaded.DB}, m.Intact)
+	} else {
+		k.resumeStream(journal.Lineage{ID: place.ID}, place.Cursor, false)
+	}
+	if cfg.AppendOnly {
 		if err := k.startJournal(source, loaded.End); err != nil {
 			return fmt.Errorf("cannot start the journal in %s (%w): make room or allow writing there, or set 'appendonly no'", k.dir.JournalDir(), err)
 		}
@@ -99,6 +108,9 @@ func (k *Keeper) load(cfg *config.Config, found datadir.Findings, source datadir
 		k.log.Warn("With 'appendonly no', a crash or kill loses every write since the last snapshot; delete that setting to lose none")
 	} else {
 		k.log.Info("Neither the journal nor save rules are on, so writes are not kept on disk")
+	}
+	if !cfg.AppendOnly && k.stream.State().Shared {
+		k.stream.Open() // or else the first write would be missing from the history
 	}
 	k.engine.Exclusively((*engine.Call).ResetStats)
 	k.change(func() {
@@ -108,6 +120,20 @@ func (k *Keeper) load(cfg *config.Config, found datadir.Findings, source datadir
 		}
 	})
 	return nil
+}
+
+// resumeStream goes on with the history of what has been loaded, if it has one. A primary takes a
+// new ID, since replicas may hold more of the old one than its files did.
+func (k *Keeper) resumeStream(lineage journal.Lineage, at journal.Cursor, intact bool) {
+	s := &k.stream
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.at, s.shared, s.intact = at, lineage.ID != "", intact; !k.engine.IsReplica() {
+		s.at.DB, lineage = 0, lineage.Branch(s.lineage.ID, at.Position)
+	}
+	if s.shared {
+		s.lineage = lineage
+	}
 }
 
 func (k *Keeper) describeLoad(loaded datadir.Loaded, took time.Duration) {

@@ -18,6 +18,7 @@ import (
 type tail struct {
 	*journal.Writer
 	id      journal.ID
+	dir     *datadir.Dir
 	founded atomic.Bool
 	// reported is the writer's present trouble, and spoilt the reason why it must be replaced.
 	reported, spoilt atomic.Pointer[error]
@@ -87,7 +88,7 @@ func (t *tail) close() error {
 
 // openTail starts a writer at a cursor.
 func (k *Keeper) openTail(location journal.Location, at journal.Cursor) (*tail, error) {
-	t, dir := &tail{id: location.ID, released: make(chan struct{})}, k.dir
+	t, dir := &tail{id: location.ID, dir: k.dir, released: make(chan struct{})}, k.dir
 	t.heldAfter.Store(math.MaxInt64)
 	var err error
 	t.Writer, err = journal.NewWriter(journal.Options{
@@ -95,6 +96,7 @@ func (k *Keeper) openTail(location journal.Location, at journal.Cursor) (*tail, 
 		// A snapshot that begins when writes are refused already may go on: a compaction can end that.
 		MakeRoom: func() bool { return dir.DropOldest() || t.reported.Load() == nil && dir.AbortScratch() },
 		Report:   func(trouble error) { k.report(t, trouble) },
+		Advanced: k.stream.advanced,
 	}, at)
 	k.own[t.id] = true
 	return t, err
@@ -123,13 +125,13 @@ func (k *Keeper) report(t *tail, trouble error) {
 func (k *Keeper) attach(t *tail) {
 	k.engine.Exclusively(func(*engine.Call) {
 		if old := k.tail.Load(); old != nil {
-			k.position, t.replaces, t.inherited = old.Position(), old, old.trouble()
+			t.replaces, t.inherited = old, old.trouble()
 			t.heldAfter.Store(old.Safe())
 		}
-		t.StartAt(k.position)
-		k.engine.SetJournal(t)
+		k.stream.redirect(t)
 		k.change(func() { k.tail.Store(t) })
 	})
+	_ = k.stream.store() // serve tries again
 }
 
 // beginJournal attaches a new journal, which is yet to be founded.
@@ -161,8 +163,7 @@ func (k *Keeper) detach() *tail {
 	t := k.tail.Load()
 	if t != nil {
 		k.engine.Exclusively(func(*engine.Call) {
-			k.position = t.Position()
-			k.engine.SetJournal(nil)
+			k.stream.redirect(nil)
 			k.change(func() { k.tail.Store(nil) })
 		})
 	}
@@ -172,6 +173,9 @@ func (k *Keeper) detach() *tail {
 // followSettings ends the journal, and leaves the directory, if the settings want that.
 func (k *Keeper) followSettings() {
 	cfg := k.config()
+	if k.lineageFault() != nil {
+		_ = k.stream.store()
+	}
 	moved := k.dir != nil && k.dir.Layout != k.layout(cfg)
 	if !cfg.AppendOnly || moved {
 		if t := k.detach(); t != nil {

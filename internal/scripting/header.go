@@ -43,6 +43,7 @@ func (f flags) names() (names []string) {
 func (f flags) declare(rules *engine.ScriptRules) {
 	rules.Declared, rules.ReadOnly, rules.AllowOOM = true, f&noWrites != 0, f&allowOOM != 0
 	rules.NoCluster, rules.OneSlot = f&noCluster != 0, f&allowCrossSlot == 0
+	rules.AllowStale = f&allowStale != 0
 }
 
 // cutShebang splits source that starts with "#!" into the words of its first line and the

@@ -97,6 +97,10 @@ func (c *conn) finish(inputEnded bool) {
 	for inputEnded && c.paused() && c.out.drain() && c.process() {
 		continue
 	}
+	if heir := c.session.Heir(); heir != nil && !c.session.Killed() && c.out.drain() {
+		c.handOver(heir)
+		c.abort()
+	}
 	killed := c.session.Killed()
 	c.session.Close()
 	if killed {

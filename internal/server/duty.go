@@ -13,6 +13,8 @@ import (
 // duty is what a server is there for: keeping data, or being a sentinel.
 type duty interface {
 	admin.Persistence
+	// Shutdown has the server stop, once it has saved what there is to save.
+	Shutdown(how config.Shutdown) error
 	// Start begins it, once the server listens.
 	Start() error
 	// Loaded returns a channel that is closed when clients can be served.

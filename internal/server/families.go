@@ -1,7 +1,6 @@
 package server
 
 import (
-	"github.com/sorrel-db/sorrel/internal/commands/admin"
 	"github.com/sorrel-db/sorrel/internal/commands/arrays"
 	"github.com/sorrel-db/sorrel/internal/commands/bitmaps"
 	"github.com/sorrel-db/sorrel/internal/commands/catalog"
@@ -32,7 +31,6 @@ func DataFamilies() []engine.Family {
 	return []engine.Family{
 		arrays.Family(),
 		bitmaps.Family(),
-		admin.WaitFamily(),
 		catalog.Family(),
 		connection.Family(),
 		hyperloglogs.Family(),

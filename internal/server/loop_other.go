@@ -2,6 +2,11 @@
 
 package server
 
+import (
+	"errors"
+	"net"
+)
+
 // Only Linux has loops. Elsewhere every connection has a goroutine of its own.
 type loops struct{}
 
@@ -15,3 +20,5 @@ func (*polledConn) start()                      {}
 func (*polledConn) wake()                       {}
 func (*polledConn) tryWrite([]byte) int         { return 0 }
 func (*polledConn) tryWritePieces([][]byte) int { return 0 }
+
+func (*polledConn) release() (net.Conn, error) { return nil, errors.ErrUnsupported }

@@ -4,6 +4,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/persistence/datadir"
+	"github.com/sorrel-db/sorrel/internal/replication"
 	"github.com/sorrel-db/sorrel/internal/scripting"
 )
 
@@ -15,7 +16,7 @@ func NewOffline(settings *config.Store) (datadir.Target, error) {
 		return datadir.Target{}, err
 	}
 	scripts := scripting.New(e)
-	e.Refuse(datadir.LoadingRefusal())
-	e.Start(append(DataFamilies(), scripts.Family())...)
+	e.Refuse(engine.LoadingData, datadir.ErrLoading)
+	e.Start(append(DataFamilies(), scripts.Family(), replication.ReplayFamily())...)
 	return datadir.Target{Engine: e, Libraries: scripts}, nil
 }

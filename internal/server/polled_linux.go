@@ -161,6 +161,7 @@ type polledStream struct {
 	p             *polledConn
 	local, remote net.Addr
 	deadline      atomic.Int64 // Unix nanoseconds; 0 for none
+	closed        bool         // only the connection's owner closes it
 }
 
 func (s *polledStream) Write(b []byte) (written int, err error) {
@@ -198,7 +199,23 @@ func (s *polledStream) SetWriteDeadline(t time.Time) error {
 	return nil
 }
 
+// release moves the socket from its loop back into Go's poller.
+func (p *polledConn) release() (net.Conn, error) {
+	fd, err := unix.FcntlInt(uintptr(p.fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fd), "socket")
+	defer file.Close()
+	_ = p.nc.Close() // the copy keeps the connection open
+	return net.FileConn(file)
+}
+
 func (s *polledStream) Close() error {
+	if s.closed {
+		return nil
+	}
+	s.closed = true
 	l := s.p.loop
 	l.mu.Lock()
 	l.byFD[s.p.fd] = nil

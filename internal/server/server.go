@@ -23,6 +23,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/persistence"
+	"github.com/sorrel-db/sorrel/internal/replication"
 	"github.com/sorrel-db/sorrel/internal/scripting"
 	"github.com/sorrel-db/sorrel/internal/sentinel"
 	"github.com/sorrel-db/sorrel/internal/service"
@@ -57,19 +58,20 @@ type Options struct {
 
 // Server is a running server.
 type Server struct {
-	settings   *config.Store
-	engine     *engine.Engine
-	scripts    *scripting.Host
-	keeper     *persistence.Keeper
-	duty       duty
-	sentinel   *sentinel.Sentinel // nil unless the server is one
-	node       *cluster.Node      // nil outside a cluster
-	log        *slog.Logger
-	loops      loops
-	buffers    bufferPool
-	profiler   *http.Server
-	admin      *admin.Admin
-	supervisor service.Supervisor
+	settings    *config.Store
+	engine      *engine.Engine
+	scripts     *scripting.Host
+	keeper      *persistence.Keeper
+	duty        duty
+	sentinel    *sentinel.Sentinel // nil unless the server is one
+	node        *cluster.Node      // nil outside a cluster
+	log         *slog.Logger
+	loops       loops
+	buffers     bufferPool
+	profiler    *http.Server
+	admin       *admin.Admin
+	supervisor  service.Supervisor
+	replication *replication.Node
 
 	tls        atomic.Pointer[tls.Config] // set before there is a TLS listener
 	handshakes handshakes
@@ -104,15 +106,19 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	e.Listen(messaging.Notify)
 	s.scripts = scripting.New(e)
 	s.keeper = persistence.New(e, persistence.Options{FS: opts.FS, Sizes: opts.JournalSizes, Libraries: s.scripts, Stop: s.stop})
+	s.replication = replication.New(e, s.keeper.Stream(), s.Port)
 	s.duty = s.keeper
 	s.admin, s.supervisor = admin.New(e, s), cmp.Or(opts.Supervisor, service.Unsupervised)
 	if e.Clustered() {
 		s.node = cluster.NewNode()
 	}
-	e.Start(s.chooseDuty(append(slices.Concat(DataFamilies(), cluster.Families(s.node), s.keeper.Families(), opts.Families), s.scripts.Family(), s.admin.Family(), access.Family(e)))...)
+	e.Start(s.chooseDuty(append(slices.Concat(DataFamilies(), cluster.Families(s.node), s.keeper.Families(), s.replication.Families(), opts.Families), s.scripts.Family(), s.admin.Family(), access.Family(e)))...)
 	if err := access.Configure(e); err != nil {
 		s.Close()
 		return nil, err
+	}
+	if s.sentinel == nil {
+		s.replication.Start(s.keeper.Loaded())
 	}
 	s.loops.start(s)
 	if err = errors.Join(s.listen(opts.Listener), s.startHTTP(), s.startProfiler()); err == nil {
@@ -180,9 +186,17 @@ func (s *Server) ScriptUsage() engine.ScriptUsage { return s.scripts.Usage() }
 // Persistence returns what keeps the data on disk.
 func (s *Server) Persistence() admin.Persistence { return s.duty }
 
-// Shutdown saves the data as SHUTDOWN does, and then closes the channel that ShutdownRequested
-// returns. After an error the server goes on.
-func (s *Server) Shutdown(how config.Shutdown) error { return s.duty.Shutdown(how) }
+// Replication returns what INFO and SHUTDOWN need of Node.
+func (s *Server) Replication() admin.Replication { return s.replication }
+
+// Node returns the server as a primary or a replica.
+func (s *Server) Node() *replication.Node { return s.replication }
+
+// Shutdown waits for the replicas and saves the data as SHUTDOWN does, and then closes
+// the channel that ShutdownRequested returns. After an error the server goes on.
+func (s *Server) Shutdown(how config.Shutdown) error {
+	return s.replication.Shutdown(how, s.duty.Shutdown)
+}
 
 func (s *Server) stop(failure error) {
 	s.shutdownOnce.Do(func() {
@@ -239,6 +253,8 @@ func (s *Server) Close() {
 		if s.sentinel != nil {
 			s.sentinel.Close()
 		}
+		s.keeper.Interrupt()
+		s.replication.Close()
 		if err := s.keeper.Close(); err != nil {
 			s.log.Error("The end of the journal could not be synced", "error", err)
 		}
@@ -278,7 +294,7 @@ func (s *Server) watchClients() {
 			c.session.Describe(func(status *engine.Status) { status.LastActive = now })
 		}
 		status := c.session.Status()
-		if !status.Blocked && !status.Subscribed() && c.session.Modes()&engine.Monitoring == 0 && now-status.LastActive > timeoutMs {
+		if c.session.Peer() == engine.NoPeer && !status.Blocked && !status.Subscribed() && c.session.Modes()&engine.Monitoring == 0 && now-status.LastActive > timeoutMs {
 			c.abort()
 		}
 	}

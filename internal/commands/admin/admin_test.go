@@ -30,16 +30,6 @@ func TestMonitor(t *testing.T) {
 	monitor.Expect("PING", "PONG")
 }
 
-func TestOnlyAPrimary(t *testing.T) {
-	c, other := start(t)
-	for _, command := range []string{"REPLICAOF", "SLAVEOF"} {
-		c.Expect(command+" no One", `^\+OK`)
-		c.Expect(command+" NO 1", "cannot be a replica")
-		c.Expect(command+" 127.0.0.1 0", "cannot be a replica")
-	}
-	other.Expect("ROLE", "master")
-}
-
 func TestWhichPastDeadlinesCountAsExpiry(t *testing.T) {
 	c, _ := start(t)
 	for command, want := range map[string]int64{

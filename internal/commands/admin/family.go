@@ -27,6 +27,9 @@ type Host interface {
 	// Every calls work at an interval until the server stops.
 	Every(interval time.Duration, work func())
 	Persistence() Persistence
+	Replication() Replication
+	// Shutdown saves the data and has the server stop. The caller holds no locks.
+	Shutdown(how config.Shutdown) error
 	Supervisor() string
 	ScriptUsage() engine.ScriptUsage
 	ClusterUsage() engine.ClusterUsage
@@ -38,8 +41,16 @@ type Persistence interface {
 	Info(field func(name, value string))
 	// DebugActions returns further subcommands of DEBUG.
 	DebugActions() []engine.Command
-	// Shutdown saves the data and has the server stop. The caller holds no locks.
-	Shutdown(how config.Shutdown) error
+}
+
+// Replication is what these commands need of the part that deals with primaries and replicas.
+type Replication interface {
+	// Info shows the fields that belong in a section of INFO, which is named in lower case.
+	Info(section string, field func(name, value string))
+	// DebugActions returns further subcommands of DEBUG.
+	DebugActions() []engine.Command
+	// AbortShutdown ends a shutdown's wait for replicas, and reports whether there was one.
+	AbortShutdown() bool
 }
 
 // Admin keeps what these commands know of one server.
@@ -78,10 +89,6 @@ func (a *Admin) Family() engine.Family {
 			Since: "1.0.0", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server."},
 		{Name: "monitor", Arity: 1, Flags: restricted, Run: a.watch.monitor,
 			Since: "1.0.0", Summary: "Shows every command that the server runs from now on."},
-		{Name: "role", Arity: 1, Flags: anyTime | engine.NoScript | engine.Fast, ACL: engine.CatAdmin | engine.CatDangerous, Run: role,
-			Since: "2.8.12", Summary: "Says that this server is a primary, and lists its replicas."},
-		replicaOfRow("replicaof", "5.0.0"),
-		replicaOfRow("slaveof", "1.0.0"),
 		{Name: "lolwut", Arity: -1, Flags: engine.ReadOnly | engine.Fast, Run: lolwut,
 			Since: "5.0.0", Syntax: "[VERSION version]", Summary: "Draws a leaf and gives the server's version."},
 		a.configRow(),
@@ -89,7 +96,7 @@ func (a *Admin) Family() engine.Family {
 		a.watch.slowlog.row(),
 		a.watch.events.row(),
 		moduleRow(),
-		debugRow(slices.Concat(debugActions, a.host.Persistence().DebugActions())),
+		debugRow(slices.Concat(debugActions, a.host.Persistence().DebugActions(), a.host.Replication().DebugActions())),
 		a.memoryRow(),
 	}}
 }
@@ -117,11 +124,17 @@ func (a *Admin) shutdown(c *engine.Call) error {
 		case p.Word("ABORT"):
 			abort = true
 		default:
+			how.Now = true
 			p.Require(p.Word("NOW"), engine.ErrSyntax)
 		}
 	}
 	p.Require(!(how.Save && how.NoSave) && (!abort || len(c.Args) == 2), engine.ErrSyntax)
+	if abort && p.Err() == nil && a.host.Replication().AbortShutdown() {
+		c.Reply.OK()
+		return nil
+	}
 	p.Require(!abort, errNoShutdown)
+	how.Now = how.Now || c.Nested()
 	if busy := c.Engine().Busy(); busy != nil && !how.NoSave {
 		p.Fail(busy)
 	}
@@ -129,7 +142,7 @@ func (a *Admin) shutdown(c *engine.Call) error {
 		return p.Err()
 	}
 	c.Engine().Log().Info("Shutting down at a client's request")
-	if a.host.Persistence().Shutdown(how) != nil {
+	if a.host.Shutdown(how) != nil {
 		return errShutdown
 	}
 	c.Session().CloseAfterReply()

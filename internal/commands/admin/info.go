@@ -135,7 +135,7 @@ func (r *report) modules() {
 
 func (r *report) clients() {
 	e := r.c.Engine()
-	r.int("connected_clients", int64(e.SessionCount()))
+	r.int("connected_clients", int64(len(slices.DeleteFunc(e.Sessions(), func(s *engine.Session) bool { return s.Peer() == engine.ReplicaPeer }))))
 	r.int("maxclients", int64(r.c.Config().MaxClients))
 	r.int("cluster_connections", r.host.ClusterUsage().Connections)
 	input, output := r.gauges.largestBuffers(r.census())
@@ -159,6 +159,7 @@ func (r *report) memory() {
 	e := r.c.Engine()
 	r.memoryInUse()
 	r.scripts()
+	r.host.Replication().Info("memory", r.field)
 	r.bytes("maxmemory", r.c.Config().MaxMemory)
 	r.bytes("maxmemory_effective", r.census().memory.Limit)
 	r.field("maxmemory_policy", r.c.Config().MaxMemoryPolicy)
@@ -215,16 +216,17 @@ func (r *report) counters() {
 	r.int("acl_access_denied_key", s.Denied[acl.DeniedKey])
 	r.int("acl_access_denied_channel", s.Denied[acl.DeniedChannel])
 	r.int("acl_access_denied_tls_cert", s.Denied[acl.DeniedCertificate])
+	r.int("sync_full", s.FullSyncs)
+	r.int("sync_partial_ok", s.PartialSyncs)
+	r.int("sync_partial_err", s.RefusedPartialSyncs)
+	r.int("unexpected_error_replies", s.UnappliedCommands)
+	r.int("total_net_repl_input_bytes", s.ReplicationBytesIn)
+	r.int("total_net_repl_output_bytes", s.ReplicationBytesOut)
+	r.host.Replication().Info("stats", r.field)
 	r.slowCommands()
 }
 
-func (r *report) replication() {
-	r.field("role", "master")
-	r.int("connected_slaves", 0)
-	r.field("master_failover_state", "no-failover")
-	r.int("master_repl_offset", 0)
-	r.int("repl_backlog_active", 0)
-}
+func (r *report) replication() { r.host.Replication().Info("replication", r.field) }
 
 var fieldName = strings.NewReplacer("\r", "_", "\n", "_", ":", "_", "#", "_")
 

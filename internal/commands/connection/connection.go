@@ -166,8 +166,12 @@ func describeServer(c *engine.Call) {
 	}
 	words("id")
 	r.Int(c.Session().ID)
+	role := "master"
+	if c.Engine().IsReplica() {
+		role = "replica"
+	}
 	if words("mode", c.Engine().Mode()); !c.Config().Sentinel {
-		words("role", "master")
+		words("role", role)
 	}
 	words("modules")
 	c.Engine().DescribeModules(r)

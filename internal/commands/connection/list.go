@@ -28,7 +28,12 @@ func pick(c *engine.Call, filters ...filter) []*engine.Session {
 }
 
 func typeOf(s *engine.Session) string {
-	if status := s.Status(); status.Subscribed() {
+	switch status := s.Status(); {
+	case s.Peer() == engine.PrimaryPeer:
+		return "master"
+	case s.Peer() == engine.ReplicaPeer:
+		return "replica"
+	case status.Subscribed():
 		return "pubsub"
 	}
 	return "normal"
@@ -118,6 +123,8 @@ func flags(s *engine.Session, status *engine.Status) []byte {
 	}
 	modes := s.Modes()
 	add('O', modes&engine.Monitoring != 0)
+	add('S', s.Peer() == engine.ReplicaPeer)
+	add('M', s.Peer() == engine.PrimaryPeer)
 	add('P', status.Subscribed())
 	add('x', status.Queued >= 0)
 	add('b', status.Blocked)

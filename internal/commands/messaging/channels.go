@@ -65,6 +65,10 @@ func confirm(c *engine.Call, kind pubsub.Kind, name []byte, named bool) {
 
 func publish(kind pubsub.Kind) func(*engine.Call) error {
 	return func(c *engine.Call) error {
+		if c.Session().Replaying && c.Engine().Loading() {
+			return nil // it was delivered when it was sent
+		}
+		c.Relay(c.Args[1])
 		c.Forward(kind, c.Args[1], c.Args[2])
 		c.Reply.Int(c.Post(kind, c.Args[1], c.Args[2]))
 		return nil

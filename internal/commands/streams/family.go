@@ -23,7 +23,7 @@ const (
 // Family returns the stream commands.
 func Family() engine.Family {
 	return engine.Family{
-		Group: "stream", ACL: engine.CatStream, Type: stream.Type, ExpireParts: fallDue,
+		Group: "stream", ACL: engine.CatStream, Type: stream.Type, ExpireParts: fallDue, OwnClock: true,
 		Commands: append(append(entryRows(), pendingRows()...), groupRow(), infoRow()),
 	}
 }

@@ -16,6 +16,8 @@ import (
 // FirstSegment is the number with which a new journal begins.
 const FirstSegment = 1
 
+const timeInNames = "20060102T150405.000Z"
+
 // CommitSnapshot makes a draft the snapshot. If the manifest's journal is being written, it has
 // been synced up to the draft's position. Otherwise supersedes is set, and the journal goes.
 func (d *Dir) CommitSnapshot(draft *Draft, position int64, supersedes bool) error {
@@ -56,7 +58,7 @@ func (d *Dir) BeginJournal() (journal.Location, error) {
 	if err := d.FS.SyncDir(d.Dir); err != nil {
 		return journal.Location{}, err
 	}
-	return d.Journal(id), d.update(func(*Manifest) { d.building = id })
+	return d.Journal(id), d.update(func(*Manifest) { d.building, d.lineage = id, journal.Lineage{} })
 }
 
 // CommitBase makes a draft, or for nil the empty data set, the last base of a journal that has
@@ -105,7 +107,7 @@ func (d *Dir) commitBase(id journal.ID, draft *Draft, base Base, snapshotPositio
 	if err == nil {
 		err = d.update(func(m *Manifest) {
 			if !continues {
-				*m = Manifest{ID: id, Snapshots: snapshots}
+				*m = Manifest{ID: id, Snapshots: snapshots, Lineage: d.lineage}
 			} else if m.Last() != base {
 				m.Bases[len(m.Bases)-1].LogBytes = logBytes
 			}
@@ -145,10 +147,11 @@ func (d *Dir) Resume(end journal.End) (journal.Cursor, error) {
 	return at, err
 }
 
-// TrimHistory drops the history that ended before a time, and the oldest beyond a size.
-func (d *Dir) TrimHistory(since time.Time, maxBytes int64) {
+// TrimHistory drops the history that ended before a time, and the oldest beyond a size. It keeps
+// all from a position on, which a replica has yet to read.
+func (d *Dir) TrimHistory(since time.Time, maxBytes, wanted int64) {
 	d.dropHistory(func(m Manifest) bool {
-		return m.Bases[1].Time <= since.UnixMilli() || m.HistoryBytes() > maxBytes || maxBytes == 0
+		return m.Bases[1].Cursor.Position <= wanted && (m.Bases[1].Time <= since.UnixMilli() || m.HistoryBytes() > maxBytes || maxBytes == 0)
 	})
 }
 
@@ -191,7 +194,7 @@ func Install(ctx context.Context, l Layout, path string, now time.Time) (kept []
 	}
 	defer d.Close()
 	aside := l
-	aside.Name = fmt.Sprintf("aside-%s-%s", now.UTC().Format("20060102T150405.000Z"), l.Name)
+	aside.Name = fmt.Sprintf("aside-%s-%s", now.UTC().Format(timeInNames), l.Name)
 	present, presentErr := l.fingerprint(l.SnapshotPath())
 	next, nextErr := l.fingerprint(path)
 	if err = errors.Join(presentErr, nextErr); err == nil && next == (Fingerprint{}) {

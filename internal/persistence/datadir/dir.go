@@ -70,11 +70,13 @@ type Dir struct {
 	Layout
 	lock     io.Closer
 	writable bool
+	borrowed bool
 	scratch  scratchSet
 
 	mu       sync.Mutex // guards the rest, and is held while the manifest is replaced
 	manifest Manifest
-	building journal.ID // of a journal that has no base yet
+	building journal.ID      // of a journal that has no base yet
+	lineage  journal.Lineage // of that journal
 }
 
 // Open opens and locks a data set for changing it.

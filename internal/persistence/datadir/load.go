@@ -22,10 +22,8 @@ import (
 // ErrNotCovered is LoadJournal's error for a time before the oldest base.
 var ErrNotCovered = errors.New("the journal does not reach back that far")
 
-// LoadingRefusal returns the refusal that must be in force while an engine is loaded.
-func LoadingRefusal() *engine.Refusal {
-	return &engine.Refusal{Err: resp.Error("LOADING Redis is loading the dataset in memory"), Loading: true}
-}
+// ErrLoading is the refusal that must be in force, for engine.LoadingData, while an engine is loaded.
+const ErrLoading = resp.Error("LOADING Redis is loading the dataset in memory")
 
 // Libraries is the part of the data that is not keys. Its methods are called with the turn held.
 type Libraries interface {
@@ -36,11 +34,14 @@ type Libraries interface {
 
 // Target is what data is loaded into. After an error it holds a part of the data.
 type Target struct {
-	// Engine is empty, and under LoadingRefusal.
+	// Engine is empty, and refuses with ErrLoading.
 	Engine    *engine.Engine
 	Libraries Libraries
 	// Spread replays the journal on all cores, for a load that is of no use after an error.
 	Spread bool
+	// Tolerant passes over commands that fail, as they may where a replica's own clients have
+	// changed the data without the journal. It excludes Spread.
+	Tolerant bool
 	// Progress, if not nil, is told now and then how many bytes have been loaded of how many.
 	Progress func(done, total int64)
 }
@@ -54,6 +55,8 @@ type Loaded struct {
 	Begun   time.Time
 	// End is where the journal ends or, after an error, how far it could be read.
 	End journal.End
+	// DB is the database that is selected there.
+	DB int
 	// ReplayedBytes counts the journal's commands, and Time is that of the last, or else of
 	// the base, in Unix milliseconds.
 	ReplayedBytes, Time int64
@@ -124,7 +127,7 @@ func (l *loading) explain(err error) error {
 	return l.layout.advise(err)
 }
 
-var errNotRefusing = errors.New("the engine is not under LoadingRefusal")
+var errNotRefusing = errors.New("the engine does not refuse commands for loading")
 
 func (l *loading) file(path string, keepExpired bool) error {
 	if !l.Engine.Loading() {

@@ -36,6 +36,10 @@ type Manifest struct {
 	Bases []Base
 	// Snapshots are what the snapshot file may be: what it is, and what is about to replace it.
 	Snapshots []Snapshot
+	// Lineage is kept from when the journal is first replicated. Intact is then set while the
+	// journal is closed in good order.
+	Lineage journal.Lineage `json:",omitzero"`
+	Intact  bool            `json:",omitempty"`
 }
 
 // Base is the data at one place of the journal.

@@ -43,13 +43,14 @@ func (l Layout) RebuildManifest() (m Manifest, _ error) {
 		if err != nil {
 			return m, err
 		}
-		base, prefix := Base{Number: number, Time: begun(header).UnixMilli()}, ""
+		base, prefix := Base{Number: number, Cursor: PlaceOf(header).Cursor, Time: begun(header).UnixMilli()}, ""
 		if _, err := fmt.Sscanf(header.Aux[placeField], placeFormat, &prefix, &base.Cursor.Segment, &base.Cursor.Position); err != nil || prefix != m.ID.Prefix() {
 			if number != 1 {
 				continue
 			}
 			// It is the copy of a snapshot on which the journal was founded.
-			base.Cursor = journal.Cursor{Segment: FirstSegment}
+			base.Cursor = PlaceOf(header).Cursor
+			base.Cursor.Segment = FirstSegment
 		}
 		m.Bases, beganEmpty = append(m.Bases, base), false
 	}

@@ -34,6 +34,8 @@ type placedFrame struct {
 type replayer interface {
 	Run(commands []byte) (used int, err error)
 	InMulti() bool
+	Select(db int) bool
+	DB() int
 	Close()
 }
 
@@ -69,12 +71,18 @@ func (l *loading) replay(from journal.Location, at journal.Cursor, until time.Ti
 		full <- b
 	}()
 	var replayer replayer
-	if l.Spread {
+	if l.Spread && !l.Tolerant {
 		replayer = l.Engine.NewSpreader()
 	} else {
-		replayer = l.Engine.NewReplayer()
+		single := l.Engine.NewReplayer()
+		single.Tolerate(func(string) bool { return l.Tolerant })
+		replayer = single
 	}
 	defer replayer.Close()
+	if !replayer.Select(at.DB) {
+		err = ErrFewDatabases
+		cancel()
+	}
 	for b := range full {
 		if err == nil {
 			if err = l.run(replayer, from, b); err != nil {
@@ -86,7 +94,7 @@ func (l *loading) replay(from journal.Location, at journal.Cursor, until time.Ti
 		}
 		empty <- b
 	}
-	if err == nil && !errors.Is(readErr, errReached) {
+	if l.DB = replayer.DB(); err == nil && !errors.Is(readErr, errReached) {
 		err = readErr
 	}
 	return err

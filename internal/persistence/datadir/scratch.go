@@ -40,7 +40,14 @@ type Scratch struct {
 }
 
 // Scratch creates a temporary file beside the snapshot.
-func (d *Dir) Scratch() (*Scratch, error) { return d.scratchIn(d.Dir) }
+func (d *Dir) Scratch() (*Scratch, error) {
+	s, err := d.scratchIn(d.Dir)
+	if err == nil && d.borrowed {
+		// No start clears up after a crash here. Where an open file cannot be removed, Close does it.
+		_ = d.FS.Remove(s.path)
+	}
+	return s, err
+}
 
 func (d *Dir) scratchIn(dir string) (*Scratch, error) {
 	set := &d.scratch

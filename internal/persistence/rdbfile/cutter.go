@@ -3,7 +3,9 @@ package rdbfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -42,8 +44,8 @@ type cutter struct {
 	summary   Summary
 	db        int
 
-	window []byte // what the reader shows from the offset summary.Bytes on
-	runs   chan<- run
+	window []byte     // what the reader shows from the offset summary.Bytes on
+	runs   chan<- run // nil if the file is only checked
 	run    run
 	chunk  []byte
 }
@@ -101,8 +103,10 @@ func (c *cutter) send() {
 
 func (c *cutter) beginRun() {
 	c.endRun()
-	c.run = run{c.in.Version, c.in.Offset(), c.db, make(chan []byte, runChunks)}
-	c.runs <- c.run
+	if c.run = (run{version: c.in.Version, offset: c.in.Offset(), db: c.db}); c.runs != nil {
+		c.run.chunks = make(chan []byte, runChunks)
+		c.runs <- c.run
+	}
 }
 
 func (c *cutter) endRun() {
@@ -174,4 +178,19 @@ func ReadHeader(r io.Reader) (Header, error) {
 		c.note(&e)
 	}
 	return c.header, c.in.Err()
+}
+
+// Check reads r to its end, and verifies the structure and the checksum of the file that it holds,
+// though not the insides of the values.
+func Check(r io.Reader, databases int) (Header, error) {
+	c := newCutter(context.Background(), r)
+	c.databases = databases
+	if c.cut(); !c.in.OK() {
+		return c.header, c.in.Err()
+	}
+	_, err := c.from.Peek(1)
+	if errors.Is(err, io.EOF) {
+		return c.header, nil
+	}
+	return c.header, cmp.Or(err, errors.New("more bytes follow the end of the RDB data"))
 }

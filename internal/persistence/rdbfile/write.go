@@ -122,3 +122,13 @@ func (w *writer) key(db int, r *record.Record) error {
 	w.keys++
 	return w.Err()
 }
+
+// WriteEmpty writes a file that has no keys.
+func WriteEmpty(w io.Writer, header Header) error {
+	out := &writer{Writer: rdb.NewWriter(w, cmp.Or(header.Version, rdb.Latest), func() {}), header: header}
+	if err := out.head(); err != nil {
+		return err
+	}
+	_, err := out.End()
+	return err
+}
