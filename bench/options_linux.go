@@ -12,7 +12,7 @@ import (
 )
 
 func allGroups() []string {
-	return []string{"pipelined", "unpipelined", "large", "messaging", "bulk", "durable", "scripts", "acl", "tls", "json", "arrays", "vectors",
+	return []string{"pipelined", "unpipelined", "large", "messaging", "bulk", "durable", "scripts", "acl", "tls", "cluster", "json", "arrays", "vectors",
 		"memory", "eviction", "latency", "persistence"}
 }
 

@@ -23,7 +23,9 @@ func planStages(o options) []stage {
 		if len(w.Depths) == 0 {
 			continue
 		}
-		i := slices.IndexFunc(stages, func(s stage) bool { return s[0].Data.Name == w.Data.Name && s[0].Fsync == w.Fsync })
+		i := slices.IndexFunc(stages, func(s stage) bool {
+			return s[0].Data.Name == w.Data.Name && s[0].Fsync == w.Fsync && s[0].Cluster == w.Cluster
+		})
 		if i < 0 {
 			i, stages = len(stages), append(stages, nil)
 		}
@@ -60,7 +62,11 @@ func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err e
 			}
 			flags = append(flags, "--profile-port", strconv.Itoa(f.profilePort))
 		}
-		server, err := b.start(ctx, i, b.serverCore(), flags)
+		start := b.start
+		if w.Cluster {
+			start = b.startNode
+		}
+		server, err := start(ctx, i, b.serverCore(), flags)
 		out := false
 		if err == nil {
 			f.servers = append(f.servers, server)

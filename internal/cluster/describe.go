@@ -30,7 +30,7 @@ func (n *Node) myID(c *engine.Call) error {
 }
 
 func (n *Node) myShardID(c *engine.Call) error {
-	c.Reply.BulkString(string(n.shown().shard().ID))
+	c.Reply.BulkString(string(n.look().shard().ID))
 	return nil
 }
 

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"hash/crc32"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 )
@@ -44,6 +45,18 @@ func (n *Node) info(c *engine.Call) error {
 	}
 	c.Reply.Text(text)
 	return nil
+}
+
+// DebugActions returns further subcommands of DEBUG, and none for a nil node.
+func (n *Node) DebugActions() []engine.Command {
+	if n == nil {
+		return nil
+	}
+	return []engine.Command{{Name: "internal_secret", Arity: 2, Summary: "Gives a checksum of the random name that the nodes of one cluster share.",
+		Run: func(c *engine.Call) error {
+			c.Reply.Int(int64(crc32.ChecksumIEEE([]byte(n.View().Cluster))))
+			return nil
+		}}}
 }
 
 func (n *Node) links(c *engine.Call) error {

@@ -200,7 +200,7 @@ func (n *Node) bumpEpoch(c *engine.Call) error {
 	if err := n.change(c, layout.BumpEpoch{Shard: before.ID}); err != nil {
 		return err
 	}
-	word, epoch := "BUMPED ", n.shown().shard().ConfigEpoch
+	word, epoch := "BUMPED ", n.look().shard().ConfigEpoch
 	if epoch == before.ConfigEpoch {
 		word = "STILL "
 	}

@@ -126,7 +126,7 @@ func (n *Node) follow(ctx context.Context) {
 // look returns the newest view, which may not be in force yet.
 func (n *Node) look() *view {
 	// These are read first, so that the layout is no older than what they vouch for.
-	v := &view{current: n.Current(), inQuorum: n.InQuorum(), settings: &n.engine.Settings().Current().Cluster}
+	v := &view{current: n.Current(), inQuorum: n.InQuorum(), forgotten: n.Forgotten(), settings: &n.engine.Settings().Current().Cluster}
 	v.self, v.Layout = n.Snapshot()
 	for _, node := range v.Nodes {
 		if n.Suspected(node.ID) {
@@ -143,7 +143,7 @@ func (n *Node) refresh() *view {
 	v, old := n.look(), n.routed.Load()
 	if v.Cluster == "" {
 		n.loneAt = time.Now()
-	} else if time.Since(n.loneAt) < joinGrace && !n.Forgotten() {
+	} else if time.Since(n.loneAt) < joinGrace && !v.forgotten {
 		v.current, v.inQuorum = true, true
 	}
 	if old != nil && old.same(v) {
@@ -161,7 +161,7 @@ func (n *Node) refresh() *view {
 
 func (v *view) same(other *view) bool {
 	return v.Layout == other.Layout && v.self == other.self && v.settings == other.settings &&
-		v.current == other.current && v.inQuorum == other.inQuorum && slices.Equal(v.suspects, other.suspects)
+		v.current == other.current && v.forgotten == other.forgotten && v.inQuorum == other.inQuorum && slices.Equal(v.suspects, other.suspects)
 }
 
 // commit makes a change and puts it in force. The caller holds none of the engine's locks.

@@ -75,7 +75,7 @@ func (n *Node) setSlot(c *engine.Call) error {
 	case p.Err() != nil:
 		return p.Err()
 	case p.Left() == 1 && p.Word("STABLE"):
-		return n.change(c, layout.SetSlot{Shard: n.shown().shard().ID, Slot: slot})
+		return n.change(c, layout.SetSlot{Shard: n.look().shard().ID, Slot: slot})
 	case p.Left() == 2 && p.Word("MIGRATING"):
 		return n.openSlot(c, slot, layout.Migrating)
 	case p.Left() == 2 && p.Word("IMPORTING"):

@@ -44,16 +44,7 @@ func (n *Node) seen(c *engine.Call) *view {
 	if c.Unlocked() {
 		return n.refresh()
 	}
-	return n.shown()
-}
-
-// shown returns the newest view without waiting for any lock.
-func (n *Node) shown() *view {
-	v := n.look()
-	if routed := n.view(); routed.current && routed.inQuorum && !v.current && !n.Forgotten() {
-		v.current, v.inQuorum = true, true // It has only just joined.
-	}
-	return v
+	return n.look()
 }
 
 // fresh is seen for a command that should not fail for want of what another node has just committed.

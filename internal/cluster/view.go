@@ -19,6 +19,8 @@ type view struct {
 	current bool
 	// inQuorum says that the node has lately been in touch with a majority of the voters.
 	inQuorum bool
+	// forgotten says that the cluster has removed the node, whose layout then stays as it was.
+	forgotten bool
 	// suspects are the nodes from which this one has heard nothing lately, sorted.
 	suspects []layout.NodeID
 	settings *config.Cluster
@@ -36,7 +38,7 @@ func (v *view) suspected(id layout.NodeID) bool {
 
 // down reports whether the node refuses commands on keys.
 func (v *view) down() bool {
-	if !v.current || !v.inQuorum {
+	if !v.current || !v.inQuorum || v.forgotten {
 		return true
 	}
 	if !v.settings.RequireFullCoverage {
@@ -89,8 +91,15 @@ func (v *view) endpoint(shard *layout.Shard) engine.Endpoint {
 func (v *view) routes() *engine.Routes {
 	routes := &engine.Routes{Down: v.down(), ReadsWhenDown: v.settings.ReadsWhenDown && v.current, ChannelsWhenDown: v.settings.ChannelsWhenDown}
 	own := v.shard()
+	if v.forgotten {
+		// It serves nothing, and sends the clients that still come to where the slots last were.
+		routes.Down, own = false, new(layout.Shard)
+	}
 	for i := range v.Shards {
 		shard := &v.Shards[i]
+		if v.forgotten && shard.Primary == v.self {
+			continue
+		}
 		route := &engine.Route{Owner: v.endpoint(shard), Ours: shard.ID == own.ID, Hidden: shard.ID != own.ID, Primary: v.leads()}
 		for slot := range shard.Slots.All() {
 			routes.Slots[slot] = route

@@ -61,3 +61,6 @@ func (s *Server) ClusterUsage() engine.ClusterUsage {
 	}
 	return s.node.Usage()
 }
+
+// ClusterDebugActions returns a node's subcommands of DEBUG.
+func (s *Server) ClusterDebugActions() []engine.Command { return s.node.DebugActions() }

@@ -48,10 +48,13 @@ type Node struct {
 	bus     *busListener
 }
 
+// New returns a cluster that has no nodes yet.
+func New(t testing.TB, opts Options) *Cluster { return &Cluster{t: t, opts: opts} }
+
 // Start starts a cluster, and waits until all its nodes agree and serve.
 func Start(t testing.TB, opts Options) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, opts: opts}
+	c := New(t, opts)
 	for i := range opts.Shards * (1 + opts.Replicas) {
 		n := c.Lone()
 		if i < opts.Shards {

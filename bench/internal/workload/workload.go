@@ -23,7 +23,7 @@ type Workload struct {
 	// Depths are the numbers of commands in flight on each connection, rounded
 	// down to whole steps.
 	Depths []int
-	// Data is loaded first. Workloads with the same Data and Fsync share their
+	// Data is loaded first. Workloads with the same Data, Fsync and Cluster share their
 	// servers, so each must leave the data the size and shape that it found.
 	Data Dataset
 	// Step emits one unit of work: the same number of commands every time.
@@ -39,6 +39,8 @@ type Workload struct {
 	TLS bool
 	// Fsync turns the append-only file on, with this appendfsync setting.
 	Fsync string
+	// Cluster makes each server a node that owns all slots.
+	Cluster bool
 	// Subscribers connections each send Subscription, and then receive one
 	// message for every command.
 	Subscribers  int
@@ -60,7 +62,7 @@ func (w Workload) ForPeers() Workload {
 func All() []Workload {
 	return slices.Concat(stringWorkloads(), hashWorkloads(), jsonWorkloads(), listWorkloads(), setWorkloads(),
 		sortedSetWorkloads(), largeWorkloads(), streamWorkloads(), countingWorkloads(), geoWorkloads(), arrayWorkloads(),
-		pubsubWorkloads(), durableWorkloads(), scriptWorkloads(), securityWorkloads())
+		pubsubWorkloads(), durableWorkloads(), scriptWorkloads(), securityWorkloads(), clusterWorkloads())
 }
 
 func pipelined(name string, data Dataset, step func(*Step)) Workload {

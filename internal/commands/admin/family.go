@@ -33,6 +33,8 @@ type Host interface {
 	Supervisor() string
 	ScriptUsage() engine.ScriptUsage
 	ClusterUsage() engine.ClusterUsage
+	// ClusterDebugActions returns further subcommands of DEBUG.
+	ClusterDebugActions() []engine.Command
 }
 
 // Persistence is what these commands need of the part that keeps the data on disk.
@@ -96,7 +98,7 @@ func (a *Admin) Family() engine.Family {
 		a.watch.slowlog.row(),
 		a.watch.events.row(),
 		moduleRow(),
-		debugRow(slices.Concat(debugActions, a.host.Persistence().DebugActions(), a.host.Replication().DebugActions())),
+		debugRow(slices.Concat(debugActions, a.host.Persistence().DebugActions(), a.host.Replication().DebugActions(), a.host.ClusterDebugActions())),
 		a.memoryRow(),
 	}}
 }
