@@ -118,7 +118,7 @@ func (f *forwarder) run(ctx context.Context) {
 		f.taken = make(chan struct{})
 		f.mu.Unlock()
 		// What can never be safe must not be heard of.
-		if f.engine.AwaitSafe(m.dependsOn, ctx.Done()) == nil {
+		if m.dependsOn == 0 || f.engine.AwaitSafe(m.dependsOn, ctx.Done()) == nil {
 			f.deliver(ctx, &m)
 		}
 	}

@@ -102,7 +102,7 @@ func (m *Member) profile(cfg *config.Config) layout.Profile {
 }
 
 func secret(cfg *config.Config) string {
-	return cmp.Or(cfg.Cluster.Secret, cfg.RequirePass)
+	return cmp.Or(cfg.Cluster.Secret, cfg.Replication.Password, cfg.RequirePass)
 }
 
 func (m *Member) security(cfg *config.Config) (s bus.Security, err error) {

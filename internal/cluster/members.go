@@ -169,7 +169,7 @@ func (n *Node) reset(c *engine.Call) error {
 
 // dropKeys deletes what a node that has been reset still holds: a replica's data, or hidden copies.
 func (n *Node) dropKeys(ctx context.Context) error {
-	for n.refresh(); n.engine.Loading(); time.Sleep(time.Millisecond) {
+	for n.refresh(); n.engine.IsReplica() || n.engine.Loading(); time.Sleep(time.Millisecond) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

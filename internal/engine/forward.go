@@ -83,11 +83,3 @@ func (e *Engine) PostForwarded(messages []byte) error {
 	}
 	return nil
 }
-
-// AwaitSafe returns nil once a position of the journal is safe. It fails if that can never be, or cancel is closed.
-func (e *Engine) AwaitSafe(position int64, cancel <-chan struct{}) error {
-	if j := e.journal.Load(); j != nil && position > 0 {
-		return (*j).Await(position, cancel)
-	}
-	return nil
-}

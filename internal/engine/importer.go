@@ -28,7 +28,7 @@ func (m *Importer) Run(input []byte) (used int, err error) { return m.replayer.R
 func (m *Importer) Settle() error {
 	s := m.replayer.session
 	switch s.dependsOn = max(s.dependsOn, s.written); {
-	case !s.AwaitSafety() || s.Killed():
+	case !s.AwaitSafety() || s.Killed() || s.engine.IsReplica():
 		return errors.New("the keys could not be made safe")
 	case s.engine.flushes.Load() != m.flushes:
 		return ErrFeedFlushed
@@ -46,7 +46,7 @@ func (m *Importer) Close() { m.replayer.Close() }
 func (c *Call) routeReplayed(requests []request) (*Routes, routing, slots.Slot) {
 	e := c.engine
 	for i := 0; i < len(requests) && c.session.imports; i++ {
-		if hashes := requests[i].hashes; len(hashes) == 0 || !e.arriving(hashes[0]) ||
+		if hashes := requests[i].hashes; len(hashes) == 0 || !e.arriving(hashes[0]) || e.IsReplica() ||
 			!keyspace.SameSlot(hashes[0], hashes[len(hashes)-1]) {
 			return nil, unassigned, 0
 		}

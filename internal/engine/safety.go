@@ -37,17 +37,21 @@ func (s *Session) AwaitSafety() bool {
 	if s.dependsOn == 0 {
 		return true
 	}
-	var err error
-	if j := s.engine.journal.Load(); j != nil {
-		err = (*j).Await(s.dependsOn, s.killed)
-	}
-	if replicas := s.engine.replicas.Load(); replicas != nil && err == nil {
-		err = (*replicas).Await(s.dependsOn, s.killed)
-	}
-	if err != nil {
+	if s.engine.AwaitSafe(s.dependsOn, s.killed) != nil {
 		s.Kill()
 		return false
 	}
 	s.dependsOn = 0
 	return true
+}
+
+// AwaitSafe returns nil once a position is safe. It fails if that can never be, or cancel is closed.
+func (e *Engine) AwaitSafe(position int64, cancel <-chan struct{}) (err error) {
+	if j := e.journal.Load(); j != nil {
+		err = (*j).Await(position, cancel)
+	}
+	if replicas := e.replicas.Load(); replicas != nil && err == nil {
+		err = (*replicas).Await(position, cancel)
+	}
+	return err
 }

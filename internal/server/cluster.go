@@ -24,7 +24,7 @@ func (s *Server) openCluster(opts Options) (err error) {
 	return s.node.Open(s.engine, cluster.Options{MemberOptions: member, Loaded: s.keeper.Loaded(), Offset: s.replicationOffset})
 }
 
-func (s *Server) replicationOffset() int64 { return 0 }
+func (s *Server) replicationOffset() int64 { return s.replication.Status().Offset }
 
 // memberOptions listens for the other nodes.
 func (s *Server) memberOptions(opts Options) (member cluster.MemberOptions, err error) {

@@ -98,6 +98,9 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	if opts.Journal != nil && settings.Current().AppendOnly {
 		return nil, errors.New("a server that is given a journal cannot keep its own: set 'appendonly no'")
 	}
+	if cfg := settings.Current(); cfg.Cluster.Enabled && (cfg.Sentinel || len(cfg.Replication.Primary) > 0) {
+		return nil, errors.New("a node of a cluster is no sentinel, and takes its primary from CLUSTER REPLICATE: remove 'sentinel' and 'replicaof'")
+	}
 	e, err := engine.New(engine.Options{Config: settings, Clock: opts.Clock, Log: opts.Log, Journal: opts.Journal, DefaultMaxMemory: opts.DefaultMaxMemory})
 	if err != nil {
 		return nil, err

@@ -137,6 +137,27 @@ func TestEveryTypeArrivesWithItsChanges(t *testing.T) {
 	r.awaitKeys(r.target, 0)
 }
 
+// Snapshots of some slots and of all data take turns, and none loses a key for the other's sake.
+func TestSavesBetweenMoves(t *testing.T) {
+	r := start(t, 2)
+	const keys = 3000
+	fill := func(value string) {
+		run(r.source.Client, "MSET"+repeated(keys, " {b}# "+value), "MSET"+repeated(keys, " {c}# "+value))
+	}
+	for round := range 3 {
+		fill(strconv.Itoa(round))
+		digest := r.source.Ask("DEBUG DIGEST").Text
+		r.source.Expect("BGSAVE", "started")
+		// Slots 3300 and 7365 are those of the tags; 3556 is in one table with the former.
+		r.target.Import([]string{"3300 3300", "3556 3556 7365 7365", "3000 3500"}[round])
+		r.source.Import([]string{"3300 3300", "7365 7365", "3000 3500"}[round])
+		r.source.AwaitInfo("rdb_bgsave_in_progress", 0)
+		r.source.Expect("INFO persistence", "rdb_last_bgsave_status:ok")
+		run(r.source.Client, "DEBUG RELOAD", "DEBUG CHECK")
+		r.source.Expect("DEBUG DIGEST", digest)
+	}
+}
+
 // A key's deadline may pass on the target while the change that lifts it is still on its way.
 func TestArrivingKeysDoNotExpire(t *testing.T) {
 	t.Parallel()

@@ -81,7 +81,7 @@ func (m *Mover) delete(ctx context.Context, found []slots.Slot, doomed func(*eng
 	for len(found) > 0 && ctx.Err() == nil {
 		deleted, left, refused := 0, false, false
 		e.InSlot(found[0], func(c *engine.Call) {
-			refused = e.Paused() != engine.NoPause || e.Loading()
+			refused = e.Paused() != engine.NoPause || e.IsReplica() || e.Loading()
 			if r := e.Routes().Slots[found[0]]; r != nil && doomed(r) && !refused {
 				deleted = c.TrimSlot(found[0], trimKeys)
 				left = c.SlotKeys(found[0]) > 0

@@ -16,12 +16,14 @@ const (
 // forgotten. A key's weight is never overstated, and falls short by at most 2/rankedKeys of
 // the weight of all keys.
 type ranking struct {
-	byName map[string]*rankedKey
+	byName  map[string]*rankedKey
+	entered int64
 }
 
 type rankedKey struct {
 	name           string
 	weight, credit int64
+	serial         int64 // in the order of entry
 }
 
 func (r *ranking) add(name []byte, weight int64) {
@@ -33,7 +35,8 @@ func (r *ranking) add(name []byte, weight int64) {
 		} else if len(r.byName) == rankedKeys {
 			r.thin()
 		}
-		key = &rankedKey{name: string(name)}
+		r.entered++
+		key = &rankedKey{name: string(name), serial: r.entered}
 		r.byName[key.name] = key
 	}
 	key.weight += weight
@@ -53,12 +56,14 @@ func (r *ranking) thin() {
 	}
 }
 
-// top returns up to n keys, the heaviest first.
+// top returns up to n keys, the heaviest first, and of equal ones the earlier.
 func (r *ranking) top(n int) []rankedKey {
 	keys := make([]rankedKey, 0, len(r.byName))
 	for _, key := range r.byName {
 		keys = append(keys, *key)
 	}
-	slices.SortFunc(keys, func(a, b rankedKey) int { return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.name, b.name)) })
+	slices.SortFunc(keys, func(a, b rankedKey) int {
+		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.serial, b.serial))
+	})
 	return keys[:min(n, len(keys))]
 }

@@ -68,8 +68,11 @@ func publish(kind pubsub.Kind) func(*engine.Call) error {
 		if c.Session().Replaying && c.Engine().Loading() {
 			return nil // it was delivered when it was sent
 		}
-		c.Relay(c.Args[1])
-		c.Forward(kind, c.Args[1], c.Args[2])
+		if c.Engine().Clustered() {
+			c.Forward(kind, c.Args[1], c.Args[2]) // which reaches the replicas too
+		} else {
+			c.Relay(c.Args[1])
+		}
 		c.Reply.Int(c.Post(kind, c.Args[1], c.Args[2]))
 		return nil
 	}
