@@ -75,6 +75,7 @@ type Config struct {
 	TrackingTableMaxKeys int
 
 	Filters Filters
+	Search  Search
 	Cluster Cluster
 
 	MaxMemory        int64

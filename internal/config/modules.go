@@ -11,6 +11,7 @@ import (
 var settingPrefixes = map[string][]string{
 	"rejson":          nil,
 	"redisjson":       nil,
+	"redisearch":      {"search-"},
 	"redistimeseries": {"ts-"},
 	"redisbloom":      {"bf-", "cf-"},
 	"rebloom":         {"bf-", "cf-"},
@@ -23,7 +24,7 @@ func (l *loader) loadModule(at position, file string, args []string) error {
 	stem, _, _ := strings.Cut(strings.TrimPrefix(base, "lib"), ".")
 	prefixes, builtIn := settingPrefixes[stem]
 	if !builtIn {
-		return fmt.Errorf("loadmodule: Sorrel cannot load %.200q; only JSON, time series and Bloom filters are built in", base)
+		return fmt.Errorf("loadmodule: Sorrel cannot load %.200q; only search, JSON, time series and Bloom filters are built in", base)
 	}
 	for pair := range slices.Chunk(args, 2) {
 		name := l.table.moduleSetting(prefixes, pair[0])
@@ -46,6 +47,11 @@ func (t *table) moduleSetting(prefixes []string, argument string) string {
 	for _, prefix := range prefixes {
 		if name := prefix + strings.TrimPrefix(word, prefix); t.find(name) != nil {
 			return name
+		}
+	}
+	for _, s := range searchSettings(new(Config)) {
+		if slices.Contains(prefixes, "search-") && strings.EqualFold(SearchArgument(s.name), argument) {
+			return s.name
 		}
 	}
 	return ""

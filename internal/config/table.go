@@ -34,6 +34,7 @@ func newTable(startDir string) *table {
 		{"Data", dataSettings(c)},
 		{"Time series", seriesSettings(&c.Series)},
 		{"Bloom and cuckoo filters", filterSettings(c)},
+		{"Search", searchSettings(c)},
 		{"Memory", memorySettings(c)},
 		{"Persistence", persistenceSettings(c)},
 		{"Replication", replicationSettings(c)},

@@ -59,6 +59,7 @@ type Call struct {
 
 	locks     locks
 	effects   effects
+	changes   Changes
 	wait      Wait
 	script    *Script  // that is running commands
 	undo      *undoLog // of a script that can be rolled back

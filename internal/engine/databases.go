@@ -59,6 +59,9 @@ func (c *Call) Flush(index int, wait bool) {
 	if db := c.replaceDB(index, nil); db != nil {
 		c.effects.garbage = append(c.effects.garbage, garbage{db: db, heldBy: c.engine.snapshot, bytes: bytes, wait: wait})
 	}
+	if f := c.engine.follower; f != nil {
+		f.Flushed(c, index)
+	}
 	c.Changed()
 }
 
@@ -85,6 +88,9 @@ func (c *Call) FlushAll(wait bool) {
 	for index := range c.engine.keyspace.Used() {
 		c.Flush(index, wait)
 	}
+	if f := c.engine.follower; f != nil {
+		f.Flushed(c, -1)
+	}
 	c.effects.outgoing.caches.Flushed()
 	c.Changed()
 	if c.engine.flushedAll != nil && c.session != nil && !c.replaying() {
@@ -102,7 +108,11 @@ func (c *Call) Swap(a, b int) {
 		c.writing = true
 		c.alertExisting(a, b)
 		c.effects.outgoing.caches.Flushed()
+		c.ShowChanges()
 		c.replaceDB(a, c.replaceDB(b, c.engine.keyspace.DB(a)))
+		if f := c.engine.follower; f != nil {
+			f.Swapped(c, a, b)
+		}
 	}
 }
 

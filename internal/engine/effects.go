@@ -135,6 +135,9 @@ func (c *Call) finish() {
 	if j := c.engine.journal.Load(); j != nil {
 		c.commit(*j)
 	}
+	if len(c.changes.keys) > 0 {
+		c.showLastChanges()
+	}
 	told := !c.effects.outgoing.empty()
 	if told {
 		c.deliver()

@@ -8,7 +8,7 @@
 //  1. The turn. Its holder alone may wait for a shard while holding another.
 //  2. Shards. Anyone else takes all that a command needs at once, or lets go.
 //  3. A blocked command's lock, or that of the pause.
-//  4. Those of package pubsub, and tracking's list of clients.
+//  4. Those of package pubsub, tracking's list of clients, and a follower's.
 //  5. Leaves, under which nothing else is taken: a session's mailbox and status, the
 //     session list, the statistics, the reclaimer's queue, the journal, the arena.
 //
@@ -59,6 +59,9 @@ type Engine struct {
 	expireParts [record.MaxKinds]func(k *Key, limit int)
 	ownClock    [record.MaxKinds]bool
 	hooks       [record.MaxKinds]Hooks
+	follower    Follower
+	followed    atomic.Uint64 // a bit for each kind of record of which it hears
+	annexes     []Annex
 	journal     atomic.Pointer[Journal] // changed under all shards, as are the next two
 	snapshot    *Snapshot
 	phases      slotBits               // of the records that no snapshot has yet to save
@@ -171,6 +174,9 @@ type Family struct {
 	OwnClock bool
 	// Hooks are for the keys of Type.
 	Hooks Hooks
+	// Follower, of which an engine has at most one, hears of changes to the keys of other families.
+	Follower Follower
+	Annexes  []Annex
 }
 
 // Start registers the families and starts the background work. A subcommand may be
@@ -181,6 +187,10 @@ func (e *Engine) Start(families ...Family) {
 			e.types[f.Type.Kind], e.expireParts[f.Type.Kind] = f.Type, f.ExpireParts
 			e.hooks[f.Type.Kind], e.ownClock[f.Type.Kind] = f.Hooks, f.OwnClock
 		}
+		if e.annexes = append(e.annexes, f.Annexes...); f.Follower != nil {
+			e.follower = f.Follower
+			e.follower.Attach(e)
+		}
 		for _, cmd := range f.Commands {
 			e.commands.add(cmd, nil, &f)
 		}
@@ -189,6 +199,9 @@ func (e *Engine) Start(families ...Family) {
 	e.background.Go(e.maintain)
 	e.background.Go(e.reclaim)
 	e.background.Go(e.watchScripts)
+	if e.follower != nil {
+		e.background.Go(func() { e.follower.Run(e.stop) })
+	}
 }
 
 // Close stops the background work and frees all memory. Every session must have

@@ -303,6 +303,7 @@ func (k *Key) Supplant(fill func()) {
 func (k *Key) replacing(old, kind record.Kind) {
 	k.Notify(config.EventOverwritten, "overwritten")
 	if kind != old {
+		k.follow(kind)
 		k.Notify(config.EventTypeChanged, "type_changed")
 	}
 }

@@ -22,6 +22,7 @@ type undoLog struct {
 	// taken back, so it waits for the commit.
 	alerts map[keyName]struct{}
 	order  []keyName
+	others []func() // what takes back changes outside the keyspace
 
 	journal          journalMark
 	messages         pubsub.BatchMark
@@ -89,6 +90,10 @@ func (u *undoLog) rollBack(c *Call) {
 		c.engine.keyspace.Replace(db.index, db.DB)
 	}
 	u.blocks.Rollback()
+	for _, undo := range slices.Backward(u.others) {
+		undo()
+	}
+	c.changes.rewind(u.dbs)
 	e := &c.effects
 	e.rewind(u.journal)
 	e.outgoing.messages.Rewind(u.messages)
@@ -110,7 +115,7 @@ func (u *undoLog) reset() {
 	if u.classes = u.classes[:0]; cap(u.classes) > keptItems {
 		u.classes = nil
 	}
-	u.dbs, u.alerts, u.order = nil, nil, nil
+	u.dbs, u.alerts, u.order, u.others = nil, nil, nil, nil
 }
 
 // journalMark is a place between two entries of a step.

@@ -37,6 +37,8 @@ var ErrSnapshotRunning = errors.New("a snapshot is being taken")
 type Snapshot struct {
 	// Sizes describes the databases as of the mark.
 	Sizes []DBSize
+	// Annexes encodes, by name, what the families have saved at the mark.
+	Annexes map[string]func() []byte
 
 	engine   *Engine
 	only     []slots.Slot
@@ -114,7 +116,9 @@ func (e *Engine) beginSnapshot(only []slots.Slot, temp func() (preserve.File, er
 			s.dbs, s.dbOf[db] = append(s.dbs, snapshotDB{index, db}), index
 		}
 		s.Sizes, e.snapshot, err = c.Sizes(), s, nil
-		e.phases.flip(only)
+		if e.phases.flip(only); only == nil {
+			s.markAnnexes(c)
+		}
 		atMark()
 	})
 	if err != nil {
@@ -153,6 +157,9 @@ func (h *imageHeader) watched() bool { return h[8] != 0 }
 func (k *Key) beforeChange() {
 	if k.class = k.SizeClass(); k.shard.interest > 0 {
 		k.call.engine.readingOf(k.Hash()).await()
+	}
+	if k.Exists() {
+		k.follow(k.Kind())
 	}
 	if c := k.call; c.engine.snapshot != nil || c.undo != nil {
 		k.keepOld()

@@ -48,6 +48,7 @@ func (k *Key) Renaming(name []byte) error {
 // linked follows the linking of a record into a table.
 func (k *Key) linked() {
 	k.partsDue()
+	k.follow(k.Kind())
 	if linked := k.call.engine.hooks[k.Kind()].Linked; linked != nil {
 		linked(k)
 	}

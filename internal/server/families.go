@@ -23,6 +23,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/vsets"
 	"github.com/sorrel-db/sorrel/internal/commands/zsets"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/search"
 	"github.com/sorrel-db/sorrel/internal/search/suggestions"
 )
 
@@ -42,6 +43,7 @@ func DataFamilies() []engine.Family {
 		messaging.Family(),
 		messaging.TrackingFamily(),
 		lists.Family(),
+		search.Family(),
 		sets.Family(),
 		sketches.BloomFamily(),
 		sketches.CuckooFamily(),

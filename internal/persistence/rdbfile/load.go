@@ -68,6 +68,9 @@ func Load(r io.Reader, e *engine.Engine, opts Options) (Header, Summary, error) 
 		c.summary.Empty += w.empty
 		err = cmp.Or(err, w.err)
 	}
+	if err == nil {
+		err = e.LoadAnnexes(c.header.Aux)
+	}
 	return c.header, c.summary, err
 }
 

@@ -20,7 +20,7 @@ import (
 type Header struct {
 	// Version is that of the format. Write takes 0 for rdb.Latest.
 	Version rdb.Version
-	// Aux holds the auxiliary fields, such as redis-ver and ctime. Write adds none of its own.
+	// Aux holds the auxiliary fields, such as redis-ver and ctime. Write adds only the engine's annexes.
 	Aux map[string]string
 	// Functions holds the source of each function library.
 	Functions [][]byte
@@ -64,7 +64,7 @@ func Write(w io.Writer, snapshot *engine.Snapshot, slicer *pace.Slicer, header H
 	for _, size := range snapshot.Sizes {
 		out.unannounced[size.DB] = size
 	}
-	headErr := out.head()
+	headErr := out.head(snapshot.Annexes)
 	err := snapshot.Each(slicer, func(db int, r *record.Record, _ *record.Type) error {
 		if headErr != nil {
 			return headErr
@@ -78,13 +78,16 @@ func Write(w io.Writer, snapshot *engine.Snapshot, slicer *pace.Slicer, header H
 	return Summary{Bytes: out.Offset(), Checksum: checksum, Keys: out.keys}, err
 }
 
-func (w *writer) head() error {
+func (w *writer) head(annexes map[string]func() []byte) error {
 	if !w.Version.Writable() {
 		return fmt.Errorf("RDB version %d cannot be written: choose %d, %d or %d", w.Version, rdb.Version9, rdb.Version11, rdb.Latest)
 	}
 	w.Magic()
 	for _, name := range slices.Sorted(maps.Keys(w.header.Aux)) {
 		w.Aux(name, w.header.Aux[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(annexes)) {
+		w.Aux(name, string(annexes[name]()))
 	}
 	for _, source := range w.header.Functions {
 		if w.Version.HasFunctions() {
@@ -126,7 +129,7 @@ func (w *writer) key(db int, r *record.Record) error {
 // WriteEmpty writes a file that has no keys.
 func WriteEmpty(w io.Writer, header Header) error {
 	out := &writer{Writer: rdb.NewWriter(w, cmp.Or(header.Version, rdb.Latest), func() {}), header: header}
-	if err := out.head(); err != nil {
+	if err := out.head(nil); err != nil {
 		return err
 	}
 	_, err := out.End()

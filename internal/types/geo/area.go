@@ -88,3 +88,8 @@ func (a *Area) cellShift(x, y interval) int {
 func (a *Area) centerSteps() (column, row int) {
 	return stepOf(a.Center.Longitude, maxLongitude), stepOf(a.Center.Latitude, maxLatitude)
 }
+
+// Spans yields ranges of hashes, with both ends, that hold all points of the area among others.
+func (a *Area) Spans(yield func(low, high Hash) bool) {
+	a.tiles(func(t tile) bool { return yield(t.low, t.high) })
+}

@@ -1,0 +1,121 @@
+package search
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/query"
+	"github.com/sorrel-db/sorrel/internal/search/schema"
+)
+
+func (f *family) explanation(c *engine.Call) (string, error) {
+	var s search
+	if err := f.beginSearch(&s, c, c.Args[1], c.Args[2:]); err != nil {
+		return "", err
+	}
+	return query.Explain(s.Root, s.Definition), nil
+}
+
+func (f *family) explain(c *engine.Call) error {
+	text, err := f.explanation(c)
+	c.Reply.BulkString(text)
+	return err
+}
+
+func (f *family) explainLines(c *engine.Call) error {
+	text, err := f.explanation(c)
+	lines := strings.Split(text, "\n")
+	c.Reply.Array(len(lines))
+	for _, line := range lines {
+		c.Reply.Status(line)
+	}
+	return err
+}
+
+func (f *family) tagValues(c *engine.Call) error {
+	var r request
+	if f.begin(&r, c, c.Args[1]) != nil {
+		return errUnknownIndex
+	}
+	field := r.Field(string(c.Args[2]))
+	if field == nil {
+		return resp.Error("No such field")
+	} else if field.Kind != schema.Tag {
+		return resp.Error("Not a tag field")
+	}
+	r.setDeadline()
+	if err := r.catchUp(); err != nil {
+		return err
+	}
+	tags, err := f.searcher.Terms(r.store, &r.Query, field, query.New(query.Prefix))
+	c.Reply.Set(len(tags))
+	for _, tag := range tags {
+		c.Reply.BulkString(tag.Text)
+	}
+	return err
+}
+
+// A runner runs a query, which is the first of the arguments, and writes the reply. It gives its
+// requests the plans.
+type runner func(c *engine.Call, name []byte, args [][]byte, plans *[]index.Step) error
+
+// runners returns what FT.PROFILE can run, by its word.
+func (f *family) runners() map[string]runner { return map[string]runner{"SEARCH": f.runSearch} }
+
+func (f *family) profile(c *engine.Call) error {
+	run, w, p := f.runners()[strings.ToUpper(string(c.Args[2]))], &c.Reply, c.Parse(3)
+	if run == nil {
+		return resp.Error("No `SEARCH` or `AGGREGATE` provided")
+	}
+	limited := p.Word("LIMITED")
+	if !p.Option("QUERY") {
+		return resp.Error("The QUERY keyword is expected")
+	}
+	if w.RESP3 {
+		w.Map(2)
+		w.Status("Results")
+	} else {
+		w.Array(2)
+	}
+	var plans []index.Step
+	start := time.Now()
+	if err := run(c, c.Args[1], c.Args[p.Index():], &plans); err != nil {
+		return err
+	}
+	if w.RESP3 {
+		w.Status("Profile")
+	}
+	w.Map(2)
+	w.Status("Shards")
+	w.Array(1)
+	shard := beginRecord(w)
+	shard.number("Total profile time", float64(time.Since(start))/float64(time.Millisecond))
+	if len(plans) > 0 {
+		writeStep(shard.key("Iterators profile"), &plans[len(plans)-1], limited)
+	}
+	shard.end()
+	w.Status("Coordinator")
+	w.Map(0)
+	return nil
+}
+
+func writeStep(w *resp.Writer, step *index.Step, limited bool) {
+	r := beginRecord(w)
+	if r.word("Type", step.Type); step.Type == "TEXT" || step.Type == "TAG" {
+		r.key("Term").BulkString(step.Term)
+		r.count("Estimated number of matches", int64(step.Docs))
+	}
+	if limited && step.Type == "UNION" {
+		r.word("Child iterators", "The number of iterators in the union is "+strconv.Itoa(len(step.Children)))
+	} else if len(step.Children) > 0 {
+		r.key("Child iterators").Array(len(step.Children))
+		for i := range step.Children {
+			writeStep(w, &step.Children[i], limited)
+		}
+	}
+	r.end()
+}

@@ -1,0 +1,120 @@
+// Package search owns the FT commands: it keeps the catalogue of indexes, has them follow their
+// keys, and turns requests into queries and results into replies. The server registers its Family.
+//
+// Below it, schema reads definitions, query reads queries, document reads keys, and index holds the
+// data. A command that runs a query makes a [request], and calls its find and load.
+package search
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/schema"
+)
+
+// family is the state that the commands of one server share.
+type family struct {
+	engine *engine.Engine
+	// catalog is replaced under all shards.
+	catalog  atomic.Pointer[catalog]
+	searcher index.Searcher
+	// newVectors makes the index of a vector field. While it is nil, such fields are refused.
+	newVectors func(x *searchIndex, f *schema.Field) index.VectorIndex
+
+	indexers, searches sync.Pool
+	// provisional lists the stores that have been shown the middle of a step. It belongs to the turn.
+	provisional []*index.Store
+	upkeep      upkeep
+}
+
+const (
+	// A command that defines takes all shards. One that queries takes the shards of its results one by one.
+	defines = engine.Write | engine.Turn
+	queries = engine.ReadOnly | engine.MayTurn
+
+	fieldsSyntax = "field [AS alias] <TEXT | TAG | NUMERIC | GEO | GEOSHAPE | VECTOR> [option [option ...]]"
+	searchSyntax = "index query [NOCONTENT] [VERBATIM] [NOSTOPWORDS] [WITHSCORES] [WITHPAYLOADS] [WITHSORTKEYS] [EXPLAINSCORE] " +
+		"[FILTER field min max] [GEOFILTER field lon lat radius unit] [INKEYS count key [key ...]] [INFIELDS count field [field ...]] " +
+		"[RETURN count field [field ...]] [SLOP slop] [INORDER] [TIMEOUT timeout] [LANGUAGE language] [SCORER scorer] [PAYLOAD payload] " +
+		"[SORTBY field [ASC | DESC]] [LIMIT offset num] [PARAMS nargs name value [name value ...]] [DIALECT dialect]"
+)
+
+// Family returns the search commands, with a catalogue of their own.
+func Family() engine.Family {
+	f := &family{
+		indexers: sync.Pool{New: func() any { return new(indexer) }},
+		searches: sync.Pool{New: func() any { return new(search) }},
+		upkeep:   upkeep{wake: make(chan struct{}, 1)},
+	}
+	f.catalog.Store(&catalog{})
+	return engine.Family{
+		Group: "search", Module: engine.BuiltIn{Name: "search", Version: 80800}, ACL: engine.CatSearch, Follower: f,
+		Annexes:  []engine.Annex{f.definitionsAnnex()},
+		Commands: append(f.definingCommands(), f.queryingCommands()...),
+	}
+}
+
+func (f *family) definingCommands() []engine.Command {
+	const grows = defines | engine.DenyOOM
+	rows := []engine.Command{
+		{Name: "ft.create", Arity: -3, Flags: grows, Run: f.create, Since: "1.0.0",
+			Syntax: "index [ON <HASH | JSON>] [PREFIX count prefix [prefix ...]] [FILTER filter] [LANGUAGE language] [LANGUAGE_FIELD languagefield] " +
+				"[SCORE score] [SCORE_FIELD scorefield] [PAYLOAD_FIELD payloadfield] [MAXTEXTFIELDS] [TEMPORARY seconds] [NOOFFSETS] [NOHL] [NOFIELDS] " +
+				"[NOFREQS] [STOPWORDS count word [word ...]] [SKIPINITIALSCAN] SCHEMA " + fieldsSyntax,
+			Summary: "Makes an index of hashes or JSON documents."},
+		{Name: "ft.alter", Arity: -5, Flags: grows, Run: f.alter, Since: "1.0.0",
+			Syntax: "index [SKIPINITIALSCAN] SCHEMA ADD " + fieldsSyntax, Summary: "Adds fields to an index."},
+		{Name: "ft.dropindex", Arity: -2, Flags: defines, ACL: engine.CatDangerous, Run: f.dropIndex, Since: "2.0.0",
+			Syntax: "index [DD]", Summary: "Removes an index, and with DD its documents."},
+		{Name: "ft.drop", Arity: -2, Flags: defines, ACL: engine.CatDangerous, Run: f.drop, Since: "1.0.0",
+			Syntax: "index [KEEPDOCS]", Summary: "Removes an index and, unless told to keep them, its documents."},
+		{Name: "ft.aliasadd", Arity: 3, Flags: grows, Run: f.aliasAdd, Since: "1.0.0", Syntax: "alias index", Summary: "Gives an index a further name."},
+		{Name: "ft.aliasupdate", Arity: 3, Flags: grows, Run: f.aliasUpdate, Since: "1.0.0",
+			Syntax: "alias index", Summary: "Points an alias, new or not, at an index."},
+		{Name: "ft.aliasdel", Arity: 2, Flags: defines, Run: f.aliasDelete, Since: "1.0.0", Syntax: "alias", Summary: "Removes an alias."},
+		{Name: "ft.synupdate", Arity: -4, Flags: grows, Run: f.synonymsUpdate, Since: "1.2.0",
+			Syntax: "index group [SKIPINITIALSCAN] term [term ...]", Summary: "Adds words to a group of synonyms."},
+		{Name: "ft.del", Arity: -3, Flags: engine.Write, Keys: engine.OneKey(2, engine.RM|engine.Delete), Run: f.deleteDocument, Since: "1.0.0",
+			Syntax: "index key [DD]", Summary: "Deletes a document's key."},
+	}
+	// Redis journals and replicates these forms.
+	for _, form := range []struct {
+		name    string
+		of      int
+		ignored error
+	}{
+		{"ft._createifnx", 0, errIndexExists}, {"ft._dropindexifx", 2, errUnknownIndex}, {"ft._dropifx", 3, errUnknownIndex},
+		{"ft._aliasaddifnx", 4, errAliasExists}, {"ft._aliasdelifx", 6, errNoAlias},
+	} {
+		row := rows[form.of]
+		row.Name, row.Run, row.Summary = form.name, ignoring(form.ignored, row.Run), "Is "+row.Name+", but no error if that has been done."
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (f *family) queryingCommands() []engine.Command {
+	const explainSyntax = "index query [PARAMS nargs name value [name value ...]] [DIALECT dialect]"
+	seen := engine.RO | engine.Access
+	return []engine.Command{
+		{Name: "ft.search", Arity: -3, Flags: queries, Run: f.search, Since: "1.0.0", Syntax: searchSyntax, Summary: "Finds the documents that match a query."},
+		{Name: "ft.profile", Arity: -5, Flags: queries, Run: f.profile, Since: "2.2.0",
+			Syntax: "index <SEARCH | AGGREGATE> [LIMITED] QUERY query [option [option ...]]", Summary: "Runs a query, and says how it ran."},
+		{Name: "ft.explain", Arity: -3, Flags: engine.ReadOnly, Run: f.explain, Since: "1.0.0", Syntax: explainSyntax, Summary: "Shows how a query is understood."},
+		{Name: "ft.explaincli", Arity: -3, Flags: engine.ReadOnly, Run: f.explainLines, Since: "1.0.0",
+			Syntax: explainSyntax, Summary: "Shows how a query is understood, a line at a time."},
+		{Name: "ft.tagvals", Arity: 3, Flags: queries, ACL: engine.CatDangerous, Run: f.tagValues, Since: "1.0.0",
+			Syntax: "index field", Summary: "Lists the tags of a field."},
+		{Name: "ft.info", Arity: 2, Flags: queries, Run: f.info, Since: "1.0.0", Syntax: "index", Summary: "Describes an index."},
+		{Name: "ft._list", Arity: 1, Flags: engine.ReadOnly, ACL: engine.CatAdmin, Run: f.list, Since: "2.0.0", Summary: "Lists the indexes of the database."},
+		{Name: "ft.syndump", Arity: 2, Flags: engine.ReadOnly, Run: f.synonymsDump, Since: "1.2.0", Syntax: "index", Summary: "Lists the synonyms and their groups."},
+		{Name: "ft.get", Arity: 3, Flags: engine.ReadOnly, Keys: engine.OneKey(2, seen), Run: f.getDocument, Since: "1.0.0",
+			Syntax: "index key", Summary: "Returns the fields of a document."},
+		{Name: "ft.mget", Arity: -3, Flags: engine.ReadOnly, Keys: engine.KeyRange(2, -1, 1, seen), Run: f.getDocuments, Since: "1.0.0",
+			Syntax: "index key [key ...]", Summary: "Returns the fields of several documents."},
+		{Name: "ft.config", Arity: -3, Flags: engine.Admin | engine.NoScript, Run: configure, Since: "1.0.0",
+			Syntax: "<GET | SET> option [value]", Summary: "Reads or changes a search setting by its older name."},
+	}
+}

@@ -1,0 +1,154 @@
+package index
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/search/document"
+	"github.com/sorrel-db/sorrel/internal/search/query"
+	"github.com/sorrel-db/sorrel/internal/search/schema"
+)
+
+// A VectorIndex holds the vectors of one field, outside the segments. The store calls Put, Remove
+// and Close under its write lock, and the others under its read lock.
+type VectorIndex interface {
+	// Put gives a document the vectors in v, of the right size, in place of any that it has. It is
+	// also called when only other fields have changed. It keeps neither key nor v.
+	Put(id DocID, key []byte, v *document.Values)
+	// Remove takes out the vectors of a document, if it has any.
+	Remove(id DocID)
+	// Search checks a clause's blob and options, and answers it with each document at most once.
+	Search(q *VectorQuery) ([]Neighbor, error)
+	// Bytes returns the memory that the index holds outside the engine's arena.
+	Bytes() int64
+	Close()
+}
+
+// A VectorQuery is a clause with the documents to which it is limited.
+type VectorQuery struct {
+	*query.VectorClause
+	// Among is nil if any document will do.
+	Among *DocSet
+	// Filtered says whether the query itself has a filter. Among also leaves out what is expired or forbidden.
+	Filtered bool
+	// Deadline, unless zero, is when to give up with ErrTimeout.
+	Deadline time.Time
+}
+
+// A Neighbor is a document and the distance of its nearest vector.
+type Neighbor struct {
+	ID       DocID
+	Distance float64
+}
+
+// A DocSet is some of a store's documents. It is good during one call of Search.
+type DocSet struct {
+	store  *Store
+	bySlot []bitset
+	count  int
+}
+
+// Len returns the number of documents.
+func (d *DocSet) Len() int { return d.count }
+
+// Has reports whether a document of the store is in the set.
+func (d *DocSet) Has(id DocID) bool {
+	at := d.store.places[id]
+	return d.bySlot[at.slot] != nil && d.bySlot[at.slot].has(at.doc)
+}
+
+// All yields the documents.
+func (d *DocSet) All(yield func(DocID) bool) {
+	for slot, docs := range d.bySlot {
+		for doc := range docs.each {
+			if !yield(d.store.bySlot[slot].ids[doc]) {
+				return
+			}
+		}
+	}
+}
+
+// WithVectors calls f with the index of a vector field, or nil once the store is closed, under the
+// read lock. f may ask for the key of any document.
+func (s *Store) WithVectors(field *schema.Field, f func(v VectorIndex, keyOf func(DocID) []byte)) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var v VectorIndex
+	if field.Number < len(s.vectors) {
+		v = s.vectors[field.Number]
+	}
+	f(v, func(id DocID) []byte { return s.bySlot[s.places[id].slot].keys.at(int(s.places[id].doc)) })
+}
+
+func checkVector(f *schema.Field, v *document.Values) error {
+	if len(v.Texts) > 0 && len(v.Texts[0]) != f.Vector.BlobBytes() {
+		return fmt.Errorf("Could not add vector with blob size %d (expected size %d)", len(v.Texts[0]), f.Vector.BlobBytes()) //nolint:staticcheck // as clients know it
+	}
+	return nil
+}
+
+// vector answers a clause at once. The store is locked.
+func (r *run) vector(n *query.Node) matcher {
+	q := VectorQuery{VectorClause: n.Vector, Filtered: len(n.Children) > 0, Deadline: r.Deadline}
+	var filter matcher = &everything{}
+	if q.Filtered {
+		filter = r.compile(n.Children[0])
+	}
+	if q.Filtered || !q.Ranged && (r.Allow != nil || r.view.docs < r.store.docs) {
+		q.Among = r.docSet(filter)
+	}
+	if r.err != nil {
+		return &listed{}
+	}
+	neighbors, err := r.store.vectors[n.Field.Number].Search(&q)
+	r.fail(err)
+	ids, distances := make([]DocID, len(neighbors)), make(map[DocID]float64, len(neighbors))
+	for i, neighbor := range neighbors {
+		ids[i], distances[neighbor.ID] = neighbor.ID, neighbor.Distance
+	}
+	if q.Yield != "" {
+		if slices.ContainsFunc(r.result.Yields, func(y Yield) bool { return y.Name == q.Yield }) {
+			r.fail(schema.Errorf("Property `%s` specified more than once", q.Yield))
+		}
+		r.result.Yields = append(r.result.Yields, Yield{q.Yield, !q.Ranged, distances})
+	}
+	found := r.listed("VECTOR", ids)
+	if q.Filtered {
+		return &nearest{found, filter}
+	}
+	return found
+}
+
+func (r *run) docSet(m matcher) *DocSet {
+	set := &DocSet{store: r.store, bySlot: make([]bitset, len(r.store.bySlot))}
+	for i := 0; i < len(r.view.segments) && !r.stopped(); i++ {
+		if found := r.match(m, i); found.count > 0 {
+			docs := slices.Clone(found.dense)
+			if docs == nil {
+				docs = make(bitset, len(r.segment.live))
+				docs.addAll(found.sparse)
+			}
+			set.bySlot[r.segment.slot], set.count = docs, set.count+found.count
+		}
+	}
+	return set
+}
+
+// nearest is the neighbours among the matches of a filter, which gives them their scores.
+type nearest struct {
+	*listed
+	filter matcher
+}
+
+func (n *nearest) bind(r *run) int {
+	count := n.listed.bind(r)
+	if count > 0 {
+		n.filter.bind(r)
+	}
+	return count
+}
+
+func (n *nearest) score(s *scorer) float64 { return n.filter.score(s) }
+
+func (n *nearest) describe() Step { return Step{Type: "VECTOR", Children: []Step{n.filter.describe()}} }

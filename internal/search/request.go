@@ -1,0 +1,297 @@
+package search
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/acl"
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/number"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/document"
+	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/query"
+	"github.com/sorrel-db/sorrel/internal/search/schema"
+	"github.com/sorrel-db/sorrel/internal/search/text"
+)
+
+// errStale says that a document has changed since it was found.
+var errStale = errors.New("the documents keep changing")
+
+// A request is a query on an index, as any command puts it. The command has the MayTurn flag, and:
+//
+//  1. calls [family.begin];
+//  2. offers each argument that is not its own to option;
+//  3. calls prepare with the query's text;
+//  4. sets what it wants in Query, such as Limit and Order, and calls find;
+//  5. calls load for each hit of which it needs more than the index holds.
+//
+// To see its hits all as of one instant, it does the last two inside consistently.
+type request struct {
+	index.Query
+	*edition
+	family  *family
+	call    *engine.Call
+	index   *searchIndex
+	catalog *catalog
+	db      int
+	started time.Time
+
+	dialect                        int
+	params                         map[string][]byte
+	language                       text.Language
+	verbatim, noStopWords, inOrder bool
+	slop                           int
+	timeoutMs                      int64
+	inFields                       schema.Mask
+	filters                        []*query.Node
+
+	source document.Source
+	// plans, if not nil, gathers how each find has run.
+	plans *[]index.Step
+}
+
+// begin starts a request on the index that has a name or alias. It keeps the memory of r.
+func (f *family) begin(r *request, c *engine.Call, name []byte) error {
+	all, cfg := f.catalog.Load(), &c.Config().Search
+	x := (*all)[c.DB()].find(name)
+	if x == nil {
+		return schema.Errorf("No such index %s", engine.Excerpt(name))
+	}
+	*r = request{
+		edition: x.edition.Load(), family: f, call: c, index: x, catalog: all, db: c.DB(), started: time.Now(), source: r.source,
+		dialect: cfg.DefaultDialect, slop: -1, timeoutMs: cfg.TimeoutMs, inFields: schema.Everywhere(),
+		Query: index.Query{TanhFactor: float64(cfg.TanhFactor), MinPrefix: cfg.MinPrefix, MaxExpansions: cfg.MaxExpansions, Partial: cfg.OnTimeout == "return"},
+	}
+	r.Scorer, _ = index.ParseScorer(cfg.DefaultScorer)
+	if r.language = r.Language; !c.MayReadAnyKey() {
+		r.Allow = func(key []byte) bool { return c.May(acl.Read, key) }
+	}
+	if x.uses.Add(1); r.TemporarySeconds > 0 {
+		x.usedAt.Store(c.Now())
+	}
+	return nil
+}
+
+// option takes the next arguments if they are an option that all queries have.
+func (r *request) option(p *schema.Args) bool {
+	switch {
+	case p.Word("DIALECT"):
+		p.Require(p.More(), resp.Error("Need an argument for DIALECT"))
+		r.dialect = int(p.IntOr(1, 4, resp.Error("DIALECT requires a non negative integer >=1 and <= 4")))
+	case p.Word("PARAMS"):
+		r.readParams(p)
+	case p.Word("TIMEOUT"):
+		p.Require(p.More(), resp.Error("Need argument for TIMEOUT"))
+		r.timeoutMs = p.IntOr(0, math.MaxInt64, resp.Error("TIMEOUT requires a non negative integer"))
+	case p.Word("VERBATIM"):
+		r.verbatim = true
+	case p.Word("NOSTOPWORDS"):
+		r.noStopWords = true
+	case p.Word("INORDER"):
+		r.inOrder = true
+	case p.Word("SLOP"):
+		r.slop = int(p.Integer("SLOP", -1, math.MaxInt32))
+	case p.Word("LANGUAGE"):
+		var known bool
+		r.language, known = text.ParseLanguage(string(p.Value("LANGUAGE")))
+		p.Require(known, resp.Error("No such language"))
+	case p.Word("SCORER"):
+		name, known := p.Value("SCORER"), false
+		if r.Scorer, known = index.ParseScorer(string(bytes.ToUpper(name))); !known {
+			p.Fail(schema.Errorf("No such scorer %s", engine.Excerpt(name)))
+		}
+	case p.Word("BM25STD_TANH_FACTOR"):
+		r.TanhFactor = float64(p.Integer("BM25STD_TANH_FACTOR", 1, 10000))
+	case p.Word("PAYLOAD"):
+		r.Payload = p.Value("PAYLOAD")
+	case p.Word("EXPANDER"):
+		p.Require(p.Word("DEFAULT") || p.Word("SBSTEM"), resp.Error("No such expander"))
+	case p.Word("INFIELDS"):
+		r.readInFields(p.List("INFIELDS", schema.MaxFields))
+	case p.Word("INKEYS"):
+		keys := query.New(query.Keys)
+		keys.Keys, r.filters = p.List("INKEYS", math.MaxInt32), append(r.filters, keys)
+	case p.Word("WITHCOUNT"), p.Word("WITHOUTCOUNT"): // the count costs too little to leave out
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *request) readParams(p *schema.Args) {
+	pairs := p.List("PARAMS", math.MaxInt32)
+	p.Require(r.params == nil, resp.Error("Multiple PARAMS are not allowed. Parameters can be defined only once"))
+	p.Require(len(pairs) > 0 && len(pairs)%2 == 0, resp.Error("Parameters must be specified in PARAM VALUE pairs"))
+	r.params = make(map[string][]byte, len(pairs)/2)
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if _, given := r.params[string(pairs[i])]; given {
+			p.Fail(schema.Errorf("Duplicate parameter `%s`", engine.Excerpt(pairs[i])))
+		}
+		r.params[string(pairs[i])] = pairs[i+1]
+	}
+}
+
+func (r *request) readInFields(names [][]byte) {
+	if len(names) > 0 {
+		r.inFields = schema.Mask{}
+	}
+	for _, name := range names {
+		if f := r.Field(string(name)); f != nil {
+			r.inFields = r.inFields.Or(f.Mask)
+		}
+	}
+}
+
+// filterOption takes the next arguments if they are FT.SEARCH's FILTER or GEOFILTER.
+func (r *request) filterOption(p *schema.Args) bool {
+	var n *query.Node
+	switch {
+	case p.Word("FILTER"):
+		p.Require(p.Left() >= 3, resp.Error("FILTER requires 3 arguments"))
+		n = query.New(query.Range)
+		n.Field = r.fieldOf(p.Bytes(), schema.Numeric)
+		n.Low, n.LowOpen = readBound(p, "lower")
+		n.High, n.HighOpen = readBound(p, "upper")
+	case p.Word("GEOFILTER"):
+		p.Require(p.Left() >= 5, resp.Error("GEOFILTER requires 5 arguments"))
+		n = query.New(query.Radius)
+		n.Field = r.fieldOf(p.Bytes(), schema.Geo)
+		value := func(name string) float64 { return p.Real(name, -math.MaxFloat64, math.MaxFloat64) }
+		var err error
+		if n.Circle, err = query.NewCircle(value("<lon>"), value("<lat>"), value("<radius>"), string(p.Bytes())); err != nil {
+			p.Fail(err)
+		}
+	default:
+		return false
+	}
+	p.Require(len(r.filters) < query.MaxDepth, resp.Error("Too many filters"))
+	r.filters = append(r.filters, n)
+	return true
+}
+
+func (r *request) fieldOf(name []byte, kind schema.Kind) *schema.Field {
+	if f := r.Field(string(name)); f != nil && f.Kind == kind {
+		return f
+	}
+	return nil
+}
+
+func readBound(p *schema.Args, which string) (value float64, open bool) {
+	spelling, open := bytes.CutPrefix(p.Bytes(), []byte("("))
+	value, ok := number.ParseFloat(spelling)
+	if !ok {
+		p.Fail(schema.Errorf("Bad %s range: %s", which, engine.Excerpt(spelling)))
+	}
+	return value, open
+}
+
+// prepare makes Root of a query's text and the options, and sets the Deadline.
+func (r *request) prepare(source []byte) error {
+	root, err := query.Parse(string(source), query.Options{
+		Schema: r.Definition, Dialect: r.dialect, Params: r.params, NoStopWords: r.noStopWords, Language: r.language,
+	})
+	if err != nil {
+		return err
+	}
+	if r.inFields != schema.Everywhere() {
+		root.Restrict(r.inFields)
+	}
+	if r.slop >= 0 || r.inOrder {
+		root.Walk(func(n *query.Node) {
+			if n.Op == query.And && n.Slop < 0 {
+				n.Slop, n.InOrder = r.slop, n.InOrder || r.inOrder
+			}
+		})
+	}
+	if !r.verbatim {
+		expansion := query.Expansion{Schema: r.Definition, Language: r.language, MinPhonetic: r.call.Config().Search.MinPhoneticLength}
+		err = expansion.Expand(root)
+	}
+	for _, filter := range r.filters {
+		root = query.Filtered(root, filter)
+	}
+	r.Root = root
+	r.index.dialects.Or(1 << r.dialect)
+	r.setDeadline()
+	return err
+}
+
+func (r *request) setDeadline() {
+	if r.timeoutMs > 0 {
+		r.Deadline = r.started.Add(time.Duration(min(r.timeoutMs, math.MaxInt32)) * time.Millisecond)
+	}
+}
+
+// catchUp brings the index up to date with the call's own step, and with the fields that have expired.
+func (r *request) catchUp() error {
+	c := r.call
+	c.ShowChanges()
+	r.Now = c.Now()
+	for _, key := range r.store.WithExpiredFields(r.Now) {
+		if err := c.Visit(r.db, key, func(*engine.Key) {}); err != nil {
+			return err
+		}
+	}
+	c.ShowChanges()
+	return nil
+}
+
+// find runs the query. Any error is for the handler to return as it is.
+func (r *request) find() (*index.Result, error) {
+	if err := r.catchUp(); err != nil {
+		return nil, err
+	}
+	r.WithPlan = r.plans != nil
+	result, err := r.family.searcher.Search(r.store, &r.Query)
+	if result.Stamp.Provisional && !r.call.HasTurn() {
+		return nil, r.call.NeedTurn() // and so waits for the end of that step
+	}
+	if r.call.DependOn(result.Stamp.Position); r.WithPlan {
+		*r.plans = append(*r.plans, result.Plan)
+	}
+	return result, err
+}
+
+// load shows a hit's document as it was found, under its shard, or returns errStale.
+func (r *request) load(result *index.Result, h *index.Hit, read func(*document.Source)) error {
+	current := false
+	err := r.call.Visit(r.db, h.Key(), func(k *engine.Key) {
+		if current = r.family.catalog.Load() == r.catalog && isDocument(r.Definition, k) && r.store.Current(result, h); current {
+			r.source.Open(&k.Record)
+			read(&r.source)
+		}
+	})
+	if err == nil && !current {
+		return errStale
+	}
+	return err
+}
+
+// loadLatest is load for a command that takes a document as it is now. It reports whether there still is one.
+func (r *request) loadLatest(h *index.Hit, read func(*document.Source)) (found bool, _ error) {
+	err := r.call.Visit(r.db, h.Key(), func(k *engine.Key) {
+		if found = isDocument(r.Definition, k); found {
+			r.source.Open(&k.Record)
+			read(&r.source)
+		}
+	})
+	return found, err
+}
+
+// consistently repeats work until it ends otherwise than with errStale. After two tries it has the
+// command run again with the turn. The shards that it then opens stay held, so it soon succeeds.
+func (r *request) consistently(work func() error) error {
+	const triesAlone, triesWithTurn = 2, 300
+	for tries := 1; ; tries++ {
+		err := work()
+		switch {
+		case !errors.Is(err, errStale) || tries == triesWithTurn:
+			return err
+		case !r.call.HasTurn() && (tries == triesAlone || r.family.catalog.Load() != r.catalog):
+			return r.call.NeedTurn()
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package search
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/search/schema"
+)
+
+// A savedIndex is an index as a snapshot holds it, in a JSON array. Its strings are bytes, which JSON keeps whole.
+type savedIndex struct {
+	DB   int    `json:"db"`
+	Name []byte `json:"name"`
+	// Args are those of FT.CREATE after the name.
+	Args     [][]byte       `json:"args"`
+	Aliases  [][]byte       `json:"aliases,omitempty"`
+	Synonyms []savedSynonym `json:"synonyms,omitempty"`
+}
+
+type savedSynonym struct {
+	Term   []byte   `json:"term"`
+	Groups [][]byte `json:"groups"`
+}
+
+func asBytes(all []string) (converted [][]byte) {
+	for _, s := range all {
+		converted = append(converted, []byte(s))
+	}
+	return converted
+}
+
+// definitionsAnnex saves the definitions. Loading it builds the indexes, so an annex that has
+// something for their vector fields comes before it.
+func (f *family) definitionsAnnex() engine.Annex {
+	return engine.Annex{Name: "sorrel-search", Save: f.saveDefinitions, Load: f.loadDefinitions}
+}
+
+func (f *family) saveDefinitions(*engine.Call) (encode func() []byte) {
+	all, definitions := *f.catalog.Load(), map[*searchIndex]*schema.Definition{}
+	for _, s := range all {
+		for _, x := range s.indexes {
+			definitions[x] = x.edition.Load().Definition
+		}
+	}
+	if len(definitions) == 0 {
+		return nil
+	}
+	return func() []byte {
+		var saved []savedIndex
+		for _, db := range slices.Sorted(maps.Keys(all)) {
+			for _, x := range all[db].indexes {
+				d := definitions[x]
+				one := savedIndex{DB: db, Name: []byte(x.name), Args: d.Args, Aliases: asBytes(all[db].aliasesOf(x))}
+				for _, term := range slices.Sorted(maps.Keys(d.Synonyms)) {
+					one.Synonyms = append(one.Synonyms, savedSynonym{[]byte(term), asBytes(d.Synonyms[term])})
+				}
+				saved = append(saved, one)
+			}
+		}
+		return encodeSaved(saved)
+	}
+}
+
+func encodeSaved(saved []savedIndex) []byte {
+	data, _ := json.Marshal(saved) //nolint:errchkjson // these types always can be
+	return data
+}
+
+// loadDefinitions makes the indexes and fills them, so that they are whole when the load ends.
+func (f *family) loadDefinitions(data []byte) (err error) {
+	if data == nil {
+		return nil
+	}
+	var saved []savedIndex
+	if err := json.Unmarshal(data, &saved); err != nil {
+		return err
+	}
+	var made []*searchIndex
+	f.engine.Exclusively(func(c *engine.Call) {
+		f.replace(c, func(next catalog) {
+			clear(next)
+			for i := 0; i < len(saved) && err == nil; i++ {
+				var x *searchIndex
+				if x, err = f.restore(c, next, &saved[i]); err != nil {
+					err = fmt.Errorf("index %q: %w", engine.Excerpt(saved[i].Name), err)
+				}
+				made = append(made, x)
+			}
+		})
+	})
+	slicer := f.engine.Gate().Slicer()
+	for i := 0; i < len(made) && err == nil; i++ {
+		f.scanFor(made[i], math.MaxInt, &slicer)
+	}
+	return err
+}
+
+func (f *family) restore(c *engine.Call, into catalog, saved *savedIndex) (*searchIndex, error) {
+	d, err := schema.Parse(saved.Args)
+	if err == nil {
+		err = f.supports(d)
+	}
+	s := into[saved.DB]
+	switch {
+	case err != nil:
+		return nil, err
+	case saved.DB < 0 || saved.DB >= c.Databases():
+		return nil, fmt.Errorf("it is in database %d, but the setting databases is %d", saved.DB, c.Databases())
+	case s.named(saved.Name) != nil || len(s.indexes) == maxIndexes:
+		return nil, errIndexExists
+	case s.aliases == nil:
+		s.aliases = map[string]*searchIndex{}
+	}
+	d.Synonyms = schema.Synonyms{}
+	for _, synonym := range saved.Synonyms {
+		for _, group := range synonym.Groups {
+			d.Synonyms[string(synonym.Term)] = append(d.Synonyms[string(synonym.Term)], string(group))
+		}
+	}
+	x := f.newIndex(string(saved.Name), d, c.Now())
+	x.beginScan(c.Size(saved.DB).Keys)
+	for _, alias := range saved.Aliases {
+		s.aliases[string(alias)] = x
+	}
+	s.indexes = append(s.indexes, x)
+	into[saved.DB] = s
+	return x, nil
+}

@@ -1,0 +1,222 @@
+package search
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
+	"github.com/sorrel-db/sorrel/internal/record"
+	"github.com/sorrel-db/sorrel/internal/search/document"
+	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/schema"
+)
+
+// upkeep is the state of the background work: it indexes the keys that were there before their
+// index, merges segments, reports memory and releases what has been dropped.
+type upkeep struct {
+	wake chan struct{}
+
+	mu     sync.Mutex
+	stores []*keptStore // all that have not been closed
+}
+
+// keptStore is what the background goroutine remembers of a store.
+type keptStore struct {
+	*index.Store
+	charged int64
+	changes uint64    // the store's, when it was last looked at
+	changed time.Time // when that was first seen
+	rested  bool      // nothing has been left to do since
+}
+
+func (u *upkeep) nudge() {
+	select {
+	case u.wake <- struct{}{}:
+	default:
+	}
+}
+
+// adopt is called with the turn held, so that the store is in the catalogue before it can be missed there.
+func (u *upkeep) adopt(s *index.Store) *index.Store {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.stores = append(u.stores, &keptStore{Store: s})
+	return s
+}
+
+func (u *upkeep) all() []*keptStore {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return slices.Clone(u.stores)
+}
+
+// Run is the engine.Follower's.
+func (f *family) Run(stop <-chan struct{}) {
+	for busy := false; ; {
+		var later <-chan time.Time
+		if busy {
+			f.upkeep.nudge()
+		} else if len(f.upkeep.all()) > 0 {
+			later = time.After(engine.MaintenanceInterval)
+		}
+		select {
+		case <-stop:
+			return
+		case <-f.upkeep.wake:
+		case <-later:
+		}
+		busy = f.round()
+	}
+}
+
+// round does a bounded part of each kind of work, and reports whether more is waiting.
+func (f *family) round() (busy bool) {
+	const scanSteps = 256
+	slicer, inUse := f.engine.Gate().Slicer(), 0
+	for _, s := range *f.catalog.Load() {
+		for _, x := range s.indexes {
+			inUse++
+			busy = f.scanFor(x, scanSteps, &slicer) || busy
+			f.dropIfIdle(x)
+		}
+	}
+	if len(f.upkeep.all()) > inUse {
+		var dropped []*keptStore
+		f.engine.Exclusively(func(*engine.Call) { dropped = f.takeDropped() })
+		for _, s := range dropped {
+			s.Close()
+			f.engine.ChargeIndex(-s.charged)
+		}
+	}
+	for _, s := range f.upkeep.all() {
+		busy = f.tidy(s, &slicer) || busy
+	}
+	return busy
+}
+
+func (f *family) tidy(s *keptStore, slicer *pace.Slicer) (merged bool) {
+	if changes := s.Changes(); changes != s.changes {
+		s.changes, s.changed, s.rested = changes, time.Now(), false
+	}
+	if s.rested {
+		return false
+	}
+	resting := time.Since(s.changed) >= engine.MaintenanceInterval
+	merged = s.Tidy(resting, slicer.Rest)
+	s.rested = resting && !merged
+	bytes := s.Statistics().Bytes()
+	f.engine.ChargeIndex(bytes - s.charged)
+	s.charged = bytes
+	return merged
+}
+
+// takeDropped runs with the turn, when no rollback can bring an index back.
+func (f *family) takeDropped() (dropped []*keptStore) {
+	inUse := map[*index.Store]bool{}
+	for _, s := range *f.catalog.Load() {
+		for _, x := range s.indexes {
+			inUse[x.edition.Load().store] = true
+		}
+	}
+	u := &f.upkeep
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.stores = slices.DeleteFunc(u.stores, func(s *keptStore) bool {
+		if !inUse[s.Store] {
+			dropped = append(dropped, s)
+		}
+		return !inUse[s.Store]
+	})
+	return dropped
+}
+
+// dropIfIdle ends a temporary index whose time has come. A replica waits to be told.
+func (f *family) dropIfIdle(x *searchIndex) {
+	e := f.engine
+	due := func() bool {
+		seconds := x.edition.Load().TemporarySeconds
+		return seconds > 0 && e.Clock().UnixMilli()-x.usedAt.Load() >= seconds*1000 && e.Refused() == nil && e.Paused() == engine.NoPause && !e.IsReplica()
+	}
+	if due() {
+		e.Exclusively(func(c *engine.Call) {
+			if db, found := f.catalog.Load().databaseOf(x); found && due() {
+				c.Select(db)
+				f.remove(c, x, true)
+			}
+		})
+	}
+}
+
+// A scan takes an index through the keys of its database.
+type scan struct {
+	running bool
+	// cursor changes under its shard, or under all.
+	cursor      uint64
+	seen, total int64
+}
+
+func (x *searchIndex) beginScan(keys int64) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.scan = scan{running: true, total: keys}
+}
+
+func (x *searchIndex) progress() scan {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.scan
+}
+
+// scanSoon starts a scan under all shards. A small database is done at once, as is any during a load,
+// so that no client sees a part of an index after a restart.
+func (f *family) scanSoon(c *engine.Call, x *searchIndex) {
+	const fewKeys, patience = 64, 2 * time.Millisecond
+	keys := c.Size(c.DB()).Keys
+	if keys == 0 {
+		return
+	}
+	x.beginScan(keys)
+	f.upkeep.nudge()
+	for start := time.Now(); x.progress().running && (keys <= fewKeys || time.Since(start) < patience || f.engine.Loading()); {
+		f.scanStep(c, x, c.DB())
+	}
+}
+
+// scanFor takes some steps of an index's scan with no lock held, and reports whether it goes on.
+func (f *family) scanFor(x *searchIndex, steps int, slicer *pace.Slicer) bool {
+	for dropped := false; !dropped; slicer.Rest() {
+		at := x.progress()
+		if steps--; !at.running || steps < 0 {
+			return at.running
+		}
+		f.engine.AtCursor(at.cursor, func(c *engine.Call) {
+			db, found := f.catalog.Load().databaseOf(x)
+			if now := x.progress(); found && now.running && now.cursor == at.cursor {
+				f.scanStep(c, x, db)
+			}
+			dropped = !found
+		})
+	}
+	return false
+}
+
+func (f *family) scanStep(c *engine.Call, x *searchIndex, db int) {
+	w := f.indexer(c.Config())
+	defer f.release(w)
+	w.begin(x)
+	keys, seen, kind := 32, int64(0), document.KindOf(w.edition.Definition)
+	if slices.ContainsFunc(w.edition.Fields, func(f *schema.Field) bool { return f.Kind == schema.Vector }) {
+		keys = 1
+	}
+	next := c.ScanStored(db, x.progress().cursor, keys, func(r *record.Record) {
+		if seen++; r.Kind() == kind && w.edition.Covers(r.Key()) {
+			w.take(r.Key(), r)
+		}
+	})
+	f.apply(c, w, true)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.scan = scan{next != 0, next, x.scan.seen + seen, x.scan.total}
+}
