@@ -81,7 +81,7 @@ func deploy(t *testing.T, serverKind rune, sentinelKinds string) (servers, senti
 	awaitLong(t, "the replicas", func() bool { return strings.Count(servers[0].Ask("INFO replication").Text, "state=online") == 2 })
 	for _, kind := range sentinelKinds {
 		s := startMember(t, kind, "sentinel monitor m 127.0.0.1 "+servers[0].port+" 2\nsentinel failover-timeout m 4000\n", "--sentinel")
-		s.Expect("SENTINEL DEBUG tilt-trigger 600000 publish-period 200", "OK")
+		s.Expect("SENTINEL DEBUG tilt-trigger 600000 publish-period 200 ping-period 200 ask-period 100", "OK")
 		sentinels = append(sentinels, s)
 	}
 	for _, s := range sentinels {
@@ -97,7 +97,7 @@ func TestSentinelsReplaceAKilledPrimary(t *testing.T) {
 	for i, c := range []struct {
 		servers   rune
 		sentinels string
-	}{{'R', "SSS"}, {'R', "SRR"}} {
+	}{{'S', "SSS"}, {'S', "RRR"}, {'S', "SRR"}, {'R', "SSS"}} {
 		t.Run(fmt.Sprintf("%s over %c", c.sentinels, c.servers), func(t *testing.T) {
 			if t.Parallel(); testing.Short() && i > 0 {
 				t.Skip("-short runs one deployment")
