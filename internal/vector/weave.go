@@ -69,7 +69,7 @@ func (s *Scratch) hidden(c Match, neighbours []Match) bool {
 			ids[i] = n.ID
 		}
 		for i, m := range s.measure(row, ids[:len(some)]) {
-			if m.Distance < c.Distance || m.Distance == c.Distance && m.Distance == some[i].Distance {
+			if m.Distance < c.Distance || m.Distance == c.Distance && some[i].Distance == c.Distance {
 				return true
 			}
 		}
