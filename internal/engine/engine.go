@@ -226,5 +226,9 @@ func (e *Engine) Log() *slog.Logger { return e.opts.Log }
 // Gate returns the gate at which long work lets clients in.
 func (e *Engine) Gate() *pace.Gate { return e.gate }
 
+// NewMem returns an access to the arena for an index, whose blocks then count toward the memory
+// limit. They are no part of snapshots or rollback, and last until they are freed or the engine closes.
+func (e *Engine) NewMem() *arena.Mem { return e.arena.NewMem() }
+
 // Memory returns where the memory for data is.
 func (e *Engine) Memory() arena.Stats { return e.arena.Stats() }

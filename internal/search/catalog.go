@@ -9,6 +9,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/search/document"
 	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/nearest"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 	"github.com/sorrel-db/sorrel/internal/types/hash"
 	"github.com/sorrel-db/sorrel/internal/types/json"
@@ -138,7 +139,7 @@ func (f *family) newIndex(name string, d *schema.Definition, now int64) *searchI
 }
 
 func (f *family) define(x *searchIndex, d *schema.Definition, store *index.Store) {
-	store.Redefine(d, func(field *schema.Field) index.VectorIndex { return f.newVectors(x, field) })
+	store.Redefine(d, func(field *schema.Field) index.VectorIndex { return nearest.New(field.Vector, f.engine.NewMem()) })
 	x.edition.Store(&edition{d, store})
 }
 

@@ -53,13 +53,6 @@ func done(c *engine.Call) error {
 	return nil
 }
 
-func (f *family) supports(d *schema.Definition) error {
-	if f.newVectors == nil && slices.ContainsFunc(d.Fields, func(f *schema.Field) bool { return f.Kind == schema.Vector }) {
-		return resp.Error("This version of Sorrel has no VECTOR fields")
-	}
-	return nil
-}
-
 func (f *family) create(c *engine.Call) error {
 	s := f.shelf(c.DB())
 	if s.find(c.Args[1]) != nil {
@@ -69,9 +62,6 @@ func (f *family) create(c *engine.Call) error {
 		return schema.Errorf("Maximum number of indexes (%d) reached", maxIndexes)
 	}
 	d, err := schema.Parse(c.Args[2:])
-	if err == nil {
-		err = f.supports(d)
-	}
 	if err != nil {
 		return err
 	}
@@ -98,9 +88,6 @@ func (f *family) alter(c *engine.Call) error {
 		return p.Err()
 	}
 	d, err := x.edition.Load().WithFields(c.Args[p.Index():])
-	if err == nil {
-		err = f.supports(d)
-	}
 	if err != nil {
 		return err
 	}

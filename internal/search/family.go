@@ -11,7 +11,6 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/search/index"
-	"github.com/sorrel-db/sorrel/internal/search/schema"
 )
 
 // family is the state that the commands of one server share.
@@ -20,8 +19,8 @@ type family struct {
 	// catalog is replaced under all shards.
 	catalog  atomic.Pointer[catalog]
 	searcher index.Searcher
-	// newVectors makes the index of a vector field. While it is nil, such fields are refused.
-	newVectors func(x *searchIndex, f *schema.Field) index.VectorIndex
+	// loadedGraphs passes the saved graphs of vector fields, by name, from one annex's loader to the next.
+	loadedGraphs map[string][]byte
 
 	indexers, searches sync.Pool
 	// provisional lists the stores that have been shown the middle of a step. It belongs to the turn.
@@ -51,7 +50,7 @@ func Family() engine.Family {
 	f.catalog.Store(&catalog{})
 	return engine.Family{
 		Group: "search", Module: engine.BuiltIn{Name: "search", Version: 80800}, ACL: engine.CatSearch, Follower: f,
-		Annexes:  []engine.Annex{f.definitionsAnnex()},
+		Annexes:  []engine.Annex{f.graphsAnnex(), f.definitionsAnnex()},
 		Commands: append(f.definingCommands(), f.queryingCommands()...),
 	}
 }

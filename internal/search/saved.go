@@ -93,17 +93,16 @@ func (f *family) loadDefinitions(data []byte) (err error) {
 		})
 	})
 	slicer := f.engine.Gate().Slicer()
-	for i := 0; i < len(made) && err == nil; i++ {
-		f.scanFor(made[i], math.MaxInt, &slicer)
-	}
+	f.withLoadedGraphs(&slicer, func() {
+		for i := 0; i < len(made) && err == nil; i++ {
+			f.scanFor(made[i], math.MaxInt, &slicer)
+		}
+	})
 	return err
 }
 
 func (f *family) restore(c *engine.Call, into catalog, saved *savedIndex) (*searchIndex, error) {
 	d, err := schema.Parse(saved.Args)
-	if err == nil {
-		err = f.supports(d)
-	}
 	s := into[saved.DB]
 	switch {
 	case err != nil:

@@ -106,7 +106,8 @@ func (f *family) tidy(s *keptStore, slicer *pace.Slicer) (merged bool) {
 	resting := time.Since(s.changed) >= engine.MaintenanceInterval
 	merged = s.Tidy(resting, slicer.Rest)
 	s.rested = resting && !merged
-	bytes := s.Statistics().Bytes()
+	stats := s.Statistics()
+	bytes := stats.Bytes() - stats.InArena
 	f.engine.ChargeIndex(bytes - s.charged)
 	s.charged = bytes
 	return merged

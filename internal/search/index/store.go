@@ -257,6 +257,8 @@ type Statistics struct {
 	// Docs counts the live documents, and Added all that have ever been put.
 	Docs  int
 	Added uint64
+	// InArena is the part of the usage that lies in the engine's arena, and is counted there.
+	InArena int64
 }
 
 // Statistics takes time in proportion to the segments and fields.
@@ -271,7 +273,10 @@ func (s *Store) Statistics() Statistics {
 	for i := range s.keys {
 		stats.Keys += int64(s.keys[i].bytes())
 	}
-	s.eachVectors(func(_ int, v VectorIndex) { stats.Vectors += v.Bytes() })
+	s.eachVectors(func(_ int, v VectorIndex) {
+		outside, inArena := v.Bytes()
+		stats.Vectors, stats.InArena = stats.Vectors+outside+inArena, stats.InArena+inArena
+	})
 	return stats
 }
 

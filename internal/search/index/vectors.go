@@ -20,8 +20,8 @@ type VectorIndex interface {
 	Remove(id DocID)
 	// Search checks a clause's blob and options, and answers it with each document at most once.
 	Search(q *VectorQuery) ([]Neighbor, error)
-	// Bytes returns the memory that the index holds outside the engine's arena.
-	Bytes() int64
+	// Bytes returns the memory that the index holds outside the engine's arena, and in it.
+	Bytes() (outside, inArena int64)
 	Close()
 }
 
@@ -70,15 +70,19 @@ func (d *DocSet) All(yield func(DocID) bool) {
 }
 
 // WithVectors calls f with the index of a vector field, or nil once the store is closed, under the
-// read lock. f may ask for the key of any document.
-func (s *Store) WithVectors(field *schema.Field, f func(v VectorIndex, keyOf func(DocID) []byte)) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
+// write lock if f changes it and else under the read lock.
+func (s *Store) WithVectors(field *schema.Field, changes bool, f func(v VectorIndex)) {
+	lock := s.mu.RLocker()
+	if changes {
+		lock = &s.mu
+	}
+	lock.Lock()
+	defer lock.Unlock()
 	var v VectorIndex
 	if field.Number < len(s.vectors) {
 		v = s.vectors[field.Number]
 	}
-	f(v, func(id DocID) []byte { return s.bySlot[s.places[id].slot].keys.at(int(s.places[id].doc)) })
+	f(v)
 }
 
 func checkVector(f *schema.Field, v *document.Values) error {
