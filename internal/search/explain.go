@@ -7,6 +7,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/aggregate"
 	"github.com/sorrel-db/sorrel/internal/search/index"
 	"github.com/sorrel-db/sorrel/internal/search/query"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
@@ -59,17 +60,27 @@ func (f *family) tagValues(c *engine.Call) error {
 	return err
 }
 
+// A profile says how a command has run.
+type profile struct {
+	plans  []index.Step // one for each find
+	stages []aggregate.StageProfile
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
 // A runner runs a query, which is the first of the arguments, and writes the reply. It gives its
-// requests the plans.
-type runner func(c *engine.Call, name []byte, args [][]byte, plans *[]index.Step) error
+// requests the profile.
+type runner func(c *engine.Call, name []byte, args [][]byte, profile *profile) error
 
 // runners returns what FT.PROFILE can run, by its word.
-func (f *family) runners() map[string]runner { return map[string]runner{"SEARCH": f.runSearch} }
+func (f *family) runners() map[string]runner {
+	return map[string]runner{"SEARCH": f.runSearch, "AGGREGATE": f.runAggregate, "HYBRID": f.runHybrid}
+}
 
 func (f *family) profile(c *engine.Call) error {
 	run, w, p := f.runners()[strings.ToUpper(string(c.Args[2]))], &c.Reply, c.Parse(3)
 	if run == nil {
-		return resp.Error("No `SEARCH` or `AGGREGATE` provided")
+		return resp.Error("No `SEARCH`, `AGGREGATE`, or `HYBRID` provided")
 	}
 	limited := p.Word("LIMITED")
 	if !p.Option("QUERY") {
@@ -81,9 +92,9 @@ func (f *family) profile(c *engine.Call) error {
 	} else {
 		w.Array(2)
 	}
-	var plans []index.Step
+	var ran profile
 	start := time.Now()
-	if err := run(c, c.Args[1], c.Args[p.Index():], &plans); err != nil {
+	if err := run(c, c.Args[1], c.Args[p.Index():], &ran); err != nil {
 		return err
 	}
 	if w.RESP3 {
@@ -93,14 +104,28 @@ func (f *family) profile(c *engine.Call) error {
 	w.Status("Shards")
 	w.Array(1)
 	shard := beginRecord(w)
-	shard.number("Total profile time", float64(time.Since(start))/float64(time.Millisecond))
-	if len(plans) > 0 {
-		writeStep(shard.key("Iterators profile"), &plans[len(plans)-1], limited)
-	}
+	shard.number("Total profile time", milliseconds(time.Since(start)))
+	ran.write(shard, limited)
 	shard.end()
 	w.Status("Coordinator")
 	w.Map(0)
 	return nil
+}
+
+func (p *profile) write(shard *replyRecord, limited bool) {
+	if len(p.plans) > 0 {
+		writeStep(shard.key("Iterators profile"), &p.plans[len(p.plans)-1], limited)
+	}
+	if p.stages != nil {
+		shard.key("Result processors profile").Array(len(p.stages))
+	}
+	for _, stage := range p.stages {
+		r := beginRecord(shard.w)
+		r.word("Type", stage.Kind)
+		r.number("Time", milliseconds(stage.Time))
+		r.count("Results processed", int64(stage.Rows))
+		r.end()
+	}
 }
 
 func writeStep(w *resp.Writer, step *index.Step, limited bool) {

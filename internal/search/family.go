@@ -6,11 +6,14 @@
 package search
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/search/aggregate"
 	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/spelling"
 )
 
 // family is the state that the commands of one server share.
@@ -26,6 +29,9 @@ type family struct {
 	// provisional lists the stores that have been shown the middle of a step. It belongs to the turn.
 	provisional []*index.Store
 	upkeep      upkeep
+
+	cursors      aggregate.Cursors[*searchIndex]
+	dictionaries spelling.Dictionaries
 }
 
 const (
@@ -37,6 +43,8 @@ const (
 	searchSyntax = "index query [NOCONTENT] [VERBATIM] [NOSTOPWORDS] [WITHSCORES] [WITHPAYLOADS] [WITHSORTKEYS] [EXPLAINSCORE] " +
 		"[FILTER field min max] [GEOFILTER field lon lat radius unit] [INKEYS count key [key ...]] [INFIELDS count field [field ...]] " +
 		"[RETURN count field [field ...]] [SLOP slop] [INORDER] [TIMEOUT timeout] [LANGUAGE language] [SCORER scorer] [PAYLOAD payload] " +
+		"[HIGHLIGHT [FIELDS count field [field ...]] [TAGS open close]] " +
+		"[SUMMARIZE [FIELDS count field [field ...]] [FRAGS num] [LEN words] [SEPARATOR separator]] " +
 		"[SORTBY field [ASC | DESC]] [LIMIT offset num] [PARAMS nargs name value [name value ...]] [DIALECT dialect]"
 )
 
@@ -50,8 +58,8 @@ func Family() engine.Family {
 	f.catalog.Store(&catalog{})
 	return engine.Family{
 		Group: "search", Module: engine.BuiltIn{Name: "search", Version: 80800}, ACL: engine.CatSearch, Follower: f,
-		Annexes:  []engine.Annex{f.graphsAnnex(), f.definitionsAnnex()},
-		Commands: append(f.definingCommands(), f.queryingCommands()...),
+		Annexes:  []engine.Annex{f.graphsAnnex(), f.definitionsAnnex(), f.dictionaries.Annex(func() *engine.Engine { return f.engine })},
+		Commands: slices.Concat(f.definingCommands(), f.queryingCommands(), f.aggregatingCommands(), f.spellingCommands()),
 	}
 }
 
@@ -100,7 +108,7 @@ func (f *family) queryingCommands() []engine.Command {
 	return []engine.Command{
 		{Name: "ft.search", Arity: -3, Flags: queries, Run: f.search, Since: "1.0.0", Syntax: searchSyntax, Summary: "Finds the documents that match a query."},
 		{Name: "ft.profile", Arity: -5, Flags: queries, Run: f.profile, Since: "2.2.0",
-			Syntax: "index <SEARCH | AGGREGATE> [LIMITED] QUERY query [option [option ...]]", Summary: "Runs a query, and says how it ran."},
+			Syntax: "index <SEARCH | AGGREGATE | HYBRID> [LIMITED] QUERY query [option [option ...]]", Summary: "Runs a query, and says how it ran."},
 		{Name: "ft.explain", Arity: -3, Flags: engine.ReadOnly, Run: f.explain, Since: "1.0.0", Syntax: explainSyntax, Summary: "Shows how a query is understood."},
 		{Name: "ft.explaincli", Arity: -3, Flags: engine.ReadOnly, Run: f.explainLines, Since: "1.0.0",
 			Syntax: explainSyntax, Summary: "Shows how a query is understood, a line at a time."},

@@ -65,6 +65,9 @@ func (f *family) apply(c *engine.Call, w *indexer, final bool) {
 
 // Flushed drops the indexes with their keys, as Redis does.
 func (f *family) Flushed(c *engine.Call, db int) {
+	if db <= 0 {
+		f.dictionaries.Flush(c)
+	}
 	if all := *f.catalog.Load(); db < 0 && len(all) > 0 {
 		f.replace(c, func(next catalog) { clear(next) })
 	} else if _, found := all[db]; found {

@@ -73,6 +73,12 @@ func (f *family) info(c *engine.Call) error {
 		r.number("percent_indexed", 1)
 	}
 	r.count("number_of_uses", x.uses.Load())
+	own, all := f.cursors.Count(x)
+	cursors := beginRecord(r.key("cursor_stats"))
+	cursors.count("global_total", int64(all))
+	cursors.count("index_capacity", int64(q.cursorLimits().PerIndex))
+	cursors.count("index_total", int64(own))
+	cursors.end()
 	if d.CustomStopWords {
 		writeStrings(r.key("stopwords_list"), d.StopWords.List())
 	}

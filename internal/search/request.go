@@ -48,9 +48,10 @@ type request struct {
 	inFields                       schema.Mask
 	filters                        []*query.Node
 
-	source document.Source
-	// plans, if not nil, gathers how each find has run.
-	plans *[]index.Step
+	source  document.Source
+	stemmer text.Stemmer
+	// profile, if not nil, gathers how the request has run.
+	profile *profile
 }
 
 // begin starts a request on the index that has a name or alias. It keeps the memory of r.
@@ -61,7 +62,7 @@ func (f *family) begin(r *request, c *engine.Call, name []byte) error {
 		return schema.Errorf("No such index %s", engine.Excerpt(name))
 	}
 	*r = request{
-		edition: x.edition.Load(), family: f, call: c, index: x, catalog: all, db: c.DB(), started: time.Now(), source: r.source,
+		edition: x.edition.Load(), family: f, call: c, index: x, catalog: all, db: c.DB(), started: time.Now(), source: r.source, stemmer: r.stemmer,
 		dialect: cfg.DefaultDialect, slop: -1, timeoutMs: cfg.TimeoutMs, inFields: schema.Everywhere(),
 		Query: index.Query{TanhFactor: float64(cfg.TanhFactor), MinPrefix: cfg.MinPrefix, MaxExpansions: cfg.MaxExpansions, Partial: cfg.OnTimeout == "return"},
 	}
@@ -244,13 +245,13 @@ func (r *request) find() (*index.Result, error) {
 	if err := r.catchUp(); err != nil {
 		return nil, err
 	}
-	r.WithPlan = r.plans != nil
+	r.WithPlan = r.profile != nil
 	result, err := r.family.searcher.Search(r.store, &r.Query)
 	if result.Stamp.Provisional && !r.call.HasTurn() {
 		return nil, r.call.NeedTurn() // and so waits for the end of that step
 	}
 	if r.call.DependOn(result.Stamp.Position); r.WithPlan {
-		*r.plans = append(*r.plans, result.Plan)
+		r.profile.plans = append(r.profile.plans, result.Plan)
 	}
 	return result, err
 }

@@ -10,13 +10,17 @@ import (
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/search/document"
+	"github.com/sorrel-db/sorrel/internal/search/excerpt"
 	"github.com/sorrel-db/sorrel/internal/search/expr"
 	"github.com/sorrel-db/sorrel/internal/search/index"
 	"github.com/sorrel-db/sorrel/internal/search/query"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 )
 
-const maxSortKeys = 8
+const (
+	maxSortKeys = 8
+	errFormat   = resp.Error("FORMAT can only be STRING")
+)
 
 // A search is one FT.SEARCH. It finds a page, which is then written as the reply.
 type search struct {
@@ -26,6 +30,7 @@ type search struct {
 	sortBy        []index.SortKey
 	// returned is nil for all fields.
 	returned []selection
+	excerpts excerpt.Options
 
 	page page
 	// These hold the parts of the page's rows.
@@ -43,13 +48,13 @@ type selection struct {
 func (f *family) search(c *engine.Call) error { return f.runSearch(c, c.Args[1], c.Args[2:], nil) }
 
 // runSearch runs a query, which is the first of the arguments, and writes the reply.
-func (f *family) runSearch(c *engine.Call, name []byte, args [][]byte, plans *[]index.Step) error {
+func (f *family) runSearch(c *engine.Call, name []byte, args [][]byte, profile *profile) error {
 	s := f.searches.Get().(*search)
 	defer f.releaseSearch(s)
 	if err := f.beginSearch(s, c, name, args); err != nil {
 		return err
 	}
-	s.plans = plans
+	s.profile = profile
 	if err := s.consistently(s.findPage); err != nil {
 		return err
 	}
@@ -62,7 +67,7 @@ func (f *family) releaseSearch(s *search) {
 	if cap(s.bytes) <= keptBytes && max(cap(s.fields), cap(s.page.rows)) <= keptItems {
 		clear(s.page.rows)
 		clear(s.fields)
-		*s = search{request: request{source: s.source}, page: page{rows: s.page.rows[:0]}, bytes: s.bytes[:0], fields: s.fields[:0]}
+		*s = search{request: request{source: s.source, stemmer: s.stemmer}, page: page{rows: s.page.rows[:0]}, bytes: s.bytes[:0], fields: s.fields[:0]}
 		f.searches.Put(s)
 	}
 }
@@ -117,8 +122,11 @@ func (s *search) searchOption(p *schema.Args, limit int) bool {
 		s.withPayloads = true
 	case p.Word("WITHSORTKEYS"):
 		s.withSortKeys = true
+	case s.excerpts.Clause(&p.Parser):
+		p.Require(!s.NoOffsets && !s.NoHighlight, resp.Error("Cannot use highlight/summarize because NOOFFSETS or NOHL was specified at index level"))
+		s.WithTerms = true
 	case p.Word("FORMAT"):
-		p.Require(p.Word("STRING"), resp.Error("FORMAT can only be STRING"))
+		p.Require(p.Word("STRING"), errFormat)
 	default:
 		return false
 	}
@@ -198,6 +206,10 @@ func (s *search) findPage() error {
 		return err
 	}
 	s.page = page{total: result.Total, warnings: result.Warnings, rows: s.page.rows[:0]}
+	var terms *termSet
+	if s.WithTerms {
+		terms = s.newTermSet(result)
+	}
 	for i := s.offset; i < min(len(result.Hits), s.offset+s.count); i++ {
 		h := &result.Hits[i]
 		r := row{key: h.Key(), payload: h.Payload(), score: h.Score, explanation: h.Explanation}
@@ -205,10 +217,17 @@ func (s *search) findPage() error {
 			r.sortValues = sortValues(i)
 		}
 		if first := len(s.fields); !s.noContent {
-			if err := s.load(result, h, func(source *document.Source) { s.readFields(source, result, h) }); err != nil {
+			language := s.Language
+			if err := s.load(result, h, func(source *document.Source) {
+				if s.readFields(source, result, h); terms != nil {
+					language = source.Language(s.Definition)
+				}
+			}); err != nil {
 				return err
 			}
-			r.fields = s.fields[first:]
+			if r.fields = s.fields[first:]; terms != nil {
+				s.markFields(terms, r.fields, language)
+			}
 		}
 		if s.page.rows = append(s.page.rows, r); int64(len(s.bytes)) > s.call.Config().ProtoMaxBulkLen {
 			return engine.ErrHugeReply

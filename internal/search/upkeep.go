@@ -58,7 +58,7 @@ func (f *family) Run(stop <-chan struct{}) {
 		var later <-chan time.Time
 		if busy {
 			f.upkeep.nudge()
-		} else if len(f.upkeep.all()) > 0 {
+		} else if _, cursors := f.cursors.Count(nil); len(f.upkeep.all())+cursors > 0 {
 			later = time.After(engine.MaintenanceInterval)
 		}
 		select {
@@ -74,6 +74,7 @@ func (f *family) Run(stop <-chan struct{}) {
 // round does a bounded part of each kind of work, and reports whether more is waiting.
 func (f *family) round() (busy bool) {
 	const scanSteps = 256
+	f.closeStaleCursors()
 	slicer, inUse := f.engine.Gate().Slicer(), 0
 	for _, s := range *f.catalog.Load() {
 		for _, x := range s.indexes {

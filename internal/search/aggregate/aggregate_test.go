@@ -28,7 +28,7 @@ type table struct {
 func (t *table) Len() int { return len(t.documents) }
 
 func (t *table) Loader(inputs []Input) (Loader, error) {
-	return func(i int, row []expr.Value) bool {
+	return func(i int, row []expr.Value) (bool, error) {
 		for _, in := range inputs {
 			if t.loaded++; in.Origin == Key {
 				row[in.Slot] = expr.String("k" + strconv.Itoa(i))
@@ -36,7 +36,7 @@ func (t *table) Loader(inputs []Input) (Loader, error) {
 				row[in.Slot] = t.documents[i][in.Name]
 			}
 		}
-		return true
+		return true, nil
 	}, nil
 }
 

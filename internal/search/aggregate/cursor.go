@@ -38,12 +38,6 @@ func parseCursorOptions(p *engine.Parser) *CursorOptions {
 	}
 }
 
-// An IndexID names the index to which a cursor belongs.
-type IndexID struct {
-	DB   int
-	Name string
-}
-
 // CursorLimits are the settings that bound cursors.
 type CursorLimits struct {
 	PerIndex int
@@ -53,25 +47,26 @@ type CursorLimits struct {
 // Cursors holds the results that clients are paging through. Each is complete from the start, so
 // its pages agree with each other whatever is written meanwhile. The zero value is ready, and any
 // goroutine may call it.
-type Cursors struct {
+type Cursors[Index comparable] struct {
 	mu      sync.Mutex
-	open    map[int64]*cursor
-	byIndex map[IndexID]int
+	open    map[int64]*cursor[Index]
+	byIndex map[Index]int
 	bytes   int64
 }
 
-type cursor struct {
+type cursor[Index comparable] struct {
 	CursorOptions
 	result *Result
-	index  IndexID
+	index  Index
 	// rules are those under which the rows were read. Other rules may not allow them.
 	rules    *acl.User
 	deadline int64
 	bytes    int64
+	position int64 // in the journal, on which the rows depend
 }
 
 // Reply writes the first page of a result, and keeps any others for [Cursors.Read].
-func (cs *Cursors) Reply(c *engine.Call, index IndexID, result *Result, o CursorOptions, limits CursorLimits) (err error) {
+func (cs *Cursors[Index]) Reply(c *engine.Call, index Index, result *Result, o CursorOptions, limits CursorLimits) (err error) {
 	c.Reply.Array(2)
 	var id int64
 	if result.Write(&c.Reply, o.pageRows); result.Len() > 0 {
@@ -82,13 +77,13 @@ func (cs *Cursors) Reply(c *engine.Call, index IndexID, result *Result, o Cursor
 }
 
 // Open keeps a result, and returns the number of its cursor.
-func (cs *Cursors) Open(c *engine.Call, index IndexID, result *Result, o CursorOptions, limits CursorLimits) (int64, error) {
+func (cs *Cursors[Index]) Open(c *engine.Call, index Index, result *Result, o CursorOptions, limits CursorLimits) (int64, error) {
 	o.idleMs = min(o.idleMs, limits.IdleMs, math.MaxInt64/2)
-	cur := &cursor{
+	cur := &cursor[Index]{
 		CursorOptions: o, result: result, index: index, rules: c.Session().User().Rules(),
-		deadline: c.Now() + o.idleMs, bytes: int64(expr.Bytes(result.values)),
+		deadline: c.Now() + o.idleMs, bytes: int64(expr.Bytes(result.values)), position: c.Position(),
 	}
-	cs.Expire(c.Engine())
+	cs.Expire(c.Engine(), func(Index) bool { return false })
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	switch {
@@ -97,7 +92,7 @@ func (cs *Cursors) Open(c *engine.Call, index IndexID, result *Result, o CursorO
 	case cs.bytes+cur.bytes > MaxCursorBytes || !c.Affords(cur.bytes):
 		return 0, failure("Not enough memory for a cursor; together they are limited to %d bytes and by maxmemory", MaxCursorBytes)
 	case cs.open == nil:
-		cs.open, cs.byIndex = map[int64]*cursor{}, map[IndexID]int{}
+		cs.open, cs.byIndex = map[int64]*cursor[Index]{}, map[Index]int{}
 	}
 	var id int64
 	for id == 0 || cs.open[id] != nil {
@@ -109,7 +104,7 @@ func (cs *Cursors) Open(c *engine.Call, index IndexID, result *Result, o CursorO
 	return id, nil
 }
 
-func (cs *Cursors) find(c *engine.Call, index IndexID, id int64) *cursor {
+func (cs *Cursors[Index]) find(c *engine.Call, index Index, id int64) *cursor[Index] {
 	cur := cs.open[id]
 	if cur == nil || cur.index != index || cur.deadline < c.Now() || c.Restricted() && cur.rules != c.Session().User().Rules() {
 		return nil
@@ -118,7 +113,7 @@ func (cs *Cursors) find(c *engine.Call, index IndexID, id int64) *cursor {
 }
 
 // Read writes a cursor's next page. A count of 0 keeps the size of the last.
-func (cs *Cursors) Read(c *engine.Call, index IndexID, id int64, count int) error {
+func (cs *Cursors[Index]) Read(c *engine.Call, index Index, id int64, count int) error {
 	cs.mu.Lock()
 	cur := cs.find(c, index, id)
 	if cur == nil {
@@ -134,6 +129,7 @@ func (cs *Cursors) Read(c *engine.Call, index IndexID, id int64, count int) erro
 		id = 0
 	}
 	cs.mu.Unlock()
+	c.DependOn(cur.position)
 	c.Reply.Array(2)
 	page.Write(&c.Reply, page.Len())
 	c.Reply.Int(id)
@@ -141,7 +137,7 @@ func (cs *Cursors) Read(c *engine.Call, index IndexID, id int64, count int) erro
 }
 
 // Delete closes a cursor.
-func (cs *Cursors) Delete(c *engine.Call, index IndexID, id int64) error {
+func (cs *Cursors[Index]) Delete(c *engine.Call, index Index, id int64) error {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if cs.find(c, index, id) == nil {
@@ -151,13 +147,13 @@ func (cs *Cursors) Delete(c *engine.Call, index IndexID, id int64) error {
 	return nil
 }
 
-// Expire closes the cursors that have been idle for too long, and returns their number.
-func (cs *Cursors) Expire(e *engine.Engine) (closed int) {
+// Expire closes the cursors that have been idle for too long or whose index is dropped, and returns their number.
+func (cs *Cursors[Index]) Expire(e *engine.Engine, dropped func(Index) bool) (closed int) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	now := e.Clock().UnixMilli()
 	for id, cur := range cs.open {
-		if cur.deadline < now {
+		if cur.deadline < now || dropped(cur.index) {
 			cs.close(e, id)
 			closed++
 		}
@@ -166,13 +162,13 @@ func (cs *Cursors) Expire(e *engine.Engine) (closed int) {
 }
 
 // Count returns the number of cursors of an index, and of all.
-func (cs *Cursors) Count(index IndexID) (own, all int) {
+func (cs *Cursors[Index]) Count(index Index) (own, all int) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	return cs.byIndex[index], len(cs.open)
 }
 
-func (cs *Cursors) close(e *engine.Engine, id int64) {
+func (cs *Cursors[Index]) close(e *engine.Engine, id int64) {
 	cur := cs.open[id]
 	delete(cs.open, id)
 	if cs.byIndex[cur.index]--; cs.byIndex[cur.index] == 0 {

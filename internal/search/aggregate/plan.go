@@ -73,8 +73,21 @@ func (p *Plan) Needs(origin Origin) bool {
 	return slices.ContainsFunc(p.inputs, func(in Input) bool { return in.Origin == origin })
 }
 
-// Inputs returns all that the pipeline reads.
-func (p *Plan) Inputs() []Input { return p.inputs }
+// MostDocuments returns how many of the first documents the pipeline can use, up to a limit.
+func (p *Plan) MostDocuments(limit int) int {
+	for _, s := range p.stages {
+		switch s := s.(type) {
+		case *loader, *projector:
+		case *pager:
+			if !slices.ContainsFunc(p.stages, func(s stage) bool { return s.kind() == "Grouper" }) {
+				return min(s.skip+s.left, limit)
+			}
+		default:
+			return limit
+		}
+	}
+	return limit
+}
 
 func (l *layout) newSlot() int {
 	l.width++
@@ -97,7 +110,7 @@ func (c *compiler) input(origin Origin, name string) int {
 	return slot
 }
 
-func (c *compiler) identified(identifier string) int {
+func (c *compiler) identified(identifier string, otherwise Origin) int {
 	switch {
 	case identifier == KeyProperty:
 		return c.input(Key, "")
@@ -106,7 +119,7 @@ func (c *compiler) identified(identifier string) int {
 	case slices.Contains(c.schema.Yields, identifier):
 		return c.input(Yielded, identifier)
 	}
-	return c.input(Attribute, identifier)
+	return c.input(otherwise, identifier)
 }
 
 // need has a slot loaded before the next stage, unless it is already.
@@ -133,7 +146,7 @@ func (c *compiler) read(name string) (int, error) {
 	}
 	if c.layout == c.first {
 		if exists, _ := c.schema.Attribute(name); exists || c.whole >= 0 || name == KeyProperty || name == ScoreProperty {
-			return c.need(c.name(name, c.identified(name))), nil
+			return c.need(c.name(name, c.identified(name, Indexed))), nil
 		}
 	}
 	return 0, failure("Property `%.100s` not loaded nor in schema", name)
@@ -153,7 +166,7 @@ func (c *compiler) operand(name string) (int, error) {
 	}
 	if _, known := c.places[name]; !known && c.whole >= 0 && c.schema.JSON {
 		if exists, sortable := c.schema.Attribute(name); exists && !sortable {
-			return c.newSlot(), nil
+			return 0, failure("Property `%.100s` not loaded nor in pipeline: on JSON, LOAD * loads only `$`", name)
 		}
 	}
 	return c.read(name)
@@ -178,7 +191,7 @@ func (c *compiler) sortKeys(keys []sortKey) (bound []sortKey, err error) {
 func (loads loadSteps) compile(c *compiler) error {
 	for _, l := range loads {
 		if _, known := c.places[l.name]; !known {
-			c.name(l.name, c.identified(l.identifier))
+			c.name(l.name, c.identified(l.identifier, Attribute))
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/search/expr"
@@ -27,6 +28,10 @@ var (
 type Options struct {
 	// Interrupted returns an error once the run must end, as when its time is up.
 	Interrupted func() error
+	// Partial turns that error into a warning, and the result into what has been done by then.
+	Partial bool
+	// Warnings are those of the source.
+	Warnings []string
 	// Affords reports whether the server has room for so many bytes.
 	Affords func(bytes int64) bool
 	// MaxRows bounds the rows of a result.
@@ -76,7 +81,14 @@ func (r *run) tick(rows int) error {
 		return nil
 	}
 	r.work = 0
-	return r.Interrupted()
+	err := r.Interrupted()
+	if err == nil || !r.Partial {
+		return err
+	}
+	if !slices.Contains(r.result.Warnings, err.Error()) {
+		r.result.Warnings = append(r.result.Warnings, err.Error())
+	}
+	return errEnough
 }
 
 // check is called after held has grown.
@@ -94,7 +106,7 @@ func (p *Plan) Run(source Source, options Options) (*Result, error) {
 	if p.largest > options.MaxRows {
 		return nil, failure("LIMIT exceeds maximum of %d", options.MaxRows)
 	}
-	r := &run{Options: options, source: source, counting: p.counting, result: Result{Total: source.Len()}}
+	r := &run{Options: options, source: source, counting: p.counting, result: Result{Total: source.Len(), Warnings: options.Warnings}}
 	entries := p.connect(r)
 	in := row{values: make([]expr.Value, p.first.width)}
 	var err error

@@ -16,7 +16,7 @@ type Source interface {
 
 // A Loader stores each of its inputs, missing or not, in that input's slot of a row. It returns
 // false for a document that is gone.
-type Loader func(document int, row []expr.Value) bool
+type Loader func(document int, row []expr.Value) (bool, error)
 
 // An Input is something about a document that the pipeline needs.
 type Input struct {
@@ -28,10 +28,12 @@ type Input struct {
 // An Origin says where an input comes from.
 type Origin uint8
 
-// The origins. Only the first two have a name.
+// The origins. Only the first three have a name.
 const (
 	// Attribute is an attribute of the schema, or else a field of a hash or a JSON path.
 	Attribute Origin = iota
+	// Indexed is an Attribute that no LOAD names. It may have the form by which the index sorts it.
+	Indexed
 	// Yielded is a value that the query has computed, such as the distance of a vector.
 	Yielded
 	Key

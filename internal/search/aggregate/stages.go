@@ -24,9 +24,9 @@ func (s *loader) take(r *run, in row, next emit) (err error) {
 			return err
 		}
 	}
-	if !s.load(in.document, in.values) {
+	if present, err := s.load(in.document, in.values); !present || err != nil {
 		r.result.Total--
-		return nil
+		return err
 	}
 	return next(in)
 }

@@ -86,12 +86,7 @@ func (s *Source) readAttributes(d *schema.Definition, c *Content) {
 		}
 		return value
 	}
-	c.Language, c.Score, c.Payload = d.Language, d.Score, append(c.Payload[:0], attribute(d.PayloadField)...)
-	if name := attribute(d.LanguageField); name != nil {
-		if language, known := text.ParseLanguage(string(name)); known {
-			c.Language = language
-		}
-	}
+	c.Language, c.Score, c.Payload = s.Language(d), d.Score, append(c.Payload[:0], attribute(d.PayloadField)...)
 	if spelling := attribute(d.ScoreField); spelling != nil {
 		if score, ok := number.ParseFloat(spelling); ok && math.Abs(score) <= math.MaxFloat32 {
 			c.Score = score

@@ -6,6 +6,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/search/expr"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
+	"github.com/sorrel-db/sorrel/internal/search/text"
 	"github.com/sorrel-db/sorrel/internal/types/hash"
 	"github.com/sorrel-db/sorrel/internal/types/json"
 	"github.com/sorrel-db/sorrel/internal/types/json/jsonpath"
@@ -123,4 +124,43 @@ func (s *Source) property(d *schema.Definition, name string) (v expr.Value) {
 		}
 	}
 	return v
+}
+
+// Value returns what is at a path for an expression to compute with, which is the first match. With
+// several, a reply shows it as Text would.
+func (s *Source) Value(path *schema.Path, several bool) (v expr.Value) {
+	if path.JSON != nil {
+		matches, err := s.Matches(path)
+		switch {
+		case err != nil || len(matches) == 0:
+			return v
+		case matches[0].Value.IsNumber():
+			v = expr.Number(matches[0].Value.Float())
+		case matches[0].Value.Kind() == json.Boolean:
+			v = expr.Bool(matches[0].Value.Bool())
+		case matches[0].Value.Kind() == json.Null:
+			v = expr.Null()
+		}
+	}
+	if v.Kind() == expr.KindMissing {
+		if text, found := s.Text(path, false); found {
+			v = expr.String(string(text))
+		}
+	}
+	if several && path.JSON != nil {
+		text, _ := s.Text(path, true)
+		v = v.ShownAs(expr.String(string(text)))
+	}
+	return v
+}
+
+// Language returns the language of the record's texts.
+func (s *Source) Language(d *schema.Definition) text.Language {
+	if d.LanguageField != nil {
+		name, _ := s.Text(d.LanguageField, false)
+		if language, known := text.ParseLanguage(string(name)); known {
+			return language
+		}
+	}
+	return d.Language
 }

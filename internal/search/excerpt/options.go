@@ -86,20 +86,6 @@ func parseMark(p *engine.Parser, bad error) string {
 	return string(mark)
 }
 
-// Any reports whether there is a clause.
-func (o *Options) Any() bool { return len(o.highlights)+len(o.summaries) > 0 }
-
-// Fields returns the names that the clauses list.
-func (o *Options) Fields() (names []string) {
-	for _, h := range o.highlights {
-		names = append(names, h.fields...)
-	}
-	for _, s := range o.summaries {
-		names = append(names, s.fields...)
-	}
-	return names
-}
-
 // last returns the last clause that applies to a field, or nil.
 func last[T interface{ has(string) bool }](clauses []T, field string) *T {
 	for i := len(clauses) - 1; i >= 0; i-- {

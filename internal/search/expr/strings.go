@@ -69,12 +69,15 @@ func contains(a arguments) (Value, error) {
 }
 
 // substr counts bytes. A negative offset counts from the end, and a negative length leaves out
-// that many bytes of the end.
+// that many bytes of the end. An offset outside the string gives nothing.
 func substr(a arguments) (Value, error) {
 	text := a.values[0].text
-	offset := clamp(a.values[1].number, len(text))
+	offset := clamp(a.values[1].number, len(text)+1)
 	if offset < 0 {
 		offset += len(text)
+	}
+	if offset < 0 || offset > len(text) {
+		offset = len(text)
 	}
 	text = text[offset:]
 	length := clamp(a.values[2].number, len(text))

@@ -22,6 +22,9 @@ type Hit struct {
 // ID returns the document's ID.
 func (h *Hit) ID() DocID { return h.contents.ids[h.doc] }
 
+// Place returns a number that is greater for a document which was indexed later.
+func (h *Hit) Place() int { return int(h.ordinal)<<16 | int(h.doc) }
+
 // Key returns the document's key, for reading.
 func (h *Hit) Key() []byte { return h.contents.keys.at(int(h.doc)) }
 
@@ -108,7 +111,7 @@ func (r *run) compare(a, b *Hit) int {
 	if len(keys) == 0 {
 		keys = r.ties
 	}
-	age := cmp.Compare(int(a.ordinal)<<16|int(a.doc), int(b.ordinal)<<16|int(b.doc))
+	age := cmp.Compare(a.Place(), b.Place())
 	for i := range keys {
 		if order := keys[i].Compare(r.result.SortValue(a, &keys[i]), r.result.SortValue(b, &keys[i])); order != 0 {
 			return order

@@ -1,0 +1,158 @@
+package search
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/search/aggregate"
+	"github.com/sorrel-db/sorrel/internal/search/document"
+	"github.com/sorrel-db/sorrel/internal/search/expr"
+	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/schema"
+)
+
+// maxIsolatedHits is the most hits whose keys a pipeline reads as of one instant. Among more, some
+// are nearly always changing, and to stop that would stall every writer.
+const maxIsolatedHits = 1024
+
+// hitRows gives the hits of a request to a pipeline.
+type hitRows struct {
+	*request
+	hits []index.Hit
+	// resultOf returns the result that a hit is from.
+	resultOf func(hit int) *index.Result
+	// yield returns the way to a value that the query has computed, which is NaN for a hit without it.
+	yield func(name string) func(hit int) float64
+}
+
+func (r *request) rowsOf(result *index.Result) *hitRows {
+	return &hitRows{r, result.Hits, func(int) *index.Result { return result }, func(name string) func(int) float64 {
+		i := slices.IndexFunc(result.Yields, func(y index.Yield) bool { return y.Name == name })
+		return func(hit int) float64 {
+			if i < 0 {
+				return math.NaN()
+			}
+			return result.Yields[i].Of(&result.Hits[hit])
+		}
+	}}
+}
+
+func (rs *hitRows) Len() int { return len(rs.hits) }
+
+// A reader gives one input of a hit. Unless it opensKey, it does without the source.
+type reader struct {
+	slot     int
+	opensKey bool
+	read     func(hit int, source *document.Source) expr.Value
+}
+
+func (rs *hitRows) Loader(inputs []aggregate.Input) (aggregate.Loader, error) {
+	readers, opensKey := make([]reader, len(inputs)), false
+	for i, in := range inputs {
+		readers[i] = rs.reader(in)
+		readers[i].slot, opensKey = in.Slot, opensKey || readers[i].opensKey
+	}
+	var hit int
+	var row []expr.Value
+	fill := func(source *document.Source) {
+		for _, r := range readers {
+			row[r.slot] = r.read(hit, source)
+		}
+	}
+	return func(i int, values []expr.Value) (bool, error) {
+		switch hit, row = i, values; {
+		case !opensKey:
+			fill(nil)
+			return true, nil
+		case len(rs.hits) > maxIsolatedHits:
+			return rs.loadLatest(&rs.hits[i], fill)
+		}
+		return true, rs.load(rs.resultOf(i), &rs.hits[i], fill)
+	}, nil
+}
+
+func numberOrMissing(f float64) expr.Value {
+	if math.IsNaN(f) {
+		return expr.Value{}
+	}
+	return expr.Number(f)
+}
+
+func (rs *hitRows) reader(in aggregate.Input) reader {
+	switch in.Origin {
+	case aggregate.Key:
+		return reader{read: func(i int, _ *document.Source) expr.Value { return expr.String(string(rs.hits[i].Key())) }}
+	case aggregate.Score:
+		return reader{read: func(i int, _ *document.Source) expr.Value { return expr.Number(rs.hits[i].Score) }}
+	case aggregate.Yielded:
+		of := rs.yield(in.Name)
+		return reader{read: func(i int, _ *document.Source) expr.Value { return numberOrMissing(of(i)) }}
+	case aggregate.Terms:
+		return reader{opensKey: true, read: rs.termsReader()}
+	case aggregate.Whole:
+		return reader{opensKey: true, read: rs.readWhole}
+	}
+	f, implied := rs.Field(in.Name), in.Origin == aggregate.Indexed
+	switch {
+	case f == nil:
+		path, err := rs.NewPath([]byte(in.Name))
+		if err != nil || rs.JSON && !bytes.HasPrefix(path.Text, []byte("$")) {
+			return reader{read: func(int, *document.Source) expr.Value { return expr.Value{} }}
+		}
+		f = &schema.Field{Path: path}
+	case f.Kind == schema.Numeric && (implied || !rs.JSON):
+		return reader{read: func(i int, _ *document.Source) expr.Value { return numberOrMissing(rs.hits[i].Number(f)) }}
+	case f.Kind != schema.Geo && index.Holds(f) && (implied || f.Unnormalized && !rs.JSON):
+		var recent recentStrings
+		return reader{read: func(i int, _ *document.Source) (v expr.Value) {
+			if text, found := rs.hits[i].Text(f); found {
+				v = expr.String(recent.of(text))
+			}
+			return v
+		}}
+	}
+	return reader{opensKey: true, read: func(_ int, source *document.Source) expr.Value { return source.Value(f.Path, rs.dialect >= 3) }}
+}
+
+// recentStrings spares most allocations for a field that has few different values.
+type recentStrings [256]string
+
+func (r *recentStrings) of(text []byte) string {
+	hash := byte(len(text))
+	for _, b := range text[max(len(text)-8, 0):] {
+		hash = hash*31 + b
+	}
+	if r[hash] != string(text) {
+		r[hash] = string(text)
+	}
+	return r[hash]
+}
+
+func (rs *hitRows) readWhole(_ int, source *document.Source) expr.Value {
+	var pairs []expr.Value
+	source.Each(rs.dialect >= 3, func(name, value []byte) {
+		pairs = append(pairs, expr.String(string(name)), expr.String(string(value)))
+	})
+	return expr.Map(pairs)
+}
+
+// termsReader lists the query's terms that a document's texts have, in the query's order.
+func (rs *hitRows) termsReader() func(int, *document.Source) expr.Value {
+	var terms *termSet
+	var content document.Content
+	return func(i int, source *document.Source) expr.Value {
+		if result := rs.resultOf(i); terms == nil || terms.result != result {
+			terms = rs.newTermSet(result)
+		}
+		if source.Read(rs.Definition, &content) != nil {
+			return expr.Null()
+		}
+		var list []expr.Value
+		for _, n := range terms.foundIn(&content) {
+			term := terms.result.Terms[n]
+			list = append(list, expr.String(term.Form.Mark()+term.Text))
+		}
+		return expr.List(list)
+	}
+}

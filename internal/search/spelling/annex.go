@@ -1,0 +1,66 @@
+package spelling
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/rdb"
+)
+
+// Annex returns the part of a snapshot that holds the dictionaries. The engine need not exist yet.
+func (ds *Dictionaries) Annex(running func() *engine.Engine) engine.Annex {
+	return engine.Annex{
+		Name: "sorrel-dictionaries",
+		Save: func(*engine.Call) func() []byte {
+			ds.mu.Lock()
+			defer ds.mu.Unlock()
+			if len(ds.byName) == 0 {
+				return nil
+			}
+			ds.markSaved()
+			all := maps.Clone(ds.byName)
+			return func() []byte { return encode(all) }
+		},
+		Load: func(data []byte) error {
+			all, err := decode(data)
+			if err == nil {
+				ds.replace(running(), all)
+			}
+			return err
+		},
+	}
+}
+
+// encode writes a payload with a count of dictionaries, and for each its name, a count and its terms.
+func encode(all map[string]dictionary) []byte {
+	w := rdb.NewPayload(rdb.Version9)
+	w.Length(uint64(len(all)))
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		w.Text([]byte(name))
+		w.Length(uint64(len(all[name])))
+		for _, term := range slices.Sorted(maps.Keys(all[name])) {
+			w.Text([]byte(term))
+		}
+	}
+	return w.Payload()
+}
+
+func decode(data []byte) (map[string]dictionary, error) {
+	if data == nil {
+		return nil, nil
+	}
+	in, err := rdb.OpenPayload(data)
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]dictionary{}
+	in.Repeat(func() {
+		name, d := string(in.Text()), dictionary{}
+		in.Repeat(func() { d[string(in.Text())] = struct{}{} })
+		if len(d) > 0 {
+			all[name] = d
+		}
+	})
+	return all, in.Err()
+}
