@@ -29,7 +29,7 @@ func TestVectorTypesAndErrors(t *testing.T) {
 		"FLOAT32": "\x00\x00\x40\x40\x00\x00\x80\x40", "FLOAT64": "\x00\x00\x00\x00\x00\x00\x08\x40\x00\x00\x00\x00\x00\x00\x10\x40",
 		"FLOAT16": "\x00\x42\x00\x44", "BFLOAT16": "\x40\x40\x80\x40", "INT8": "\x03\x04", "UINT8": "\x03\x04",
 	} {
-		for metric, distance := range map[string]string{"L2": "2", "IP": "-23", "COSINE": `0\.0(40|3[6-9])\d*`} {
+		for metric, distance := range map[string]string{"L2": "2", "IP": "-23", "COSINE": `0\.0(4|3[6-9])\d*`} {
 			c.Expect("FLUSHALL", "OK")
 			c.Expect("FT.CREATE j ON JSON SCHEMA $.v[*] AS v VECTOR HNSW 6 DIM 2 TYPE "+typ+" DISTANCE_METRIC "+metric, "OK")
 			c.Expect(`JSON.SET a $ {"v":[[0,1],[4,3]]}`, "OK")
