@@ -8,7 +8,8 @@ type Reason int
 
 // The reasons. Unless noted, they refuse writes.
 const (
-	// DiskFault is for writes that could not be kept.
+	// DiskFault is for writes that could not be kept. It refuses PING too, by which sentinels
+	// learn that the server is to be replaced.
 	DiskFault Reason = iota
 	// FewReplicas is for writes that too few replicas would get.
 	FewReplicas
@@ -102,6 +103,8 @@ func (f *refusal) check(c *Call, r *request) error {
 			if refused = shared&Stale == 0; refused && c.InScript() {
 				return errScriptStale
 			}
+		case DiskFault:
+			refused = flags&Write != 0 || r.cmd.Name == "ping"
 		default:
 			refused = flags&Write != 0
 		}

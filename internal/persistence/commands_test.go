@@ -74,6 +74,7 @@ func TestFailedSnapshotStopsWrites(t *testing.T) {
 	n.do("SET k v", "BGSAVE")
 	n.settle()
 	n.Expect("SET k w", "MISCONF")
+	n.Expect("PING", "MISCONF")
 	n.do("GET k", "CONFIG SET stop-writes-on-bgsave-error no", "SET k w", "CONFIG SET stop-writes-on-bgsave-error yes")
 	n.Expect("SET k x", "MISCONF")
 	s.fs.SetFault(nil)
