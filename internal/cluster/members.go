@@ -119,7 +119,7 @@ func (n *Node) replicate(c *engine.Call) error {
 	if !c.Unlocked() {
 		return errLocked
 	}
-	if _, err := v.Apply(change); err == nil && v.leads() && n.hasKeys() {
+	if _, err := v.Apply(change); err == nil && v.leads() && n.hasKeys(v) {
 		return errNotEmpty
 	}
 	return n.change(c, change)
@@ -155,7 +155,7 @@ func (n *Node) reset(c *engine.Call) error {
 		return p.Err()
 	}
 	v := n.seen(c)
-	if v.leads() && n.hasKeys() {
+	if v.leads() && n.hasKeys(v) {
 		return errResetKeys
 	}
 	return n.steer(c, func(ctx context.Context) error {

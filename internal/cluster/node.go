@@ -68,12 +68,9 @@ func (n *Node) Open(e *engine.Engine, opts Options) (err error) {
 	n.offsets.open(n.Member, opts.Offset)
 	n.serveHandoffs()
 	e.SetForwarder(n.forwarder)
-	meter := func(cfg *config.Config) { e.MeterSlots(counts(&cfg.Cluster, "cpu") || counts(&cfg.Cluster, "net")) }
-	meter(e.Settings().Current())
-	e.Settings().OnUndoableChange(func(old, next *config.Config) (undo func(), _ error) {
-		meter(next)
-		time.AfterFunc(time.Millisecond, n.review)
-		return func() { meter(old) }, nil
+	e.Settings().OnChange(func(_, _ *config.Config) error {
+		time.AfterFunc(time.Millisecond, n.review) // The new settings are not published yet.
+		return nil
 	})
 	n.refresh()
 	n.Go(n.follow)

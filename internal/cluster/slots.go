@@ -57,7 +57,7 @@ func (n *Node) flushSlots(c *engine.Call) error {
 		return errLocked
 	}
 	v := n.seen(c)
-	if n.hasKeys() {
+	if n.hasKeys(v) {
 		return errFlushSlotKeys
 	}
 	if !v.leads() {

@@ -35,11 +35,7 @@ func enabledMetrics(settings *config.Cluster) []metric {
 		{"cpu-usec", "cpu", func(c *engine.Call, slot slots.Slot) int64 { return c.Engine().SlotCost(slot).Time.Microseconds() }},
 		{"network-bytes-in", "net", func(c *engine.Call, slot slots.Slot) int64 { return c.Engine().SlotCost(slot).BytesIn }},
 		{"network-bytes-out", "net", func(c *engine.Call, slot slots.Slot) int64 { return c.Engine().SlotCost(slot).BytesOut }},
-	}, func(m metric) bool { return m.needs != "" && !counts(settings, m.needs) })
-}
-
-func counts(settings *config.Cluster, cost string) bool {
-	return slices.Contains(settings.SlotStats, cost) || slices.Contains(settings.SlotStats, "yes")
+	}, func(m metric) bool { return m.needs != "" && !settings.Counts(m.needs) })
 }
 
 // slotMemory is exact for a small slot, and otherwise an estimate from some of its keys.

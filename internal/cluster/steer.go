@@ -80,8 +80,14 @@ func (n *Node) change(c *engine.Call, change layout.Change) error {
 	return n.steer(c, func(ctx context.Context) error { return n.Propose(ctx, change) })
 }
 
-// hasKeys reports whether clients can see any key here. The caller holds no locks.
-func (n *Node) hasKeys() (has bool) {
-	n.engine.Exclusively(func(c *engine.Call) { has = c.VisibleKeys() > 0 })
+// hasKeys reports whether the node holds any key that is not a mere copy. The caller holds no locks.
+func (n *Node) hasKeys(v *view) (has bool) {
+	n.engine.Exclusively(func(c *engine.Call) {
+		keys := c.Size(0).Keys
+		for slot := range v.shard().Surplus.All() {
+			keys -= c.SlotKeys(slot)
+		}
+		has = keys > 0
+	})
 	return has
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -9,6 +10,7 @@ import (
 
 // Cluster holds the settings of a node of a cluster.
 type Cluster struct {
+	SamplePercent       int
 	Enabled             bool
 	TLS                 bool
 	Secret              string
@@ -32,6 +34,11 @@ type Cluster struct {
 	WritePauseMs        int64
 	DrainMs             int64
 	ArchivedTasks       int
+}
+
+// Counts reports whether cluster-slot-stats-enabled asks for a cost.
+func (c *Cluster) Counts(cost string) bool {
+	return slices.Contains(c.SlotStats, cost) || slices.Contains(c.SlotStats, "yes")
 }
 
 // NodeTimeout returns NodeTimeoutMs as a duration.
@@ -94,7 +101,7 @@ func clusterSettings(config *Config) []*setting {
 		works("cluster-preferred-endpoint-type", "ip", oneOf(&c.EndpointType, "ip", "hostname", "unknown-endpoint"), "How redirections name a node."),
 		works("cluster-link-sendbuf-limit", "0", size(&c.SendLimitBytes, 0, maxInt64), "The most messages, in bytes, that wait for one other node; 0 is 64 MB."),
 		works("cluster-slot-stats-enabled", "no", someOf(&c.SlotStats, "no", "yes", "cpu", "net", "mem"), "Which costs are counted for each slot."),
-		notBuilt("cluster-compatibility-sample-ratio", "0", integer(new(int), 0, 100), "The percentage of commands checked for whether a cluster could run them."),
+		works("cluster-compatibility-sample-ratio", "0", integer(&c.SamplePercent, 0, 100), "Outside a cluster, the percentage of requests that count in `cluster_incompatible_ops` if a cluster would refuse them."),
 		works("cluster-slot-migration-handoff-max-lag-bytes", "1048576", size(&c.HandoffLagBytes, 0, maxInt64), "The lag below which a slot migration pauses writes to finish."),
 		works("cluster-slot-migration-write-pause-timeout", "10000", integer(&c.WritePauseMs, 0, maxInt64), "Milliseconds that this pause may last."),
 		works("cluster-slot-migration-sync-buffer-drain-timeout", "60000", integer(&c.DrainMs, 0, maxInt64), "Milliseconds that the target of a migration has to catch up, and that either side may be silent.").with(hidden),

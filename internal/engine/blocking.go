@@ -318,6 +318,13 @@ func (c *Call) retry(w *waiter) (ended bool) {
 	if w.session.restricted() && !c.stillAllowed(&w.request) {
 		return true
 	}
+	if c.engine.Clustered() && !c.plainlyServed(&w.request) {
+		// Some of its keys may have left for another node since it blocked.
+		if routes, v, slot := c.route(w.request); v == ask || v == tryAgain {
+			c.ReplyError(routes.reply(v, slot, w.session))
+			return true
+		}
+	}
 	if c.invoke(&w.request) {
 		w.ticks += c.wait.ticks
 		return false

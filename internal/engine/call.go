@@ -67,6 +67,7 @@ type Call struct {
 	stats     pendingStats
 	spareTx   *transaction
 	addresses []uint64
+	misfit    misfit
 	checking  checking
 }
 

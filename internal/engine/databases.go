@@ -153,7 +153,7 @@ func (c *Call) Scan(cursor uint64, count int, visit func(r *record.Record, typ *
 		c.addresses, at = c.engine.keyspace.DB(c.db)[at.Shard()].Scan(c.mem, at, count, c.addresses[:0])
 		for _, address := range c.addresses {
 			r.Open(address)
-			if c.engine.hides(r.Key()) {
+			if c.engine.Hides(r.Key()) {
 				continue
 			}
 			if typ := c.engine.types[r.Kind()]; keyspace.Due(r, typ) < c.now {

@@ -147,8 +147,10 @@ func New(opts Options) (*Engine, error) {
 	e.reclaimer.ready = make(chan struct{}, 1)
 	e.memory.urgent = make(chan struct{}, 1)
 	e.applyMemorySettings(opts.Config.Current())
+	e.applyClusterSettings(opts.Config.Current())
 	opts.Config.OnChange(func(_, next *config.Config) error {
 		e.applyMemorySettings(next)
+		e.applyClusterSettings(next)
 		return nil
 	})
 	e.workers.New = func() any { return e.newWorker() }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/config"
 )
 
 // One comparison per command decides whether anybody cares how long it took. Most take
@@ -25,13 +27,14 @@ type Outcome struct {
 }
 
 type observation struct {
-	observer    Observer
-	onDelay     func(event string, d time.Duration)
-	noticeTicks atomic.Int64 // the least duration that matters to the observer or a histogram
-	from        atomic.Int64 // the least time.Duration that matters to the observer
-	histograms  atomic.Bool
-	slotCosts   atomic.Pointer[slotCosts] // nil unless they are counted
-	tuning      sync.Mutex
+	observer      Observer
+	onDelay       func(event string, d time.Duration)
+	noticeTicks   atomic.Int64 // the least duration that matters to the observer or a histogram
+	from          atomic.Int64 // the least time.Duration that matters to the observer
+	histograms    atomic.Bool
+	slotCosts     atomic.Pointer[slotCosts] // nil unless they are counted
+	misfitPercent atomic.Int64              // of the requests, how many are checked
+	tuning        sync.Mutex
 }
 
 // Forever is a duration that no command reaches.
@@ -62,6 +65,18 @@ func (e *Engine) ObserveFrom(from time.Duration, histograms bool) {
 	e.retune()
 }
 
+func (e *Engine) applyClusterSettings(cfg *config.Config) {
+	c, o := &cfg.Cluster, &e.observation
+	if !c.Enabled {
+		o.misfitPercent.Store(int64(c.SamplePercent))
+	} else if !c.Counts("cpu") && !c.Counts("net") {
+		o.slotCosts.Store(nil)
+	} else if o.slotCosts.Load() == nil {
+		o.slotCosts.Store(new(slotCosts))
+	}
+	e.retune()
+}
+
 func (e *Engine) retune() {
 	o := &e.observation
 	o.tuning.Lock()
@@ -70,7 +85,7 @@ func (e *Engine) retune() {
 	if o.histograms.Load() {
 		from = min(from, firstBucketNanos)
 	}
-	if from == 0 || o.slotCosts.Load() != nil {
+	if from == 0 || o.slotCosts.Load() != nil || o.misfitPercent.Load() > 0 {
 		o.noticeTicks.Store(math.MinInt64) // the counters of two cores may differ a little
 	} else {
 		o.noticeTicks.Store(int64(min(float64(from)/float64(time.Millisecond)*float64(e.ticksPerMs), 1<<62)))
@@ -92,6 +107,9 @@ func (c *Call) notice(ticks int64, replyStart int, blocked bool) {
 		if c.stats.samples = append(c.stats.samples, sample{int32(c.request.cmd.id), bucketOf(elapsed)}); len(c.stats.samples) == maxPendingSamples {
 			c.flushStats()
 		}
+	}
+	if percent := o.misfitPercent.Load(); percent > 0 {
+		c.noteMisfit(percent)
 	}
 	if costs := o.slotCosts.Load(); costs != nil && !c.InScript() && !c.replaying() {
 		costs.charge(c, elapsed, replyStart)

@@ -3,7 +3,6 @@ package engine
 import (
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
-	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/slots"
 )
 
@@ -83,15 +82,6 @@ func (e *Engine) Mode() string {
 		return "sentinel"
 	}
 	return "standalone"
-}
-
-// Standalone returns the error for a command that a cluster lacks, or nil outside one. What a
-// journal holds is left to fail on its own, if it does not fit.
-func (c *Call) Standalone(command string) error {
-	if !c.engine.Clustered() || c.replaying() {
-		return nil
-	}
-	return resp.Errorf("%s is not allowed in cluster mode", command)
 }
 
 // Routes returns those in force, or nil outside a cluster.
@@ -193,7 +183,8 @@ func (e *Engine) arriving(hash uint64) bool {
 	return routes != nil && routes.arriving.has(hash)
 }
 
-func (e *Engine) hides(key []byte) bool {
+// Hides reports whether a key is one that listings and queries leave out, as another shard answers for it.
+func (e *Engine) Hides(key []byte) bool {
 	routes := e.routes.Load()
 	return routes != nil && routes.hiding && routes.Slots[slots.Of(key)].hidden()
 }

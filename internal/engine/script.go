@@ -68,7 +68,7 @@ type ScriptUsage struct {
 
 // Begin starts a run under the script's rules. Unless it fails, End must follow.
 func (s *Script) Begin(c *Call) error {
-	if s.NoCluster && c.engine.Clustered() {
+	if s.NoCluster && !c.StandsAlone() {
 		return errScriptNoCluster
 	}
 	if s.anchor = 0; len(c.request.hashes) > 0 {

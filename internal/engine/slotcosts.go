@@ -18,16 +18,6 @@ type slotMeter struct{ nanos, in, out atomic.Int64 }
 
 type slotCosts [slots.Count]slotMeter
 
-// MeterSlots starts or stops counting each slot's cost. Stopping drops the counts.
-func (e *Engine) MeterSlots(on bool) {
-	if costs := &e.observation.slotCosts; !on {
-		costs.Store(nil)
-	} else if costs.Load() == nil {
-		costs.Store(new(slotCosts))
-	}
-	e.retune()
-}
-
 // SlotCost returns what has been counted since the slot came here.
 func (e *Engine) SlotCost(slot slots.Slot) SlotCost {
 	costs := e.observation.slotCosts.Load()

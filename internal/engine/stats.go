@@ -24,6 +24,7 @@ type Counters struct {
 	ExpiredParts      int64 // such as the fields of a hash
 	Swept, SweptParts int64 // those of them that expired in the background
 	SweepTime         time.Duration
+	Misfits           int64 // requests that a cluster would have refused
 	LazilyFreed       int64 // values
 	BytesIn, BytesOut int64
 	Reads, Writes     int64 // the times that input came and that output was made
@@ -52,6 +53,7 @@ func (c *Counters) add(d *Counters) {
 	c.Commands += d.Commands
 	c.Errors += d.Errors
 	c.Hits += d.Hits
+	c.Misfits += d.Misfits
 	c.Misses += d.Misses
 	c.Changes += d.Changes
 	c.Expired += d.Expired

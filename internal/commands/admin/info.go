@@ -203,6 +203,9 @@ func (r *report) counters() {
 	r.int("tracking_total_items", tracked.Items)
 	r.int("tracking_total_prefixes", tracked.Prefixes)
 	r.int("total_error_replies", s.Errors)
+	if cfg := &r.c.Config().Cluster; cfg.SamplePercent > 0 && !cfg.Enabled {
+		r.int("cluster_incompatible_ops", s.Misfits)
+	}
 	r.int("migrate_cached_sockets", s.MigrateSockets)
 	r.int("total_reads_processed", s.Reads)
 	r.int("total_writes_processed", s.Writes)

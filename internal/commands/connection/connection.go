@@ -73,9 +73,12 @@ func echo(c *engine.Call) error {
 func selectDB(c *engine.Call) error {
 	p := c.Parse(1)
 	db := p.Database(c)
-	if err := c.Standalone("SELECT"); err != nil && errors.Is(p.Err(), engine.ErrDBIndex) {
-		return err
-	} else if p.Err() != nil {
+	if db != 0 && (p.Err() == nil || errors.Is(p.Err(), engine.ErrDBIndex)) {
+		if err := c.Standalone("SELECT"); err != nil {
+			return err
+		}
+	}
+	if p.Err() != nil {
 		return p.Err()
 	}
 	c.Select(db)

@@ -95,6 +95,7 @@ func copyKey(c *engine.Call) error {
 			replace = true
 		case p.Option("DB"):
 			db = p.Database(c)
+			p.Require(db == c.DB() || c.StandsAlone(), engine.ErrDBIndex)
 		default:
 			p.Fail(engine.ErrSyntax)
 		}

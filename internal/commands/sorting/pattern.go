@@ -26,12 +26,9 @@ func parsePattern(text []byte) (p pattern) {
 	return p
 }
 
-// staysInSlot reports whether all keys that a pattern can name are in the slot of the sorted key,
-// as far as the server has slots. The element must not come before the end of the hash tag.
+// staysInSlot reports whether all keys that a pattern can name are in the slot of the sorted key.
+// The element must not come before the end of the hash tag.
 func staysInSlot(c *engine.Call, text []byte) bool {
-	if !c.Engine().Clustered() {
-		return true
-	}
 	prefix, _, starred := bytes.Cut(text, []byte("*"))
 	return (!starred || slots.Tag(prefix) != nil) && slots.Of(prefix) == slots.Of(c.Args[1])
 }

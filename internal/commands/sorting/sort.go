@@ -50,13 +50,13 @@ func parse(c *engine.Call) (options, error) {
 		case p.Option("BY"):
 			text := p.Bytes()
 			o.by = parsePattern(text)
-			p.Require(!o.by.namesKeys || staysInSlot(c, text), errBySlot)
+			p.Require(!o.by.namesKeys || staysInSlot(c, text) || c.StandsAlone(), errBySlot)
 			p.Require(readsAnyKey || !o.by.namesKeys, errByDenied)
 			o.unsorted = o.unsorted || !o.by.namesKeys
 		case p.Option("GET"):
 			text := p.Bytes()
 			get := parsePattern(text)
-			p.Require(get.itself || staysInSlot(c, text), errGetSlot)
+			p.Require(get.itself || staysInSlot(c, text) || c.StandsAlone(), errGetSlot)
 			p.Require(readsAnyKey || !get.namesKeys, errGetDenied)
 			o.gets = append(o.gets, get)
 		default:
