@@ -147,6 +147,8 @@ func (t *term) score(s *scorer) float64 {
 	switch {
 	case t.lexicon == ofMissing:
 		return s.nothing()
+	case t.lexicon != ofWords && s.kind.standard():
+		return s.term(t, 0) // A tag only filters.
 	case t.lexicon != ofWords:
 		return s.term(t, 1)
 	case !s.bounding:

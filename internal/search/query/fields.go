@@ -64,14 +64,18 @@ func (p *parser) field(operand func() *Node) *Node {
 	}
 	var fields schema.Mask
 	for _, m := range mentions {
-		if f := p.require(m, schema.Text); f != nil {
-			fields = fields.Or(f.Mask)
+		if m.field != nil {
+			fields = fields.Or(m.field.Mask)
 		}
 	}
 	outer := p.scope
 	p.scope = outer.And(fields)
 	n := operand()
 	p.scope = outer
+	// A fault of syntax is reported before one of the schema.
+	for _, m := range mentions {
+		p.require(m, schema.Text)
+	}
 	return n
 }
 

@@ -47,7 +47,7 @@ var languages = [...]struct {
 	{"finnish", finnish.Stem},
 	{"french", french.Stem},
 	{"german", german.Stem},
-	{"greek", nil},
+	{"greek", stemGreek},
 	{"hindi", nil},
 	{"hungarian", hungarian.Stem},
 	{"indonesian", nil},

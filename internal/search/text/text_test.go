@@ -97,6 +97,8 @@ func TestStems(t *testing.T) {
 	for range 2 {
 		for _, c := range [][3]string{
 			{"English", "studies", "studi"}, {"german", "stücke", "stuck"}, {"english", "stücke", "stücke"},
+			{"greek", "άνθρωποσ", "ανθρωπ"}, {"greek", "ανθρώπων", "ανθρωπ"}, {"greek", "ονόματα", "ονομ"}, {"greek", "όνομα", "ονομ"},
+			{"greek", "παιδιών", "παιδ"}, {"greek", "παιδί", "παιδ"}, {"greek", "γράφουμε", "γραφ"}, {"greek", "το", "το"},
 			{"russian", "книгами", "книг"}, {"tagalog", "studies", "studies"}, {"english", long + "looking", long + "look"},
 		} {
 			l, ok := ParseLanguage(c[0])
