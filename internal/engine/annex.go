@@ -1,6 +1,10 @@
 package engine
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/sorrel-db/sorrel/internal/rdb"
+)
 
 // An Annex is state of a family that belongs to no key. A snapshot holds it as an auxiliary
 // field, which other servers pass over.
@@ -16,8 +20,9 @@ type Annex struct {
 	Load func(data []byte) error
 	// Module names the type under which a Redis module saves the same state, if there is one.
 	// Import converts the items that it has saved, in some version of its encoding, to Load's form.
+	// It is called for each part of the module's data, and returns nil for one that holds nothing.
 	Module string
-	Import func(version int, items []byte) ([]byte, error)
+	Import func(version int, items []rdb.ModuleItem) ([]byte, error)
 }
 
 // Annexes returns those of all families.

@@ -61,6 +61,7 @@ type Engine struct {
 	hooks       [record.MaxKinds]Hooks
 	follower    Follower
 	followed    atomic.Uint64 // a bit for each kind of record of which it hears
+	moduleInfo  map[string]func(field func(name, value string))
 	annexes     []Annex
 	journal     atomic.Pointer[Journal] // changed under all shards, as are the next two
 	snapshot    *Snapshot
@@ -178,12 +179,15 @@ type Family struct {
 	Hooks Hooks
 	// Follower, of which an engine has at most one, hears of changes to the keys of other families.
 	Follower Follower
-	Annexes  []Annex
+	// Info, if not nil, writes the section of INFO that has the name of the Module.
+	Info    func(field func(name, value string))
+	Annexes []Annex
 }
 
 // Start registers the families and starts the background work. A subcommand may be
 // declared by any family: rows with the same name and no handler are merged.
 func (e *Engine) Start(families ...Family) {
+	e.moduleInfo = map[string]func(func(name, value string)){}
 	for _, f := range families {
 		if f.Type != nil {
 			e.types[f.Type.Kind], e.expireParts[f.Type.Kind] = f.Type, f.ExpireParts
@@ -192,6 +196,9 @@ func (e *Engine) Start(families ...Family) {
 		if e.annexes = append(e.annexes, f.Annexes...); f.Follower != nil {
 			e.follower = f.Follower
 			e.follower.Attach(e)
+		}
+		if f.Info != nil {
+			e.moduleInfo[f.Module.Name] = f.Info
 		}
 		for _, cmd := range f.Commands {
 			e.commands.add(cmd, nil, &f)

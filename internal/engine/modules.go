@@ -45,3 +45,10 @@ func (e *Engine) DescribeModules(r *resp.Writer) {
 		r.Array(0)
 	}
 }
+
+// DescribeModule gives the fields that a module has in INFO, if any.
+func (e *Engine) DescribeModule(module string, field func(name, value string)) {
+	if info := e.moduleInfo[module]; info != nil {
+		info(field)
+	}
+}

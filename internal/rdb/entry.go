@@ -45,6 +45,8 @@ type Entry struct {
 	// Name is that of an auxiliary field or a module. Value is the field's, or the source
 	// of a function library.
 	Name, Value []byte
+	// Items are the data of a module. The first says whether it was saved before or after the keys.
+	Items []ModuleItem
 }
 
 // Entry reads the next entry.
@@ -71,7 +73,7 @@ func (r *Reader) Entry(e *Entry) {
 		e.Value = r.Text()
 	case OpModuleAux:
 		e.Name = []byte(r.Module())
-		r.SkipModuleData()
+		e.Items = r.moduleItems()
 	case OpKeyMeta: // Valkey's slot import: a job's name and its ranges of slots
 		r.SkipText()
 		r.Repeat(func() { r.SkipLengths(2) })

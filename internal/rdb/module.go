@@ -2,6 +2,7 @@ package rdb
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -38,6 +39,39 @@ func (r *Reader) SkipModuleData() {
 			r.Fail(fmt.Errorf("unknown tag %d in a module's data", tag))
 		}
 	}
+}
+
+// A ModuleItem is an integer, a floating-point number or a string of a module's data.
+type ModuleItem struct {
+	IsText, IsReal bool
+	Integer        int64
+	Real           float64
+	Text           string
+}
+
+// moduleItems reads a module's tagged items and their end. Of very many it returns none.
+func (r *Reader) moduleItems() (items []ModuleItem) {
+	const most = 4 << 20
+	for tag := r.Length(); tag != moduleEnd; tag = r.Length() {
+		switch tag {
+		case moduleSigned, moduleUnsigned:
+			items = append(items, ModuleItem{Integer: int64(r.Length())})
+		case moduleFloat:
+			r.Skip(4)
+			items = append(items, ModuleItem{IsReal: true, Real: math.NaN()}) // no module that is read has any
+		case moduleDouble:
+			items = append(items, ModuleItem{IsReal: true, Real: r.Double()})
+		case moduleString:
+			items = append(items, ModuleItem{IsText: true, Text: string(r.Text())})
+		default:
+			r.Fail(fmt.Errorf("unknown tag %d in a module's data", tag))
+		}
+		if len(items) > most {
+			r.SkipModuleData()
+			return nil
+		}
+	}
+	return items
 }
 
 // Module reads the identifier of a module's type, and returns the name in it.

@@ -57,7 +57,7 @@ func Family() engine.Family {
 	}
 	f.catalog.Store(&catalog{})
 	return engine.Family{
-		Group: "search", Module: engine.BuiltIn{Name: "search", Version: 80800}, ACL: engine.CatSearch, Follower: f,
+		Group: "search", Module: engine.BuiltIn{Name: "search", Version: 80800}, ACL: engine.CatSearch, Follower: f, Info: f.describe,
 		Annexes:  []engine.Annex{f.graphsAnnex(), f.definitionsAnnex(), f.dictionaries.Annex(func() *engine.Engine { return f.engine })},
 		Commands: slices.Concat(f.definingCommands(), f.queryingCommands(), f.aggregatingCommands(), f.spellingCommands()),
 	}

@@ -219,3 +219,22 @@ func writeFailures(outer *replyRecord, q *request, f *schema.Field) {
 	r.key("last indexing error key").BulkString(tally.key)
 	r.end()
 }
+
+// describe writes the section of INFO.
+func (f *family) describe(field func(name, value string)) {
+	var indexes, indexing, docs, bytes, failed int64
+	for _, s := range *f.catalog.Load() {
+		for _, x := range s.indexes {
+			stats := x.edition.Load().store.Statistics()
+			indexes, docs, bytes, failed = indexes+1, docs+int64(stats.Docs), bytes+stats.Bytes(), failed+x.failuresOf(nil).count
+			if x.progress().running {
+				indexing++
+			}
+		}
+	}
+	field("search_number_of_indexes", strconv.FormatInt(indexes, 10))
+	field("search_number_of_active_indexes_indexing", strconv.FormatInt(indexing, 10))
+	field("search_total_num_docs_in_indexes", strconv.FormatInt(docs, 10))
+	field("search_used_memory_indexes", strconv.FormatInt(bytes, 10))
+	field("search_errors_indexing_failures", strconv.FormatInt(failed, 10))
+}

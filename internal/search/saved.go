@@ -36,7 +36,7 @@ func asBytes(all []string) (converted [][]byte) {
 // definitionsAnnex saves the definitions. Loading it builds the indexes, so an annex that has
 // something for their vector fields comes before it.
 func (f *family) definitionsAnnex() engine.Annex {
-	return engine.Annex{Name: "sorrel-search", Save: f.saveDefinitions, Load: f.loadDefinitions}
+	return engine.Annex{Name: "sorrel-search", Save: f.saveDefinitions, Load: f.loadDefinitions, Module: "ft_index0", Import: importDefinitions}
 }
 
 func (f *family) saveDefinitions(*engine.Call) (encode func() []byte) {

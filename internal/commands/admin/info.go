@@ -40,6 +40,7 @@ var sections = []section{
 	{"CPU", true, (*report).cpu},
 	{"Hotkeys", true, (*report).hotKeys},
 	{"Modules", true, (*report).modules},
+	{"Search", false, func(r *report) { r.c.Engine().DescribeModule("search", r.field) }},
 	{"Commandstats", false, (*report).commands},
 	{"Errorstats", true, (*report).errors},
 	{"Latencystats", false, (*report).latencies},

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/codec"
+	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/rdb"
 )
 
@@ -39,6 +40,7 @@ type cutter struct {
 	from      *bufio.Reader
 	in        rdb.Reader
 	databases int
+	annexes   []engine.Annex
 	progress  func(bytes int64)
 	header    Header
 	summary   Summary
@@ -158,7 +160,7 @@ func (c *cutter) note(e *rdb.Entry) {
 	case rdb.OpFunction:
 		c.header.Functions = append(c.header.Functions, bytes.Clone(e.Value))
 	case rdb.OpModuleAux:
-		if names := c.summary.Modules; len(names) < maxModules && !slices.Contains(names, string(e.Name)) {
+		if names := c.summary.Modules; !c.imports(e) && len(names) < maxModules && !slices.Contains(names, string(e.Name)) {
 			c.summary.Modules = append(names, string(e.Name))
 		}
 	case rdb.OpSelect:
@@ -167,6 +169,20 @@ func (c *cutter) note(e *rdb.Entry) {
 		}
 	}
 	c.in.Release()
+}
+
+// imports gives an annex the data of its module, and reports whether one has taken it.
+func (c *cutter) imports(e *rdb.Entry) bool {
+	for _, a := range c.annexes {
+		if a.Module == string(e.Name) && len(e.Items) > 0 {
+			data, err := a.Import(c.in.ModuleVersion(), e.Items[1:])
+			if err == nil && data != nil {
+				c.header.Aux[a.Name] = string(data)
+			}
+			return err == nil
+		}
+	}
+	return false
 }
 
 // ReadHeader reads the version, and the auxiliary fields and function libraries that come

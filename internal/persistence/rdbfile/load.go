@@ -53,6 +53,7 @@ func Load(r io.Reader, e *engine.Engine, opts Options) (Header, Summary, error) 
 		done.Go(func() { w.work(runs) })
 	}
 	c.databases, c.progress, c.runs = settings.Databases, opts.Progress, runs
+	c.annexes = e.Annexes()
 	c.cut()
 	// A worker that then meets the end of a run which was cut short has no better cause.
 	stop(c.in.Err())

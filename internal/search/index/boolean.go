@@ -127,6 +127,8 @@ const wideUnion = 8
 type union struct {
 	children []matcher
 	weight   float64
+	// forms marks the terms of one pattern, of which only the first that a document has is scored.
+	forms    bool
 	run      *run
 	present  []bound // the children that may match in the segment
 	listable bool    // none of them is as broad as the segment
@@ -236,10 +238,18 @@ func (u *union) score(s *scorer) float64 {
 	switch {
 	case s.bounding:
 		for _, child := range u.present {
-			sum += child.score(s)
+			if u.forms {
+				sum = max(sum, child.score(s))
+			} else {
+				sum += child.score(s)
+			}
 		}
 	case len(u.present) == 1:
 		sum = u.present[0].score(s)
+	case u.forms:
+		if holders := u.holding(s.doc); len(holders) > 0 {
+			sum = holders[0].score(s)
+		}
 	default:
 		for _, child := range u.holding(s.doc) {
 			sum = s.either(sum, child.score(s))

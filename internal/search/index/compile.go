@@ -118,6 +118,9 @@ func (r *run) terms(n *query.Node, l lexicon) matcher {
 	for i, t := range terms {
 		children[i] = r.single(t)
 	}
+	if len(children) > 1 {
+		return &union{children: children, weight: n.Weight, forms: true}
+	}
 	return unite(children, n.Weight)
 }
 

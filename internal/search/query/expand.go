@@ -57,8 +57,10 @@ func (e *Expansion) term(n *Node, phonetic int8) error {
 			add(Sound, string(sound), n.Fields)
 		}
 	}
-	unstemmed := e.Schema.TextMask(func(f *schema.Field) bool { return f.NoStem })
-	stemmed := n.Fields.And(schema.Mask{Low: ^unstemmed.Low, High: ^unstemmed.High})
+	stemmed := n.Fields
+	if stemmed != schema.Everywhere() {
+		stemmed = stemmed.And(e.Schema.TextMask(func(f *schema.Field) bool { return !f.NoStem }))
+	}
 	if e.Language.Stems() && stemmed != (schema.Mask{}) {
 		stem := e.Language.Stem(n.Text)
 		if add(Stem, stem, stemmed); stem != n.Text {

@@ -48,9 +48,9 @@ func (p *printer) node(n *Node, indent string) {
 	p.printf("\n")
 }
 
-// fields names those to which a clause is limited, unless that is all of them, or all that are stemmed.
+// fields names those to which a clause is limited, unless that is all of them.
 func (p *printer) fields(mask schema.Mask) {
-	if mask.High>>63 != 0 && p.schema.TextFields < schema.MaxTextFields || mask == schema.Everywhere() {
+	if mask == schema.Everywhere() {
 		return
 	}
 	var names []string

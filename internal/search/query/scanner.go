@@ -30,7 +30,7 @@ func (s *scanner) failAt(offset int, what string) {
 		return
 	}
 	near := scanner{source: s.source, at: offset}
-	near.take("@")
+	_ = near.take("@") || near.take("$") || near.take(`"`)
 	word := near.word()
 	if word == "" {
 		before := strings.TrimRightFunc(s.source[:offset], isSeparator)

@@ -52,7 +52,7 @@ func affix(leading, trailing bool) Op {
 	return Term
 }
 
-// operand takes a word as it is spelt, or the literal text of a parameter or a number.
+// operand takes a word as it is spelt, or the literal text of a parameter or a negative number.
 func (p *parser) operand() (spelling string, literal bool) {
 	start := p.at
 	if p.Dialect > 1 && p.sees("$") {
@@ -74,7 +74,7 @@ func (p *parser) operand() (spelling string, literal bool) {
 	} else if !negative {
 		return word, false
 	}
-	return p.source[start:p.at], false
+	return p.source[start:p.at], negative
 }
 
 // param takes a $name and returns its value.
