@@ -38,7 +38,7 @@ func TestImport(t *testing.T) {
 		t.Fatal(err)
 	}
 	if x := saved[0]; string(bytes.Join(x.Args, []byte(" "))) != want || string(x.Aliases[0]) != "al" || len(x.Synonyms[0].Groups) != 2 {
-		t.Errorf("got %q", x)
+		t.Errorf("got %q, %q and %q", x.Args, x.Aliases, x.Synonyms)
 	}
 	for n := range items {
 		if _, err := importDefinitions(23, items[:n]); err == nil {
