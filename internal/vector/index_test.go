@@ -113,7 +113,7 @@ func TestRecallSurvivesDeletion(t *testing.T) {
 	r := newRig(t, Space{24, Q8, Cosine}, 8, 20)
 	n := 2500
 	if testing.Short() {
-		n = 1000
+		n = 500
 	}
 	expect := func(after string) {
 		r.verify(t)

@@ -98,9 +98,13 @@ func (r *rig) expectRecall(t *testing.T, least float64) {
 }
 
 func TestAgainstModel(t *testing.T) {
+	steps := 1200
+	if testing.Short() {
+		steps = 300
+	}
 	for algorithm, recall := range map[string]float64{schema.Flat: 1, schema.HNSW: 0.95} {
 		r := newRig(t, algorithm)
-		for range 1200 {
+		for range steps {
 			switch doc, n := index.DocID(r.rng.IntN(400)), r.rng.IntN(4); {
 			case n == 0:
 				r.Remove(doc)
@@ -140,7 +144,10 @@ func (r *rig) linksByDoc() (links [][2]index.DocID) {
 }
 
 func TestRestoring(t *testing.T) {
-	const docs = 600
+	docs := 600
+	if testing.Short() {
+		docs = 200
+	}
 	old := newRig(t, schema.HNSW)
 	for doc := range index.DocID(docs) {
 		old.put(doc, old.draw(1))

@@ -69,10 +69,14 @@ func compare(t *testing.T, r *record.Record, m *model) {
 }
 
 func TestModel(t *testing.T) {
+	rounds := 8
+	if testing.Short() {
+		rounds = 2
+	}
 	for seed, shape := range []Shape{{vector.Q8, 3, 4, 0}, {vector.Float32, 70, 16, 90}, {vector.Binary, 100, 5, 0}} {
 		recordtest.Model[model]{
 			Type: Type, Step: step(shape, new(vector.Scratch)), Compare: compare,
 			Clone: func(m *model) *model { return new(maps.Clone(*m)) },
-		}.Run(t, uint64(seed), &model{}, 8, 150)
+		}.Run(t, uint64(seed), &model{}, rounds, 150)
 	}
 }
