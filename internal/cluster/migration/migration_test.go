@@ -127,6 +127,9 @@ func TestEveryTypeArrivesWithItsChanges(t *testing.T) {
 	r.target.AwaitReply(status, `"completed"`)
 	r.source.AwaitReply(status, `"migrate", "state", "completed"`)
 	r.target.Expect("DEBUG DIGEST", digest)
+	for _, piece := range []string{"setrange", "rpush", "sadd", "zadd", "hset"} {
+		r.target.Expect("INFO commandstats", "cmdstat_"+piece+":calls=[4-9],")
+	}
 	run(r.target.Client, "TS.ADD {b}raw 45 1")
 	r.target.Expect("TS.RANGE {b}sums - +", `:0, .*:20, `)
 	r.source.Expect("GET {b}string", "^-MOVED")

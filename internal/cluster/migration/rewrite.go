@@ -16,8 +16,8 @@ import (
 // pieceElements is the most elements in a command that builds a large collection.
 const pieceElements = 512
 
-// rewriter turns keys into the commands that make them. A large list, set, sorted set or hash goes
-// in pieces, so that neither node holds a second copy of it, and the target's clients hardly wait.
+// rewriter turns keys into the commands that make them. A large string, list, set, sorted set or hash
+// goes in pieces, so that neither node holds a second copy of it, and the target's clients hardly wait.
 type rewriter struct {
 	send func(commands []byte) error
 	out  resp.Writer
@@ -30,7 +30,7 @@ type rewriter struct {
 
 func (w *rewriter) key(r *record.Record, typ *record.Type) error {
 	switch {
-	case typ == str.Type:
+	case typ == str.Type && len(r.Value()) <= frameBytes:
 		w.begin("SET", r)
 		if w.add(r.Value()); r.Deadline() != 0 {
 			w.add([]byte("PXAT"))
@@ -54,6 +54,15 @@ func (w *rewriter) key(r *record.Record, typ *record.Type) error {
 // pieces reports whether a type can be written so.
 func (w *rewriter) pieces(r *record.Record, typ *record.Type) bool {
 	switch typ {
+	case str.Type:
+		// The end goes first, so that the string is made once, at its full length.
+		for rest := r.Value(); len(rest) > 0; {
+			start := max(len(rest)-frameBytes, 0)
+			w.begin("SETRANGE", r)
+			w.addInt(int64(start))
+			w.add(rest[start:])
+			rest = rest[:start]
+		}
 	case list.Type:
 		for element := range list.Of(r).All() {
 			w.extend("RPUSH", r, element)
