@@ -71,7 +71,13 @@ func (b *bench) runWorkload(ctx context.Context, f *field, w workload.Workload) 
 		if err != nil {
 			return i, err
 		}
-		b.record(speedColumns(), speedRow(w, depth, outcomes))
+		row := speedRow(w, depth, outcomes)
+		if w.Replicated {
+			if row.Note, err = f.checkReplicas(ctx); err != nil {
+				return i, err
+			}
+		}
+		b.record(speedColumns(), row)
 	}
 	if b.profile != "" {
 		err = saveProfile(ctx, b.profile, f.profilePort, lanes[sorrel].driver, w.Depths[0])

@@ -24,7 +24,7 @@ func planStages(o options) []stage {
 			continue
 		}
 		i := slices.IndexFunc(stages, func(s stage) bool {
-			return s[0].Data.Name == w.Data.Name && s[0].Fsync == w.Fsync && s[0].Cluster == w.Cluster
+			return s[0].Data.Name == w.Data.Name && s[0].Fsync == w.Fsync && s[0].Cluster == w.Cluster && s[0].Replicated == w.Replicated
 		})
 		if i < 0 {
 			i, stages = len(stages), append(stages, nil)
@@ -37,16 +37,17 @@ func planStages(o options) []stage {
 // field is the servers of a stage. One that sits out is nil.
 type field struct {
 	servers     []*process.Server
+	replicas    []*process.Server // of the servers, if they have any
 	profilePort int
 }
 
 func (f *field) close() {
-	for _, server := range f.servers {
+	for _, server := range slices.Concat(f.servers, f.replicas) {
 		if server != nil {
 			server.Close()
 		}
 	}
-	f.servers = nil
+	f.servers, f.replicas = nil, nil
 }
 
 // setUp starts and loads the servers, Sorrel first so that a refusal costs no time.
@@ -78,6 +79,9 @@ func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err e
 		} else if err == nil {
 			err = server.Explain(server.Load(w.Data))
 			w = w.ForPeers()
+		}
+		if err == nil && w.Replicated {
+			err = b.addReplica(ctx, f, i)
 		}
 		if err != nil {
 			f.close()

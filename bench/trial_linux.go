@@ -32,7 +32,7 @@ type metric struct {
 }
 
 func planTrials(o options) []trial {
-	all := slices.Concat(vectorTrials(o), memoryTrials(o), evictionTrials(o), latencyTrials(o), persistenceTrials(o))
+	all := slices.Concat(vectorTrials(o), memoryTrials(o), evictionTrials(o), latencyTrials(o), persistenceTrials(o), []trial{fullSync(o.scaled(5_000_000))})
 	return slices.DeleteFunc(all, func(t trial) bool { return !o.selects(t.id) })
 }
 

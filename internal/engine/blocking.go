@@ -43,7 +43,15 @@ type Wait struct {
 	// Watch, if not nil, is the cheaper way for what needs no goroutine: it is given a function that
 	// ends the wait as if it had timed out, and returns one that is called when the wait is over.
 	Watch func(end func()) (stop func())
+	// Brief says that the wait is likely to be over in a moment. The client's earlier replies are
+	// then kept for up to briefWait, to leave in one write with this one.
+	Brief bool
 }
+
+const (
+	briefWait     = 5 * time.Millisecond
+	withheldBytes = 4 << 10
+)
 
 // CanBlock reports whether the command may block, which it may not inside a
 // transaction or script. It then replies as if there were nothing to wait for.
@@ -71,6 +79,7 @@ type waiter struct {
 	resp3   bool
 	muted   bool // the client wants no reply
 	timer   *time.Timer
+	release *time.Timer        // has the output that a brief wait keeps sent
 	cancel  context.CancelFunc // of Until or Watch
 	seats   []seat             // guarded by the waiter's shards; empty once it has left its queues
 
@@ -133,6 +142,15 @@ func (c *Call) suspend(r *request) {
 		w.cancel = w.Watch(func() { w.end(nil) })
 	}
 	s.attention.Store(true)
+}
+
+// withhold keeps the output of the batch in which a brief wait has begun, until the client's next step.
+func (c *Call) withhold() {
+	s := c.session
+	if w := s.waiter; w.Brief && w.release == nil && c.lent == 0 && c.Reply.Len() <= withheldBytes {
+		w.release = time.AfterFunc(briefWait, s.alert)
+		s.withheld, c.Reply.Buf = bytes.Clone(c.Reply.Buf), c.Reply.Buf[:0]
+	}
 }
 
 func (w *waiter) join(s *shard, key keyName) {
@@ -204,6 +222,9 @@ func (c *Call) resume() {
 	w := s.waiter
 	if w.timer != nil {
 		w.timer.Stop()
+	}
+	if w.release != nil {
+		w.release.Stop()
 	}
 	if w.cancel != nil {
 		w.cancel()

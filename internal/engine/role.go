@@ -29,11 +29,11 @@ type roleState struct {
 // IsReplica reports whether the server follows a primary.
 func (e *Engine) IsReplica() bool { return e.role.replica.Load() }
 
-// Demote makes the server a replica, and ends the waits of blocked clients. The caller holds no locks.
-func (e *Engine) Demote(writable bool) {
+// Demote makes the server a replica, and ends the waits of blocked clients. The caller holds no
+// locks, and has called SetWritable.
+func (e *Engine) Demote() {
 	e.Exclusively(func(*Call) {
 		e.role.replica.Store(true)
-		e.SetWritable(writable)
 		for _, s := range e.Sessions() {
 			s.Unblock(errDemoted)
 		}

@@ -80,6 +80,7 @@ type Session struct {
 	hangUp        func()     // takes the place of Kill, for a session that must not drop a command
 	peer          atomic.Uint32
 	heir          func(Link)
+	withheld      []byte // output that a brief wait keeps
 	afterwards    []func()
 
 	// attention is set while there is more to do between commands than take the next.

@@ -79,6 +79,9 @@ func (w *Worker) Run(s *Session, input []byte) (used int, output []byte, more bo
 func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more bool) {
 	c := &w.call
 	c.session, c.db, c.Reply = s, s.db, resp.Writer{Buf: c.Reply.Buf[:0], RESP3: s.resp3}
+	if s.withheld != nil {
+		c.Reply.Buf, s.withheld = append(c.Reply.Buf, s.withheld...), nil
+	}
 	c.written, c.dependsOn = s.written, s.dependsOn
 	c.readClock()
 	started, earlier := c.clockAt, s.requests
@@ -87,6 +90,9 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.survive(cause)
+		}
+		if s.waiter != nil {
+			c.withhold()
 		}
 		s.db, s.written, s.dependsOn, output = c.db, c.written, c.dependsOn, c.Reply.Buf
 		c.stats.Requests += s.requests - earlier

@@ -135,7 +135,7 @@ func (n *Node) handOver(f *failover) error {
 		defer cancel()
 	}
 	end, host, port := n.stream.State().End, f.host, f.port
-	_ = n.stream.Flush(ctx.Done()) // if it fails, no replica catches up
+	n.flushSoon()
 	caughtUp := n.AwaitReplicas(ctx, func(all []*Replica) bool {
 		i := slices.IndexFunc(all, func(r *Replica) bool { return r.Phase == Online && r.Acked >= end && f.allows(r) })
 		if i >= 0 {
@@ -188,9 +188,8 @@ func (n *Node) awaitLastAcks(ctx context.Context, timeout time.Duration) error {
 	lags := func(r *Replica) bool { return r.Acked < end && !r.mute }
 	if n.fleet.count(lags) > 0 {
 		n.log.Info("Waiting for replicas before shutting down")
-		n.askForAcks(end, waiting.Done())
+		n.askForAcks(end)
 	}
-	_ = n.stream.Flush(waiting.Done()) // if it fails, the wait below times out
 	if !n.AwaitReplicas(waiting, func(all []*Replica) bool { return count(all, lags) == 0 }) && ctx.Err() == nil {
 		n.log.Warn("Shutting down although replicas lack the last writes", "replicas", n.fleet.count(lags))
 	}

@@ -47,6 +47,7 @@ type Node struct {
 	control atomic.Pointer[Control]
 	silent  atomic.Bool // it acknowledges nothing
 	traffic traffic
+	flushes chan struct{} // asks for the journal to be flushed
 
 	changing sync.Mutex // held while the role changes
 	opening  sync.Mutex // held while the stream is opened or closed
@@ -66,6 +67,7 @@ type Node struct {
 func New(e *engine.Engine, stream *persistence.Stream, port func() int) *Node {
 	n := &Node{engine: e, stream: stream, log: e.Log(), port: port, cfg: e.Settings().Current(), shutdowns: map[*context.CancelCauseFunc]struct{}{}}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
+	n.flushes = make(chan struct{}, 1)
 	n.fleet.init(stream)
 	n.SetControl(Control{NodeID: journal.NewHistoryID()})
 	stream.Advanced = n.fleet.wake
@@ -119,7 +121,8 @@ func (n *Node) change(f func()) {
 	}
 	n.engine.Refuse(engine.StaleData, stale)
 	n.engine.Refuse(engine.FewReplicas, few)
-	n.engine.SetWritable(u == nil || !cfg.ReadOnly)
+	// During a failover writes wait instead, until it is known who takes them.
+	n.engine.SetWritable(u == nil || !cfg.ReadOnly || n.failover != nil)
 }
 
 // Follow makes the server a replica of a host and port, unless it is that already. When it returns,
@@ -158,7 +161,7 @@ func (n *Node) settle(takeOver chan<- error) {
 	u := n.newUpstream(wanted, takeOver)
 	n.change(func() { n.upstream = u })
 	if old == nil {
-		n.engine.Demote(!n.config().Replication.ReadOnly)
+		n.engine.Demote()
 	}
 	n.log.Info("This server is a replica", "primary", net.JoinHostPort(wanted[0], wanted[1]))
 	n.work.Go(u.run)

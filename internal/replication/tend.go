@@ -20,6 +20,7 @@ type traffic struct{ in, out, inRate, outRate atomic.Int64 }
 // its own, so that a stalled replica is always noticed in time.
 func (n *Node) tend() {
 	n.work.Go(func() { n.every(2*tickInterval, n.tendStream()) })
+	n.work.Go(n.flush)
 	var in, out int64
 	since := time.Now()
 	n.every(tickInterval, func() {
@@ -40,6 +41,25 @@ func (n *Node) tend() {
 			in, out, since = 0, 0, time.Now()
 		}
 	})
+}
+
+// flushSoon has the journal made safe, and so sent, although no output waits for that.
+func (n *Node) flushSoon() {
+	select {
+	case n.flushes <- struct{}{}:
+	default:
+	}
+}
+
+func (n *Node) flush() {
+	for {
+		select {
+		case <-n.ctx.Done():
+			return
+		case <-n.flushes:
+			_ = n.stream.Flush(n.ctx.Done()) // the journal reports its own trouble
+		}
+	}
 }
 
 func (n *Node) every(interval time.Duration, work func()) {
@@ -70,7 +90,7 @@ func (n *Node) tendStream() func() {
 		if n.stream.Backlog() == nil {
 			return
 		}
-		_ = n.stream.Flush(n.ctx.Done()) // the journal reports its own trouble
+		n.flushSoon()
 		n.opening.Lock()
 		defer n.opening.Unlock()
 		if n.following() != nil {

@@ -19,9 +19,10 @@ const (
 	syncCheckInterval = 10 * time.Millisecond
 )
 
-// askForAcks has the replicas that are not Sorrel acknowledge a position now, rather than within a
-// second. One request serves all who wait for what came before it.
-func (n *Node) askForAcks(position int64, cancel <-chan struct{}) {
+// askForAcks has the journal sent now, and the replicas that are not Sorrel acknowledge a position
+// at once rather than within a second. One request serves all who wait for what came before it.
+func (n *Node) askForAcks(position int64) {
+	defer n.flushSoon()
 	if n.fleet.count(func(r *Replica) bool { return r.NodeID == "" && r.Acked < position }) == 0 {
 		return
 	}
@@ -34,7 +35,6 @@ func (n *Node) askForAcks(position int64, cancel <-chan struct{}) {
 	n.mu.Unlock()
 	if asks {
 		n.inject(askCommand)
-		_ = n.stream.Flush(cancel) // the journal reports its own trouble
 	}
 }
 
@@ -54,11 +54,11 @@ func (n *Node) wait(c *engine.Call) error {
 		c.Reply.Count(have)
 		return nil
 	}
-	n.askForAcks(position, c.Session().Done())
+	n.askForAcks(position)
 	// The count that ends the wait is the reply, even if a replica has gone since.
 	reached := 0
 	return c.Block(engine.Wait{
-		TimeoutMs: timeoutMs,
+		TimeoutMs: timeoutMs, Brief: true,
 		Watch: func(end func()) func() {
 			return n.fleet.watch(func(all []*Replica) bool {
 				reached = count(all, has)
@@ -98,7 +98,7 @@ func (n *Node) waitaof(c *engine.Call) error {
 		return nil
 	}
 	if wanted > 0 {
-		n.askForAcks(position, c.Session().Done())
+		n.askForAcks(position)
 	}
 	return c.Block(engine.Wait{TimeoutMs: timeoutMs, OnTimeout: reply, Until: func(ctx context.Context) error {
 		return n.awaitSync(ctx, position, local > 0, met)

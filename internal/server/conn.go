@@ -94,6 +94,9 @@ func (c *conn) serve() {
 
 // finish closes the connection. A client that has only ended its input still gets its replies.
 func (c *conn) finish(inputEnded bool) {
+	if inputEnded && c.session.Blocked() {
+		c.process() // for the output that a brief wait has kept
+	}
 	for inputEnded && c.paused() && c.out.drain() && c.process() {
 		continue
 	}

@@ -222,3 +222,6 @@ func (s *Server) Load(data workload.Dataset) error {
 	defer func() { _ = client.Close() }()
 	return client.Pipe(data.Batches())
 }
+
+// Binary returns the server's program.
+func (s *Server) Binary() string { return s.spec.Binary }

@@ -23,7 +23,7 @@ type Workload struct {
 	// Depths are the numbers of commands in flight on each connection, rounded
 	// down to whole steps.
 	Depths []int
-	// Data is loaded first. Workloads with the same Data, Fsync and Cluster share their
+	// Data is loaded first. Workloads with the same Data, Fsync, Cluster and Replicated share their
 	// servers, so each must leave the data the size and shape that it found.
 	Data Dataset
 	// Step emits one unit of work: the same number of commands every time.
@@ -41,6 +41,8 @@ type Workload struct {
 	Fsync string
 	// Cluster makes each server a node that owns all slots.
 	Cluster bool
+	// Replicated gives each server a replica of its own kind, which runs on the load's core.
+	Replicated bool
 	// Subscribers connections each send Subscription, and then receive one
 	// message for every command.
 	Subscribers  int
@@ -62,7 +64,7 @@ func (w Workload) ForPeers() Workload {
 func All() []Workload {
 	return slices.Concat(stringWorkloads(), hashWorkloads(), jsonWorkloads(), listWorkloads(), setWorkloads(),
 		sortedSetWorkloads(), largeWorkloads(), streamWorkloads(), countingWorkloads(), geoWorkloads(), arrayWorkloads(),
-		pubsubWorkloads(), durableWorkloads(), scriptWorkloads(), securityWorkloads(), clusterWorkloads())
+		pubsubWorkloads(), durableWorkloads(), scriptWorkloads(), securityWorkloads(), clusterWorkloads(), replicationWorkloads())
 }
 
 func pipelined(name string, data Dataset, step func(*Step)) Workload {

@@ -97,14 +97,18 @@ func parsePosition(c *engine.Call, creating bool) (entriesRead int64, makeStream
 	return entriesRead, makeStream, p.Err()
 }
 
+// exactCount is how the journal spells ENTRIESREAD for a count that reads have taken past the cap.
+// Any other is capped, since a Redis primary passes on a client's count as it was sent.
+const exactCount = "EntriesRead"
+
 // position moves a group to an ID, or to the end of the stream if the argument is "$".
 func position(c *engine.Call, g stream.Group, id stream.ID, entriesRead int64) {
 	marks := g.Stream().Marks()
 	if isChar(c.Args[4], '$') {
 		id = marks.Last
 	}
-	// The journal holds the count as it was, which reads can have taken past the cap.
-	if entriesRead != stream.Unknown && uint64(entriesRead) > marks.Added && !c.Session().Replaying {
+	exact := c.Session().Replaying && len(c.Args) == 7 && string(c.Args[5]) == exactCount
+	if entriesRead != stream.Unknown && uint64(entriesRead) > marks.Added && !exact {
 		entriesRead = int64(marks.Added)
 		for i := 5; i+1 < len(c.Args); i++ {
 			if engine.Is(c.Args[i], "ENTRIESREAD") {

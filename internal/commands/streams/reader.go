@@ -48,7 +48,11 @@ func (r *reader) drop(id stream.ID) {
 func (r *reader) journalPosition() {
 	if e := r.c.Journal("XGROUP"); e != nil {
 		journalID(e.Word("SETID").Bytes(r.key.Name, r.groupName), r.group.Last())
-		e.Word("ENTRIESREAD").Int(r.group.EntriesRead())
+		option, count := "ENTRIESREAD", r.group.EntriesRead()
+		if count != stream.Unknown && uint64(count) > r.group.Stream().Marks().Added {
+			option = exactCount
+		}
+		e.Word(option).Int(count)
 	}
 }
 
