@@ -19,7 +19,6 @@ func internalSettings(*Config) []*setting {
 		noEffect("active-defrag-cycle-max", "25", integer(new(int), 1, 99), "Its greatest share of the processor."),
 		noEffect("active-defrag-max-scan-fields", "1000", integer(new(int64), 1, maxInt64), "The largest collection that it handles in one step."),
 		noEffect("lazyfree-lazy-eviction", "no", boolean(new(bool)), "Frees evicted values on another thread."),
-		noEffect("lazyfree-lazy-expire", "no", boolean(new(bool)), "Frees expired values on another thread."),
 		noEffect("lazyfree-lazy-server-del", "no", boolean(new(bool)), "Frees overwritten values on another thread."),
 		noEffect("lazyfree-lazy-user-del", "no", boolean(new(bool)), "Frees the values of `DEL` on another thread."),
 		noEffect("lazyfree-lazy-user-flush", "no", boolean(new(bool)), "Frees flushed databases on another thread."),

@@ -15,6 +15,7 @@ type Replication struct {
 	Announced                bool
 	AnnounceIP               string
 	AnnouncePort             int
+	UnlinkExpired            bool
 	SetAsideFiles            int
 	MinReplicas, MaxLag      int
 	BacklogBytes, BacklogTTL int64
@@ -42,6 +43,7 @@ func replicationSettings(c *Config) []*setting {
 		works("min-replicas-max-lag", "10", integer(&r.MaxLag, 0, maxInt32), "Seconds of silence after which a replica no longer counts for that.").alias("min-slaves-max-lag"),
 		works("repl-backlog-size", "1048576", size(&r.BacklogBytes, 1, maxInt64), "How much recent history is kept in memory for replicas that reconnect."),
 		works("repl-backlog-ttl", "3600", integer(&r.BacklogTTL, 0, maxInt64), "Seconds without a replica after which that history is dropped; 0 is never."),
+		works("lazyfree-lazy-expire", "no", boolean(&r.UnlinkExpired), "Passes expiry on as `UNLINK` rather than `DEL`, which matters to a replica that is Redis."),
 		works("repl-timeout", "60", integer(&r.Timeout, 1, maxInt32), "Seconds of silence after which a replication link counts as broken."),
 		works("repl-ping-replica-period", "10", integer(&r.PingPeriod, 1, maxInt32), "Seconds between a primary's pings to its replicas.").alias("repl-ping-slave-period"),
 		noEffect("repl-disable-tcp-nodelay", "no", boolean(new(bool)), "Lets TCP gather small writes to replicas into larger packets."),

@@ -119,9 +119,6 @@ func (c *Call) Swap(a, b int) {
 // alertExisting alerts those with an interest in a key of one of two databases, if a
 // key of that name exists in either.
 func (c *Call) alertExisting(a, b int) {
-	if c.engine.IsReplica() && c.session != nil && !c.replaying() {
-		c.engine.role.strayed.Store(true)
-	}
 	exists := func(db int, name string) bool {
 		k := c.OpenIn(db, []byte(name), Quietly)
 		defer k.Close()

@@ -29,8 +29,8 @@ func (k *Key) Changed(class config.EventClass, event string) {
 	k.call.Changed()
 	k.countAs(k.SizeClass())
 	k.touchChanged()
-	if c := k.call; c.engine.IsReplica() && !c.replaying() && !c.effects.command.unasked {
-		k.noteOwnWrite()
+	if k.call.strays() {
+		k.noteOwnDeadline()
 	}
 	k.announce(class, event)
 	if e := &k.call.effects; len(e.subkeys) > 0 {
@@ -62,6 +62,9 @@ func (c *Call) Changed() {
 	c.effects.command.changed = true
 	c.effects.command.counted++
 	c.stats.Changes++
+	if c.strays() {
+		c.engine.role.strayed.Store(true)
+	}
 }
 
 // CountAs makes all that the command has changed so far count as n changes toward the save

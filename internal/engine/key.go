@@ -190,7 +190,16 @@ func (k *Key) removeExpired() {
 	k.Delete()
 	c.stats.Expired++
 	k.announce(config.EventExpired, "expired")
-	c.effects.entry(c, k.db, "DEL").Bytes(k.Name)
+	c.effects.entry(c, k.db, c.ExpiryCommand()).Bytes(k.Name)
+}
+
+// ExpiryCommand returns the one by which the journal deletes a key whose deadline has come. The two
+// differ only on a replica that is Redis.
+func (c *Call) ExpiryCommand() string {
+	if c.Config().Replication.UnlinkExpired {
+		return "UNLINK"
+	}
+	return "DEL"
 }
 
 func (c *Call) expiresParts(kind record.Kind) bool {

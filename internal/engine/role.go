@@ -80,11 +80,15 @@ func (c *Call) readmit(r *request) error {
 	return nil
 }
 
-// noteOwnWrite follows a change that one of a replica's own clients has made.
-func (k *Key) noteOwnWrite() {
-	role := &k.call.engine.role
-	if role.strayed.Store(true); k.Exists() && k.Deadline() != 0 {
-		own := &role.own[keyspace.ShardOf(k.Hash())]
+// strays reports whether a change is a write by one of a replica's own clients. A read may change
+// something too, such as the estimate that a HyperLogLog keeps.
+func (c *Call) strays() bool {
+	return c.engine.IsReplica() && c.depth > 0 && !c.replaying() && !c.effects.command.unasked && c.request.cmd.Flags&Write != 0
+}
+
+func (k *Key) noteOwnDeadline() {
+	if k.Exists() && k.Deadline() != 0 {
+		own := &k.call.engine.role.own[keyspace.ShardOf(k.Hash())]
 		if *own == nil {
 			*own = map[keyName]struct{}{}
 		}

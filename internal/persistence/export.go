@@ -3,6 +3,7 @@ package persistence
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
@@ -33,7 +34,7 @@ func (s *Stream) Export(functionsOnly bool) *Export {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	x := k.nextExport
-	if functionsOnly || x == nil || x.job == k.running || x.job.ctx.Err() != nil {
+	if functionsOnly || x == nil || !slices.Contains(k.queue, x.job) || x.job.ctx.Err() != nil {
 		x = &Export{keeper: k, changed: make(chan struct{})}
 		x.job = k.enqueue(exporting, func(j *job) error { return x.write(j, functionsOnly) })
 		context.AfterFunc(x.job.ctx, func() { x.end(context.Cause(x.job.ctx)) })

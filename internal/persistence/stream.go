@@ -279,10 +279,13 @@ func (s *Stream) disown() {
 // has a new base. The caller may hold shards.
 func (s *Stream) Rebase() {
 	s.disown()
-	if k := s.keeper; k.tail.Load() != nil {
-		k.change(func() { k.tail.Load().spoilt.Store(&errStrayed) })
-		k.wake()
-	}
+	k := s.keeper
+	k.change(func() {
+		if t := k.tail.Load(); t != nil {
+			t.spoilt.Store(&errStrayed)
+		}
+	})
+	k.wake()
 }
 
 func (s *Stream) setLineage(l journal.Lineage) {

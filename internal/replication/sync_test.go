@@ -154,7 +154,7 @@ func TestWhatIsSetAsideIsBounded(t *testing.T) {
 func TestPromotionKeepsTheOthersInSync(t *testing.T) {
 	eachKind(t, func(t *testing.T, settings string) {
 		a, b, c, chained := start(t, settings), start(t, settings), start(t, settings), start(t, settings)
-		a.do("SELECT 2", "SET k 1")
+		a.do("PFADD h x", "SELECT 2", "SET k 1")
 		b.follow(a)
 		c.follow(a)
 		a.do("INCR k")
@@ -163,6 +163,11 @@ func TestPromotionKeepsTheOthersInSync(t *testing.T) {
 		a.do("INCR k")
 		for _, n := range []*node{b, c, chained} {
 			n.equals(a)
+		}
+		b.do("PFCOUNT h") // which is no write of its own
+		a.do("SELECT 0", "PFCOUNT h")
+		for _, n := range []*node{b, c, chained} {
+			n.catchUp(a)
 		}
 		b.do("MULTI", "SLAVEOF NO ONE", "CLIENT KILL TYPE normal", "EXEC", "SET new 1")
 		a.follow(b)

@@ -182,5 +182,9 @@ func (o *increxOptions) apply(c *engine.Call, k *engine.Key, text []byte, event 
 		k.SetDeadline(0)
 		k.Notify(config.EventGeneric, "persist")
 	}
-	journalSet(c, k, text)
+	if o.deadline == 0 && !o.has(optPersist) {
+		c.Journal("SET").Bytes(k.Name, text).Word("KEEPTTL")
+	} else {
+		journalSet(c, k, text)
+	}
 }

@@ -12,7 +12,7 @@ func Set(c *engine.Call, k *engine.Key, deadline int64) {
 	case deadline <= 0 || c.Lapsed(deadline):
 		k.Delete()
 		k.Changed(config.EventGeneric, "del")
-		c.Journal("DEL").Bytes(k.Name)
+		c.Journal(c.ExpiryCommand()).Bytes(k.Name)
 	default:
 		k.SetDeadline(deadline)
 		k.Changed(config.EventGeneric, "expire")
