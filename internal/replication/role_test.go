@@ -176,7 +176,7 @@ func TestFailoverAndShutdownWaitForTheReplica(t *testing.T) {
 	primary.do("FAILOVER")
 	writer, stopper := primary.connect(), primary.connect()
 	writer.Post("SET a 2")
-	primary.await("blocked_clients", "1")
+	primary.await("blocked_clients", "2")
 	primary.do("CLIENT UNPAUSE")
 	primary.Expect("REPLICAOF NO ONE", "failing over")
 	primary.Expect("GET a", `"1"`)
