@@ -92,7 +92,7 @@ func TestPipelines(t *testing.T) {
 		"SORTBY 1 @name MAX 1 APPLY upper(@name) AS name":          "5; name APPLE",
 		"FILTER exists(@n) LIMIT 0 1 WITHCOUNT":                    "4; n 4",
 		"GROUPBY 1 @color LIMIT 0 0":                               "3",
-		"GROUPBY 1 @color REDUCE SUM 1 @n":                         "3; color red __generated_aliassumn 18; color yellow __generated_aliassumn 2; color null __generated_aliassumn nan",
+		"GROUPBY 1 @color REDUCE SUM 1 @n":                         "3; color red __generated_aliassumn 18; color yellow __generated_aliassumn 2; color null __generated_aliassumn 0",
 		"APPLY split(@tags) AS t GROUPBY 1 @t REDUCE COUNT 0 AS c": "4; t a c 1; t b c 3; t null c 1; t c c 2",
 		"LIMIT 0 2 GROUPBY 1 @color GROUPBY 0 REDUCE COUNT 0 AS c": "1; c 2",
 

@@ -169,7 +169,11 @@ func (c *compiler) operand(name string) (int, error) {
 			return 0, failure("Property `%.100s` not loaded nor in pipeline: on JSON, LOAD * loads only `$`", name)
 		}
 	}
-	return c.read(name)
+	slot, err := c.read(name)
+	if err != nil {
+		return 0, failure("Property `%.100s` not loaded nor in pipeline", name)
+	}
+	return slot, nil
 }
 
 func (c *compiler) expression(source string) (*expr.Expr, error) {

@@ -68,7 +68,7 @@ func (p *reducerParser) slot() int {
 	name := property(string(p.Bytes()))
 	slot, err := p.c.read(name)
 	if err != nil {
-		p.Fail(failure("Property `%.100s` not present in document or pipeline", name))
+		p.Fail(failure("Property is not present in document or pipeline: `%.100s`", name))
 	}
 	return slot
 }
@@ -88,13 +88,13 @@ func (p *reducerParser) reducer() reducer {
 		p.Require(!p.More(), failure("Count accepts 0 values only"))
 		return counter(func(*run, row) bool { return true })
 	case "SUM":
-		return accumulate(p.slot(), add, func(t *tally) float64 { return t.or(math.NaN()) })
+		return accumulate(p.slot(), add, (*tally).result)
 	case "AVG":
-		return accumulate(p.slot(), add, func(t *tally) float64 { return t.value / t.count })
+		return accumulate(p.slot(), add, func(t *tally) float64 { return t.value / max(t.count, 1) })
 	case "MIN":
-		return accumulate(p.slot(), math.Min, func(t *tally) float64 { return t.or(math.Inf(1)) })
+		return accumulate(p.slot(), math.Min, (*tally).result)
 	case "MAX":
-		return accumulate(p.slot(), math.Max, func(t *tally) float64 { return t.or(math.Inf(-1)) })
+		return accumulate(p.slot(), math.Max, (*tally).result)
 	case "STDDEV":
 		return deviation(p.slot())
 	case "QUANTILE":
@@ -112,7 +112,7 @@ func (p *reducerParser) reducer() reducer {
 	case "COLLECT":
 		return p.collect()
 	}
-	p.Fail(failure("No such reducer `%.100s`", p.function))
+	p.Fail(failure("No such reducer: %.100s", p.function))
 	return nil
 }
 
@@ -124,7 +124,8 @@ func elements(in row, slot int) []expr.Value {
 	return in.values[slot : slot+1]
 }
 
-// numeric makes a reducer of the numbers in a property. It passes over anything else.
+// numeric makes a reducer of the numbers in a property. It passes over anything else, and as in
+// Redis a group without numbers gives 0.
 func numeric[S any](slot int, step func(r *run, state *S, x float64), finish func(*S) float64) reducer {
 	return &fold[S]{
 		step: func(r *run, state *S, in row) {
@@ -140,12 +141,7 @@ func numeric[S any](slot int, step func(r *run, state *S, x float64), finish fun
 
 type tally struct{ count, value float64 }
 
-func (t *tally) or(ofNothing float64) float64 {
-	if t.count == 0 {
-		return ofNothing
-	}
-	return t.value
-}
+func (t *tally) result() float64 { return t.value }
 
 func add(a, b float64) float64 { return a + b }
 
@@ -185,7 +181,7 @@ func (p *reducerParser) quantile() reducer {
 		*all, r.held = append(*all, x), r.held+10
 	}, func(all *[]float64) float64 {
 		if len(*all) == 0 {
-			return math.NaN()
+			return 0
 		}
 		slices.Sort(*all)
 		return (*all)[max(int(math.Ceil(share*float64(len(*all))))-1, 0)]

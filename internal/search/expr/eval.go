@@ -107,7 +107,7 @@ func (ev *Evaluator) eval(n *node) Value {
 }
 
 var (
-	errArithmetic = errors.New("Could not convert a value to a number for an arithmetic operation")
+	errArithmetic = errors.New("Could not convert value to a number")
 	errTooLarge   = fmt.Errorf("Expression builds a value of more than %d bytes", MaxValueBytes)
 )
 

@@ -50,7 +50,7 @@ func TestResults(t *testing.T) {
 		"format('%s%%, %s %s', 1.5, @s, NULL)": "1.5%, Héllo (null)", "split(' a, b ,,c')": "[a|b|c]", "split('a;b:c',';:','')": "[a|b|c]",
 		"to_number('1e2')": "100", "strlen(to_str(100))": "3", "matched_terms()": "[x|y]", "matched_terms(1)": "[x]",
 		"timefmt(1517417144)": "2018-01-31T16:45:44Z", "timefmt(0,'%d %b %Y')": "01 Jan 1970", "timefmt(inf)": "null",
-		"parsetime('2018-01-31T16:45:44Z','%FT%TZ')": "1517417144", "parsetime('x','%Y')": "null",
+		"parsetime('2018-01-31T16:45:44Z','%FT%TZ')": "1517417144", "parsetime('x','%Y')": "null", "parsetime('2018-01-31T16:45','%F')": "1517356800",
 		"minute(1517417144)": "1517417100", "hour(1517417144)": "1517414400", "day(1517417144)": "1517356800",
 		"month(1517417144)": "1514764800", "year(1517417144)": "2018", "dayofweek(1517417144)": "3",
 		"dayofyear(1517417144)": "30", "dayofmonth(1517417144)": "31", "monthofyear(1517417144)": "0", "day(-1)": "null",
@@ -66,7 +66,7 @@ func TestErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		"": "offset 0", "1 +": "offset 3", "(1": "offset 2", "1 2": "offset 2 near '2'", "'abc": "offset 0", "1..2": "offset 0",
 		"foo": "Unknown symbol", "foo(1)": "Unknown function", "abs(1,2)": "expects 1", "$other": "No such parameter",
-		"@none": "consider using EXISTS", "@s * 2": "arithmetic", "1 < 'a'": "comparison", "strlen(1)": "expected a string",
+		"@none": "consider using EXISTS", "@s * 2": "to a number", "1 < 'a'": "comparison", "strlen(1)": "expected a string",
 		"format('%s')": "Not enough", "format('%d',1)": "Unknown format", "format('%')": "Bad format", "to_number('x')": "cannot convert",
 		strings.Repeat("(", 1000): "nested", strings.Repeat("!", 1000): "nested", strings.Repeat("1+", MaxSourceBytes): "longer",
 	} {

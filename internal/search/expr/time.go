@@ -3,6 +3,8 @@ package expr
 import (
 	"fmt"
 	"math"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/itchyny/timefmt-go"
@@ -55,8 +57,17 @@ func parseTime(a arguments) (Value, error) {
 	if len(a.values[1].text) > maxLayoutBytes {
 		return Value{}, errLayout
 	}
-	if t, err := timefmt.Parse(a.values[0].text, a.values[1].text); err == nil {
-		return Number(float64(t.Unix())), nil
+	text, layout := a.values[0].text, a.values[1].text
+	t, err := timefmt.Parse(text, layout)
+	// Unlike strptime, the library refuses text after what the layout covers, and quotes that text.
+	if err != nil {
+		if _, rest, found := strings.Cut(err.Error(), `": unparsed string `); found {
+			rest, _ = strconv.Unquote(rest)
+			t, err = timefmt.Parse(strings.TrimSuffix(text, rest), layout)
+		}
 	}
-	return Null(), nil
+	if err != nil {
+		return Null(), nil
+	}
+	return Number(float64(t.Unix())), nil
 }

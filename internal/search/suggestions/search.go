@@ -12,7 +12,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/types/completion"
 )
 
-// exactScore is that of a suggestion which is the whole prefix.
+// exactScore is that of a suggestion which is the whole prefix, in lower case.
 const exactScore = math.MaxInt32
 
 // A search keeps the best entries that it is offered, with their scores for one prefix.
@@ -80,7 +80,7 @@ func editsToPrefix(near text.Fuzzy, s []byte) (edits int, hopeless []byte) {
 
 // offer lowers an entry's score for each edit, and for how much longer than the prefix it is.
 func (s *search) offer(e completion.Entry, edits int) {
-	if bytes.Equal(e.Folded, s.prefix) {
+	if bytes.Equal(e.String, s.prefix) {
 		e.Score = exactScore
 	} else {
 		extra := math.Abs(float64(utf8.RuneCount(e.Folded) - utf8.RuneCount(s.prefix)))
