@@ -107,7 +107,7 @@ func (n *Node) release(ctx context.Context, h handoff) error {
 		own := v.shard()
 		if owner := v.Owner(h.Slot); owner != nil && owner.ID == h.To {
 			return nil
-		} else if owner != own || !v.leads() || !v.current || n.engine.Loading() || n.engine.IsReplica() {
+		} else if owner != own || !v.leads() || v.gated() || !v.current || n.engine.Loading() || n.engine.IsReplica() {
 			return fmt.Errorf("hash slot %d is not served by its presumed owner", h.Slot)
 		}
 		var keys int64

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/control"
+	"github.com/sorrel-db/sorrel/internal/cluster/failover"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
@@ -34,11 +35,17 @@ type MemberOptions struct {
 	Dial bus.Dialer
 	// Port, if not 0, is where clients are served, in place of the port setting.
 	Port int
+	failover.Surroundings
+	// OnGate is failover's.
+	OnGate func()
 }
 
 // Member is a server's place in the control plane, which it keeps true to the settings.
 type Member struct {
 	*control.Control
+	// Roles makes the server a primary or a replica. Its owner starts it before the data is loaded,
+	// and closes it after replication.
+	Roles   *failover.Failover
 	engine  *engine.Engine
 	port    int
 	ctx     context.Context // ends with Close
@@ -62,6 +69,13 @@ func OpenMember(e *engine.Engine, opts MemberOptions) (*Member, error) {
 		Listeners: opts.Listeners, Dial: opts.Dial, Security: security, Log: e.Log(),
 	})
 	if err != nil {
+		return nil, err
+	}
+	m.Roles, err = failover.Open(failover.Options{
+		Surroundings: opts.Surroundings, Engine: e, Control: m.Control, File: cfg.Path(cfg.Cluster.File) + ".stopped", OnGate: opts.OnGate,
+	})
+	if err != nil {
+		m.Control.Close()
 		return nil, err
 	}
 	m.ctx, m.cancel = context.WithCancel(context.Background())

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/cluster/failover"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/number"
@@ -122,7 +123,11 @@ func (n *Node) replicate(c *engine.Call) error {
 	if _, err := v.Apply(change); err == nil && v.leads() && n.hasKeys(v) {
 		return errNotEmpty
 	}
-	return n.change(c, change)
+	return n.steer(c, func(ctx context.Context) error {
+		err := n.Propose(ctx, change)
+		n.Roles.CatchUp(ctx)
+		return err
+	})
 }
 
 func (n *Node) failover(c *engine.Call) error {
@@ -130,19 +135,17 @@ func (n *Node) failover(c *engine.Call) error {
 		return c.SubcommandSyntax()
 	}
 	p := c.Parse(2)
-	takeover := p.Word("TAKEOVER")
-	force := takeover || p.Word("FORCE")
-	switch err := p.End(); {
-	case err != nil:
-		return err
-	case n.seen(c).leads():
-		return resp.Error("ERR You should send CLUSTER FAILOVER to a replica")
-	case !c.Unlocked():
-		return errLocked
-	case n.Failover == nil:
-		return resp.Error("ERR This version of Sorrel cannot fail over")
+	how := failover.Agreed
+	if p.Word("TAKEOVER") {
+		how = failover.Takeover
+	} else if p.Word("FORCE") {
+		how = failover.Force
 	}
-	return n.steer(c, func(ctx context.Context) error { return n.Failover(ctx, force, takeover) })
+	if err := p.End(); err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return n.Roles.Claim(how)
 }
 
 func (n *Node) reset(c *engine.Call) error {

@@ -22,21 +22,9 @@ const (
 	joinGrace = 5 * time.Second
 )
 
-// Options are a node's surroundings.
-type Options struct {
-	MemberOptions
-	// Loaded is closed once the data is being served.
-	Loaded <-chan struct{}
-	// Offset returns the server's position in its shard's replication stream.
-	Offset func() int64
-}
-
 // Node is a server's part in a cluster. Its methods may be called concurrently.
 type Node struct {
 	*Member
-	// Failover, which is set before Start, makes this replica its shard's primary. force does without
-	// the primary's consent, and takeover also without the certainty that no write is lost.
-	Failover func(ctx context.Context, force, takeover bool) error
 
 	mover     *migration.Mover
 	forwarder *forwarder
@@ -59,19 +47,21 @@ type routedView struct {
 func NewNode() *Node { return &Node{reviews: make(chan struct{}, 1)} }
 
 // Open reads or creates the node's file. The engine has been started, and has no clients yet.
-func (n *Node) Open(e *engine.Engine, opts Options) (err error) {
-	if n.Member, err = OpenMember(e, opts.MemberOptions); err != nil {
+func (n *Node) Open(e *engine.Engine, opts MemberOptions) (err error) {
+	opts.OnGate = func() { n.refresh() }
+	if n.Member, err = OpenMember(e, opts); err != nil {
 		return err
 	}
 	n.mover = migration.New(migration.Options{Node: (*movingNode)(n), Engine: e, Bus: n.Bus()})
 	n.forwarder = newForwarder(e, n.Bus(), n.view)
-	n.offsets.open(n.Member, opts.Offset)
+	n.offsets.open(n.Member, func() int64 { return opts.Stream.State().End })
 	n.serveHandoffs()
 	e.SetForwarder(n.forwarder)
 	e.Settings().OnChange(func(_, _ *config.Config) error {
 		time.AfterFunc(time.Millisecond, n.review) // The new settings are not published yet.
 		return nil
 	})
+	n.Roles.Start()
 	n.refresh()
 	n.Go(n.follow)
 	n.Go(n.forwarder.run)
@@ -125,6 +115,7 @@ func (n *Node) look() *view {
 	// These are read first, so that the layout is no older than what they vouch for.
 	v := &view{current: n.Current(), inQuorum: n.InQuorum(), forgotten: n.Forgotten(), settings: &n.engine.Settings().Current().Cluster}
 	v.self, v.Layout = n.Snapshot()
+	v.gate = n.Roles.Gate(v.Layout, v.self)
 	for _, node := range v.Nodes {
 		if n.Suspected(node.ID) {
 			v.suspects = append(v.suspects, node.ID)
@@ -157,7 +148,7 @@ func (n *Node) refresh() *view {
 }
 
 func (v *view) same(other *view) bool {
-	return v.Layout == other.Layout && v.self == other.self && v.settings == other.settings &&
+	return v.Layout == other.Layout && v.self == other.self && v.settings == other.settings && v.gate == other.gate &&
 		v.current == other.current && v.forgotten == other.forgotten && v.inQuorum == other.inQuorum && slices.Equal(v.suspects, other.suspects)
 }
 
@@ -213,7 +204,7 @@ func (n *movingNode) ID() layout.NodeID { return n.routed.Load().self }
 
 func (n *movingNode) Routed() (*layout.Layout, bool, <-chan struct{}) {
 	r := n.routed.Load()
-	return r.Layout, r.current, r.replaced
+	return r.Layout, r.current && !r.gated(), r.replaced
 }
 
 func (n *movingNode) Commit(ctx context.Context, change layout.Change) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sorrel-db/sorrel/internal/cluster/failover"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
@@ -21,6 +22,8 @@ type view struct {
 	inQuorum bool
 	// forgotten says that the cluster has removed the node, whose layout then stays as it was.
 	forgotten bool
+	// gate applies if the layout makes the node a primary.
+	gate failover.Gate
 	// suspects are the nodes from which this one has heard nothing lately, sorted.
 	suspects []layout.NodeID
 	settings *config.Cluster
@@ -31,6 +34,9 @@ func (v *view) shard() *layout.Shard { return v.ShardOf(v.self) }
 
 func (v *view) leads() bool { return v.shard().Primary == v.self }
 
+// gated reports whether the node is a primary that does not serve.
+func (v *view) gated() bool { return v.leads() && v.gate != failover.Serving }
+
 func (v *view) suspected(id layout.NodeID) bool {
 	_, found := slices.BinarySearch(v.suspects, id)
 	return found
@@ -38,7 +44,7 @@ func (v *view) suspected(id layout.NodeID) bool {
 
 // down reports whether the node refuses commands on keys.
 func (v *view) down() bool {
-	if !v.current || !v.inQuorum || v.forgotten {
+	if !v.current || !v.inQuorum || v.forgotten || v.leads() && v.gate == failover.Refusing {
 		return true
 	}
 	if !v.settings.RequireFullCoverage {
@@ -89,7 +95,7 @@ func (v *view) endpoint(shard *layout.Shard) engine.Endpoint {
 
 // routes returns what the engine is to do with each slot.
 func (v *view) routes() *engine.Routes {
-	routes := &engine.Routes{Down: v.down(), ReadsWhenDown: v.settings.ReadsWhenDown && v.current, ChannelsWhenDown: v.settings.ChannelsWhenDown}
+	routes := &engine.Routes{Down: v.down(), ReadsWhenDown: v.settings.ReadsWhenDown && v.current && !v.gated(), ChannelsWhenDown: v.settings.ChannelsWhenDown}
 	own := v.shard()
 	if v.forgotten {
 		// It serves nothing, and sends the clients that still come to where the slots last were.
@@ -117,6 +123,9 @@ func (v *view) routes() *engine.Routes {
 		if arriving := move.Target == own.ID; arriving || move.Source == own.ID {
 			amend(routes, move.Slots, func(r *engine.Route) { r.Frozen, r.Arriving, r.Surplus = move.Frozen, arriving, false })
 		}
+	}
+	if v.gated() && !routes.Down {
+		amend(routes, layout.Ranges{{Last: slots.Count - 1}}, func(r *engine.Route) { r.Frozen = r.Ours || r.Importing })
 	}
 	return routes
 }

@@ -21,6 +21,10 @@ type Cluster struct {
 	ReadsWhenDown       bool
 	ChannelsWhenDown    bool
 	NoFailover          bool
+	SyncReplication     bool
+	ReplicaMigration    bool
+	MigrationBarrier    int
+	ValidityFactor      int
 	AnnounceIP          string
 	AnnouncePort        int
 	AnnounceTLSPort     int
@@ -88,10 +92,11 @@ func clusterSettings(config *Config) []*setting {
 		works("cluster-require-full-coverage", "yes", boolean(&c.RequireFullCoverage), "Stops the whole cluster while any slot is unserved."),
 		works("cluster-allow-reads-when-down", "no", boolean(&c.ReadsWhenDown), "Serves reads while the cluster is down."),
 		works("cluster-allow-pubsubshard-when-down", "yes", boolean(&c.ChannelsWhenDown), "Serves shard channels while the cluster is down."),
-		dormant("cluster-allow-replica-migration", "yes", boolean(new(bool)), "Lets a replica move to a primary that has none."),
-		dormant("cluster-migration-barrier", "1", integer(new(int), 0, maxInt32), "How many replicas must stay behind when one moves."),
+		works("cluster-sync-replication", "yes", boolean(&c.SyncReplication), "Has a primary acknowledge a write only once its in-sync replicas hold it. With `no`, a failover can lose writes, as in Redis."),
+		works("cluster-allow-replica-migration", "yes", boolean(&c.ReplicaMigration), "Lets a replica move to a primary that has none left, and a primary that has given away its last slot become a replica."),
+		works("cluster-migration-barrier", "1", integer(&c.MigrationBarrier, 0, maxInt32), "How many replicas must stay behind when one moves."),
 		works("cluster-replica-no-failover", "no", boolean(&c.NoFailover), "Keeps this replica from taking over by itself.").alias("cluster-slave-no-failover"),
-		dormant("cluster-replica-validity-factor", "10", integer(new(int), 0, maxInt32), "For how many node timeouts a replica may be cut off and still take over; 0 is no limit.").alias("cluster-slave-validity-factor"),
+		works("cluster-replica-validity-factor", "10", integer(&c.ValidityFactor, 0, maxInt32), "With `cluster-sync-replication no`, for how many node timeouts a replica may be cut off and still take over; 0 is no limit.").alias("cluster-slave-validity-factor"),
 		works("cluster-announce-ip", "", announcedWord(&c.AnnounceIP), "The address at which others reach this node."),
 		works("cluster-announce-port", "0", integer(&c.AnnouncePort, 0, maxPort), "The port at which clients reach this node."),
 		works("cluster-announce-tls-port", "0", integer(&c.AnnounceTLSPort, 0, maxPort), "The port at which TLS clients reach this node."),

@@ -234,7 +234,7 @@ func (c *Call) resume() {
 	s.mu.Unlock()
 	if w.served {
 		c.stats.ran++
-		c.written = max(c.written, w.written)
+		c.written, c.dependsOn = max(c.written, w.written), max(c.dependsOn, w.written)
 		return
 	}
 	_ = c.lock(w.hashes, false, nil) // cannot fail without a way to cancel it

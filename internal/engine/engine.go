@@ -104,6 +104,9 @@ type Engine struct {
 	// mailDependsOn is the furthest journal position on which any mail has depended.
 	mailDependsOn atomic.Int64
 	blockedCount  atomic.Int64
+	// leastPosition, which changes under all shards, is what a shard without writes depends on.
+	leastPosition int64
+	depositions   atomic.Int64
 	flushes       atomic.Int64 // how often a database has been emptied
 
 	snapshotQueue sync.Mutex      // held to begin a snapshot; taken before the turn

@@ -109,7 +109,7 @@ func (e *Engine) SetJournal(j Journal) {
 
 func (e *Engine) forgetPositions() {
 	for i := range e.shards {
-		e.shards[i].written = 0
+		e.shards[i].written = e.leastPosition
 	}
 	e.mailDependsOn.Store(0)
 }

@@ -13,6 +13,8 @@ const (
 	DiskFault Reason = iota
 	// FewReplicas is for writes that too few replicas would get.
 	FewReplicas
+	// NoPrimary refuses all commands without the Stale flag, while a failover group has no primary.
+	NoPrimary
 	readOnly
 	// StaleData refuses all commands without the Stale flag.
 	StaleData
@@ -99,7 +101,7 @@ func (f *refusal) check(c *Call, r *request) error {
 			refused = r.cmd.Flags&AllowBusy == 0 && !c.InScript()
 		case LoadingData:
 			refused = shared&Loading == 0
-		case StaleData:
+		case StaleData, NoPrimary:
 			if refused = shared&Stale == 0; refused && c.InScript() {
 				return errScriptStale
 			}

@@ -56,7 +56,7 @@ func (e *Engine) Promote(position int64, before func(strayed bool)) {
 	e.Exclusively(func(*Call) {
 		before(e.role.strayed.Swap(false))
 		for i := range e.shards {
-			e.shards[i].written, e.role.own[i] = position, nil
+			e.shards[i].written, e.role.own[i] = max(position, e.leastPosition), nil
 		}
 		e.role.replica.Store(false)
 		e.Refuse(readOnly, nil)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
@@ -232,6 +233,10 @@ func (c *Call) redirectOr(r *request, err error) error {
 	if err != nil && c.engine.Clustered() && !c.InScript() {
 		if redirect := c.foresee(r); redirect != nil {
 			return redirect
+		}
+		// A replica that is about to be promoted has frozen routes, and the write waits for those.
+		if tx := c.session.tx; errors.Is(err, errReadOnly) && (len(r.hashes) > 0 || r.cmd.Name == "exec" && tx != nil && len(tx.hashes) > 0) {
+			return nil
 		}
 	}
 	return err

@@ -24,7 +24,7 @@ func (e *Engine) SetReplicas(g Guarantee) {
 // DependsOn returns the journal position for which the client's output may have to wait, or 0.
 func (s *Session) DependsOn() int64 {
 	j, replicas := s.engine.journal.Load(), s.engine.replicas.Load()
-	if j == nil || s.dependsOn <= (*j).Safe() && (replicas == nil || s.dependsOn <= (*replicas).Safe()) {
+	if s.dependsOn != 0 && (j == nil || s.dependsOn <= (*j).Safe() && (replicas == nil || s.dependsOn <= (*replicas).Safe())) && !s.outlived() {
 		s.dependsOn = 0
 	}
 	return s.dependsOn
@@ -37,7 +37,7 @@ func (s *Session) AwaitSafety() bool {
 	if s.dependsOn == 0 {
 		return true
 	}
-	if s.engine.AwaitSafe(s.dependsOn, s.killed) != nil {
+	if s.engine.AwaitSafe(s.dependsOn, s.killed) != nil || s.outlived() {
 		s.Kill()
 		return false
 	}

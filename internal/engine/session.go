@@ -71,6 +71,7 @@ type Session struct {
 	requests      int64
 	written       int64 // the journal's position after its last write
 	dependsOn     int64
+	depositions   int64 // the engine's, when dependsOn was last 0
 	lastCommand   *Command
 	tx            *transaction
 	watched       []watchedKey

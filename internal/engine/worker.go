@@ -83,6 +83,7 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 		c.Reply.Buf, s.withheld = append(c.Reply.Buf, s.withheld...), nil
 	}
 	c.written, c.dependsOn = s.written, s.dependsOn
+	s.noteReign()
 	c.readClock()
 	started, earlier := c.clockAt, s.requests
 	c.ticks, c.input, c.stats.ran = started, len(input), 0

@@ -23,6 +23,8 @@ type Options struct {
 	TLS     *tls.Config   // nil for none
 	Timeout time.Duration // for connecting, and then as in Conn.SetTimeout
 	Limits  Limits
+	// Dial, if not nil, opens the connection, and Network and Source do not matter.
+	Dial func(ctx context.Context, address string) (net.Conn, error)
 
 	User, Password string // AUTH is sent if either is set
 	RESP3          bool
@@ -43,19 +45,7 @@ type Conn struct {
 // Dial connects and logs in. The context bounds only that; to tie the connection's life to it,
 // use context.AfterFunc with Close. If the server refuses the login, the error is a Refusal.
 func Dial(ctx context.Context, address string, o Options) (*Conn, error) {
-	dialer := &net.Dialer{Timeout: o.Timeout}
-	if o.Source != "" {
-		source, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(o.Source, "0"))
-		if err != nil {
-			return nil, err
-		}
-		dialer.LocalAddr = source
-	}
-	dial := dialer.DialContext
-	if o.TLS != nil {
-		dial = (&tls.Dialer{NetDialer: dialer, Config: o.TLS}).DialContext
-	}
-	conn, err := dial(ctx, cmp.Or(o.Network, "tcp"), address)
+	conn, err := o.connect(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +60,38 @@ func Dial(ctx context.Context, address string, o Options) (*Conn, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+func (o *Options) connect(ctx context.Context, address string) (conn net.Conn, err error) {
+	if o.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, o.Timeout)
+		defer cancel()
+	}
+	var dialer net.Dialer
+	if o.Source != "" {
+		if dialer.LocalAddr, err = net.ResolveTCPAddr("tcp", net.JoinHostPort(o.Source, "0")); err != nil {
+			return nil, err
+		}
+	}
+	if o.Dial != nil {
+		conn, err = o.Dial(ctx, address)
+	} else {
+		conn, err = dialer.DialContext(ctx, cmp.Or(o.Network, "tcp"), address)
+	}
+	if err != nil || o.TLS == nil {
+		return conn, err
+	}
+	config := o.TLS.Clone()
+	if host, _, err := net.SplitHostPort(address); err == nil && config.ServerName == "" {
+		config.ServerName = host
+	}
+	secured := tls.Client(conn, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return secured, nil
 }
 
 func (c *Conn) greet(o Options) (err error) {

@@ -130,7 +130,7 @@ func replconf(c *engine.Call) error {
 		case "rdb-filter-only":
 			value = strings.ToLower(value)
 			p.Require(value == "functions", resp.Errorf("Unsupported rdb-filter-only option: %s", engine.Excerpt(c.Args[i+1])))
-		case "ip-address", follow.NodeOption:
+		case "ip-address", follow.NodeOption, follow.TermOption:
 			p.Require(len(value) <= maxAnnouncedBytes, resp.Errorf("REPLCONF %s provided by replica instance is too long: %d bytes", option, len(value)))
 			p.Require(isPlain(value), resp.Errorf("REPLCONF %s provided by replica instance contains invalid characters", option))
 		default:
@@ -169,6 +169,8 @@ func (n *Node) sync(c *engine.Call, q request) error {
 	switch q.handshake = s.Handshake; {
 	case n.failingOver():
 		return errSyncFailing
+	case n.admits(&q) != nil:
+		return errOtherTerm
 	case n.following() != nil && !n.Status().Linked:
 		return errNoLink
 	case q.said("rdb-filter-only") && !q.said("eof"):

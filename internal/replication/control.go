@@ -24,8 +24,14 @@ type Control struct {
 	// link. They neither wait nor keep the bytes. A message may overtake commands sent before it.
 	OnReplicaMessage func(nodeID string, message []byte)
 	OnPrimaryMessage func(message []byte)
-	// OnReplicas is called, with no lock held, after a replica has come, gone or acknowledged.
-	OnReplicas func()
+	// OnAck hears each acknowledgement, in the same way.
+	OnAck func(nodeID string, position int64)
+	// Term is the one in which the node leads, if any. Only links of that term are heard.
+	Term string
+	// Dial, if not nil, opens the links to a primary.
+	Dial func(ctx context.Context, address string) (net.Conn, error)
+	// OwnPassword has requirepass stand in for a masterauth that is not set.
+	OwnPassword bool
 }
 
 // SetControl replaces the control plane's part.

@@ -87,7 +87,7 @@ func (n *Node) serve(s *engine.Session, link engine.Link, q request) {
 	r.reader.Close()
 	helpers.Wait()
 	n.fleet.remove(r)
-	n.replicasChanged(true)
+	n.replicasChanged()
 	if cause := context.Cause(r.ctx); errors.Is(cause, errOnlyCopy) || errors.Is(cause, errKilled) || errors.Is(cause, errNewHistory) || n.ctx.Err() != nil {
 		n.log.Info("The link to a replica has ended", "replica", r.name(), "cause", cause)
 	} else {
@@ -95,15 +95,8 @@ func (n *Node) serve(s *engine.Session, link engine.Link, q request) {
 	}
 }
 
-// replicasChanged follows an acknowledgement, or a change in who is online.
-func (n *Node) replicasChanged(who bool) {
-	if who {
-		n.change(func() {})
-	}
-	if hear := n.control.Load().OnReplicas; hear != nil {
-		hear()
-	}
-}
+// replicasChanged follows a change in who is online.
+func (n *Node) replicasChanged() { n.change(func() {}) }
 
 func (r *feed) name() string { return net.JoinHostPort(r.IP, strconv.Itoa(r.Port)) }
 
@@ -130,6 +123,9 @@ func (r *feed) write(b []byte) error {
 
 func (r *feed) run() error {
 	n, state := r.node, r.node.stream.State()
+	if err := n.admits(&r.request); err != nil {
+		return err // the term has ended since PSYNC, and before the fleet had the replica
+	}
 	covered := r.psync && state.Includes(r.id, r.position, state.End)
 	if covered && !r.said("rdb-only") {
 		r.reader.SkipTo(r.position)
@@ -234,7 +230,7 @@ func (r *feed) endSnapshot(mark string) error {
 
 func (r *feed) goOnline() {
 	r.node.fleet.announce(func() { r.Phase, r.Sent, r.AckedAt = Online, r.reader.Position(), time.Now() })
-	r.node.replicasChanged(true)
+	r.node.replicasChanged()
 }
 
 func (r *feed) sendStream() error {

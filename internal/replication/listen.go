@@ -78,8 +78,8 @@ func (r *feed) hear(args [][]byte) error {
 	case engine.Is(args[1], "ACK"):
 		r.hearAck(args[2:])
 	case engine.Is(args[1], follow.MessageOption):
-		if hear := r.node.control.Load().OnReplicaMessage; hear != nil && r.NodeID != "" {
-			hear(r.NodeID, args[2])
+		if c := r.node.controlFor(&r.request); c != nil && c.OnReplicaMessage != nil && r.NodeID != "" {
+			c.OnReplicaMessage(r.NodeID, args[2])
 		}
 	}
 	return nil
@@ -94,6 +94,9 @@ func (r *feed) hearAck(args [][]byte) {
 	if len(args) == 3 && engine.Is(args[1], "FACK") {
 		synced, _ = number.ParseInt(args[2])
 	}
+	if c := r.node.controlFor(&r.request); c != nil && c.OnAck != nil && r.NodeID != "" {
+		c.OnAck(r.NodeID, acked)
+	}
 	var wasSilent bool
 	r.node.fleet.announce(func() {
 		if wasSilent = r.lag() > 0; r.Acked < 0 {
@@ -101,5 +104,7 @@ func (r *feed) hearAck(args [][]byte) {
 		}
 		r.Acked, r.Synced, r.AckedAt = max(r.Acked, acked), max(r.Synced, synced), time.Now()
 	})
-	r.node.replicasChanged(wasSilent)
+	if wasSilent {
+		r.node.replicasChanged()
+	}
 }

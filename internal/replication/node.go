@@ -55,6 +55,7 @@ type Node struct {
 	mu       sync.Mutex // guards the rest
 	cfg      *config.Config
 	upstream *upstream // nil on a primary
+	standby  bool      // a control plane keeps it from taking writes; see steer.go
 	// strayedFrom is where a replica was when its data stopped being what the stream leads to.
 	strayedFrom *journal.Era
 	failover    *failover
@@ -122,7 +123,7 @@ func (n *Node) change(f func()) {
 	n.engine.Refuse(engine.StaleData, stale)
 	n.engine.Refuse(engine.FewReplicas, few)
 	// During a failover writes wait instead, until it is known who takes them.
-	n.engine.SetWritable(u == nil || !cfg.ReadOnly || n.failover != nil)
+	n.engine.SetWritable(!n.standby && (u == nil || !cfg.ReadOnly || n.failover != nil))
 }
 
 // Follow makes the server a replica of a host and port, unless it is that already. When it returns,
@@ -199,7 +200,7 @@ func (n *Node) open(then func()) {
 func (n *Node) inject(command string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.upstream == nil && n.failover == nil {
+	if n.upstream == nil && n.failover == nil && !n.standby {
 		n.stream.Inject([]byte(command))
 	}
 }

@@ -93,7 +93,7 @@ func (n *Node) tendStream() func() {
 		n.flushSoon()
 		n.opening.Lock()
 		defer n.opening.Unlock()
-		if n.following() != nil {
+		if n.following() != nil || n.engine.IsReplica() || n.control.Load().Term != "" {
 			n.fleet.update(func() { n.fleet.emptyAt = time.Now() })
 		} else if cfg.BacklogTTL > 0 && int64(n.fleet.emptyFor()/time.Second) >= cfg.BacklogTTL {
 			n.engine.SetRelaying(false)

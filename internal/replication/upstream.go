@@ -39,6 +39,7 @@ const (
 type upstream struct {
 	node    *Node
 	primary []string // host and port
+	term    string   // in which it has to lead, if that is not empty
 	// takeOver, if not nil, has the first link ask the primary to become one, and hears the outcome.
 	takeOver chan<- error
 	ctx      context.Context
@@ -124,8 +125,11 @@ func (u *upstream) dial() (*follow.Link, error) {
 	r := &cfg.Replication
 	o := follow.Options{IP: r.AnnounceIP, Port: n.port(), NodeID: n.control.Load().NodeID}
 	o.Options = remote.Options{User: r.User, Password: r.Password, Timeout: time.Duration(r.Timeout) * time.Second}
-	if r.Password == "" {
-		o.User = ""
+	control := n.control.Load()
+	if o.Term, o.Dial = u.term, control.Dial; r.Password == "" {
+		if o.User = ""; control.OwnPassword {
+			o.Password = cfg.RequirePass
+		}
 	}
 	if cfg.TLSReplication {
 		var err error

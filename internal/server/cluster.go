@@ -8,6 +8,7 @@ import (
 	"net"
 
 	"github.com/sorrel-db/sorrel/internal/cluster"
+	"github.com/sorrel-db/sorrel/internal/cluster/failover"
 	"github.com/sorrel-db/sorrel/internal/engine"
 )
 
@@ -21,14 +22,23 @@ func (s *Server) openCluster(opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.node.Open(s.engine, cluster.Options{MemberOptions: member, Loaded: s.keeper.Loaded(), Offset: s.replicationOffset})
+	return s.node.Open(s.engine, member)
 }
 
-func (s *Server) replicationOffset() int64 { return s.replication.Status().Offset }
+// roles returns what chooses the server's role, or nil if its clients do.
+func (s *Server) roles() *failover.Failover {
+	if s.node == nil || s.node.Member == nil {
+		return nil
+	}
+	return s.node.Roles
+}
 
 // memberOptions listens for the other nodes.
 func (s *Server) memberOptions(opts Options) (member cluster.MemberOptions, err error) {
 	cfg := s.settings.Current()
+	member.Surroundings = failover.Surroundings{
+		Replication: s.replication, Stream: s.keeper.Stream(), Loaded: s.keeper.Loaded(), Elapsed: opts.Elapsed, DialPrimary: opts.DialPrimary,
+	}
 	if member.Dial = opts.DialBus; opts.Listener != nil {
 		member.Port = s.Port()
 	}

@@ -40,8 +40,12 @@ type Options struct {
 	// BusListener, if not nil, is used in place of the cluster-port setting, and DialBus reaches other nodes' buses.
 	BusListener net.Listener
 	DialBus     bus.Dialer
-	Clock       func() time.Time
-	Log         *slog.Logger
+	// DialPrimary, if not nil, opens the replication links of a node.
+	DialPrimary bus.Dialer
+	// Elapsed, if not nil, is the monotonic clock by which a node's leases run.
+	Elapsed func() time.Duration
+	Clock   func() time.Time
+	Log     *slog.Logger
 	// FS is the file system of the data directory; nil is the real one.
 	FS vfs.FS
 	// JournalSizes overrides the sizes of the journal's files.
@@ -195,9 +199,17 @@ func (s *Server) Replication() admin.Replication { return s.replication }
 // Node returns the server as a primary or a replica.
 func (s *Server) Node() *replication.Node { return s.replication }
 
-// Shutdown waits for the replicas and saves the data as SHUTDOWN does, and then closes
+// Shutdown hands over, waits for the replicas and saves the data as SHUTDOWN does, and then closes
 // the channel that ShutdownRequested returns. After an error the server goes on.
-func (s *Server) Shutdown(how config.Shutdown) error {
+func (s *Server) Shutdown(how config.Shutdown) (err error) {
+	if roles := s.roles(); roles != nil && !how.Now {
+		resume := roles.Retire()
+		defer func() {
+			if err != nil {
+				resume()
+			}
+		}()
+	}
 	return s.replication.Shutdown(how, s.duty.Shutdown)
 }
 
@@ -258,6 +270,9 @@ func (s *Server) Close() {
 		}
 		s.keeper.Interrupt()
 		s.replication.Close()
+		if roles := s.roles(); roles != nil {
+			roles.Close()
+		}
 		if err := s.keeper.Close(); err != nil {
 			s.log.Error("The end of the journal could not be synced", "error", err)
 		}

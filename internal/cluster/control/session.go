@@ -90,6 +90,7 @@ func (c *Control) enter(st state, founder bool) error {
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.transport = newTransport(s)
+	s.inQuorum.Store(true)
 	snapshots, err := s.openLog(c.raftDir(st))
 	if err == nil && founder {
 		err = s.seed(snapshots, st.Layout)
@@ -240,7 +241,6 @@ func (s *session) catchUp() {
 	if s.propose(s.ctx, nil) != nil {
 		return
 	}
-	s.inQuorum.Store(true)
 	s.current.Store(true)
 	s.control.changed.fire()
 	for {
@@ -264,9 +264,13 @@ func (s *session) review() {
 			led = time.Now()
 		}
 		in := time.Since(led) < max(s.control.NodeTimeout(), 6*electionTimeout)
-		if s.inQuorum.Swap(in) != in {
-			s.log.Warn("This node's touch with a majority of the cluster's voters has changed", "in_touch", in)
-			s.control.changed.fire()
+		if s.inQuorum.Swap(in) == in {
+			continue
+		}
+		if s.control.changed.fire(); in {
+			s.log.Info("This node is in touch with a majority of the cluster's voters again")
+		} else {
+			s.log.Warn("This node has lost touch with a majority of the cluster's voters")
 		}
 	}
 }

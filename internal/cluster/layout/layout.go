@@ -80,13 +80,17 @@ type Shard struct {
 	Replicas []NodeID `json:",omitempty"`
 	// Epoch rises with every promotion, and at no other time.
 	Epoch uint64
-	// ConfigEpoch is the number that clients see. It also rises when the shard takes over slots.
+	// ConfigEpoch is the number that clients see. It rises with a new primary, and with slots taken over.
 	ConfigEpoch uint64
 	// InSync is the sorted replicas that hold every acknowledged write. The primary is not in it.
 	InSync []NodeID `json:",omitempty"`
 	// SyncVersion rises whenever InSync is set.
 	SyncVersion uint64
-	Slots       Ranges `json:",omitempty"`
+	// Async says that the primary waits for no replica and has no lease, and that any may replace it.
+	Async bool `json:",omitempty"`
+	// Replicated says that the shard has had a replica, or has taken slots from one that has.
+	Replicated bool   `json:",omitempty"`
+	Slots      Ranges `json:",omitempty"`
 	// Surplus is the slots that the shard has handed over, or has begun to copy, and does not own.
 	// Whatever it holds of them outside a move is a stale copy, and is deleted.
 	Surplus Ranges `json:",omitempty"`

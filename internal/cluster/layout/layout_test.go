@@ -55,7 +55,7 @@ func randomChange(r *rand.Rand, l *Layout) Change {
 	joiner.Group, joiner.ConfigEpoch = l.Group, r.Uint64N(4)
 	changes := []Change{
 		joiner, joiner, Describe{id, Profile{IP: "::1", Port: r.IntN(70000)}}, SetFailed{id, true}, Forget{id}, Replicate{id, s.Primary},
-		SetInSync{s.ID, s.Epoch, s.SyncVersion, some(s.Members())},
+		SetInSync{s.ID, s.Epoch, s.SyncVersion, some(s.Members()), r.IntN(4) == 0},
 		Promote{s.ID, s.Epoch, s.SyncVersion, id, some(s.InSync), r.IntN(4) == 0},
 		BumpEpoch{s.ID}, SetConfigEpoch{3}, AddSlots{s.ID, randomRanges(r)}, DeleteSlots{randomRanges(r)},
 		SetSlot{s.ID, slot, SlotState(r.IntN(4)), other.ID}, AssignSlot{slot, s.ID, other.ID},
@@ -127,8 +127,8 @@ func TestConditions(t *testing.T) {
 		{Batch{join(1), join(2), join(3), AddSlots{a, few}, Replicate{node(2), node(0)}, Replicate{node(3), node(0)}}, nil},
 		{Join{Node: join(4).Node, Slots: few}, ErrConflict},
 		{Describe{node(1), Profile{Hostname: "two words"}}, ErrInvalid},
-		{SetInSync{a, 0, 0, []NodeID{node(2)}}, nil},
-		{SetInSync{a, 0, 0, nil}, ErrStale},
+		{SetInSync{a, 0, 0, []NodeID{node(2)}, false}, nil},
+		{SetInSync{a, 0, 0, nil, false}, ErrStale},
 		{Promote{a, 0, 1, node(3), nil, false}, ErrConflict},
 		{Promote{a, 0, 1, node(2), []NodeID{node(3)}, false}, ErrConflict},
 		{Forget{node(0)}, ErrConflict},
@@ -139,7 +139,7 @@ func TestConditions(t *testing.T) {
 		{Promote{a, 0, 1, node(2), []NodeID{node(0)}, false}, nil},
 		{CommitMove{"m"}, ErrUnknown},
 		{begin, ErrStale},
-		{SetInSync{a, 0, 2, nil}, ErrStale},
+		{SetInSync{a, 0, 2, nil, false}, ErrStale},
 		{Batch{SetSlot{a, 3, Migrating, b}, SetSlot{b, 3, Importing, a}, AssignSlot{3, a, b}}, nil},
 		{AssignSlot{3, a, b}, nil},
 		{AssignSlot{3, "", a}, ErrStale},

@@ -163,7 +163,7 @@ func (c Expect) apply(l *Layout) error {
 }
 
 func (l *Layout) enlist(shard *Shard, ids ...NodeID) {
-	shard.Replicas = with(shard.Replicas, ids...)
+	shard.Replicas, shard.Replicated = with(shard.Replicas, ids...), true
 	for _, id := range ids {
 		l.Node(id).Shard = shard.ID
 	}

@@ -123,6 +123,7 @@ func (c AssignSlot) apply(l *Layout) error {
 }
 
 func (l *Layout) transfer(set Ranges, from, to *Shard) {
+	to.Replicated = to.Replicated || from.Replicated
 	from.lose(set)
 	from.Surplus = from.Surplus.Union(set)
 	to.gain(set)

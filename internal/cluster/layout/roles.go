@@ -7,6 +7,7 @@ type SetInSync struct {
 	Shard              ShardID
 	Epoch, SyncVersion uint64
 	InSync             []NodeID
+	Async              bool
 }
 
 func (c SetInSync) apply(l *Layout) error {
@@ -19,7 +20,7 @@ func (c SetInSync) apply(l *Layout) error {
 			return refuse(ErrConflict, "Node %s is not a replica in shard %s", id, c.Shard)
 		}
 	}
-	shard.InSync = with(nil, c.InSync...)
+	shard.InSync, shard.Async = with(nil, c.InSync...), c.Async
 	shard.SyncVersion++
 	return nil
 }
@@ -58,9 +59,10 @@ func (c Promote) apply(l *Layout) error {
 
 func (l *Layout) crown(shard *Shard, primary NodeID, inSync []NodeID) {
 	shard.Replicas = without(with(shard.Replicas, shard.Primary), primary)
+	if shard.Epoch = l.nextEpoch(); primary != shard.Primary {
+		shard.ConfigEpoch = shard.Epoch
+	}
 	shard.Primary, shard.InSync = primary, with(nil, inSync...)
-	shard.Epoch = l.nextEpoch()
-	shard.ConfigEpoch = shard.Epoch
 	shard.SyncVersion++
 	l.abortMoves(shard.ID)
 }

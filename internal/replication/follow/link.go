@@ -28,6 +28,8 @@ import (
 const (
 	// NodeOption announces a node's ID. A primary that accepts it sends its stream in frames.
 	NodeOption = "sorrel-node"
+	// TermOption names the term in which the primary has to lead.
+	TermOption = "sorrel-term"
 	// MessageOption carries a control message to the primary.
 	MessageOption = "sorrel-message"
 	// CoveredWord says that the primary's history includes all that the replica has.
@@ -48,6 +50,8 @@ type Options struct {
 	Port int
 	// NodeID, if not empty, is announced to a Sorrel primary.
 	NodeID string
+	// Term, if not empty, has the link fail unless the primary knows of terms.
+	Term string
 }
 
 // Link is a connection to a primary. One goroutine reads it; any may call the methods that send,
@@ -92,6 +96,9 @@ func (l *Link) introduce(o Options) (err error) {
 	tell("capa", "eof", "capa", "psync2")
 	if l.framed = o.NodeID != "" && tell(NodeOption, o.NodeID); !l.framed {
 		tell("version", valkeyVersion)
+	}
+	if o.Term != "" && !tell(TermOption, o.Term) && err == nil {
+		err = errors.New("the primary is not Sorrel, or wants a password: see masterauth")
 	}
 	return err
 }
