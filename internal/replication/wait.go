@@ -85,7 +85,7 @@ func (n *Node) waitaof(c *engine.Call) error {
 	}
 	met := func() bool {
 		here, replicas := counts()
-		return here >= local && replicas >= int64(wanted)
+		return here >= local && replicas >= wanted
 	}
 	reply := func(w *resp.Writer) {
 		here, replicas := counts()
