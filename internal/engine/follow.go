@@ -50,10 +50,10 @@ type notedKey struct {
 	hash           uint64
 }
 
-// Each visits the keys of a database as they are stored, expired or absent ones too. They are for reading.
-func (n *Changes) Each(db int, visit func(k *Key)) {
+// Each visits the wanted keys of a database as they are stored, expired or absent ones too. They are for reading.
+func (n *Changes) Each(db int, wanted func(name []byte) bool, visit func(k *Key)) {
 	for _, key := range n.keys[n.shown:] {
-		if key.db == db {
+		if key.db == db && wanted(n.names[key.start:key.end]) {
 			k := n.call.find(db, n.names[key.start:key.end], key.hash)
 			visit(k)
 			k.Close()
@@ -61,14 +61,13 @@ func (n *Changes) Each(db int, visit func(k *Key)) {
 	}
 }
 
-// Databases appends the numbers of the databases that the keys are in.
-func (n *Changes) Databases(dbs []int) []int {
+// Names yields the database and the name of each key.
+func (n *Changes) Names(yield func(db int, name []byte) bool) {
 	for _, key := range n.keys[n.shown:] {
-		if !slices.Contains(dbs, key.db) {
-			dbs = append(dbs, key.db)
+		if !yield(key.db, n.names[key.start:key.end]) {
+			return
 		}
 	}
-	return dbs
 }
 
 // follow notes the key if a record of a kind is, or is about to be, under its name.
@@ -128,6 +127,9 @@ func (c *Call) OnRollback(undo func()) {
 		c.undo.others = append(c.undo.others, undo)
 	}
 }
+
+// MayRollBack reports whether what the call does now can still be taken back.
+func (c *Call) MayRollBack() bool { return c.undo != nil }
 
 // Position returns the journal position on which what the call has seen or written depends.
 func (c *Call) Position() int64 { return c.dependsOn }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -22,6 +23,36 @@ type catalog map[int]shelf
 type shelf struct {
 	indexes []*searchIndex
 	aliases map[string]*searchIndex
+	// byPrefix has the indexes under each of their prefixes, and lengths has those prefixes' lengths in order.
+	byPrefix map[string][]*searchIndex
+	lengths  []int
+}
+
+func (s *shelf) sortByPrefix() {
+	s.byPrefix = map[string][]*searchIndex{}
+	for _, x := range s.indexes {
+		for _, prefix := range x.edition.Load().Prefixes {
+			s.byPrefix[string(prefix)], s.lengths = append(s.byPrefix[string(prefix)], x), append(s.lengths, len(prefix))
+		}
+	}
+	slices.Sort(s.lengths)
+	s.lengths = slices.Compact(s.lengths)
+}
+
+// covering yields the indexes that have a prefix of a name, once for each such prefix.
+func (s shelf) covering(name []byte) iter.Seq[*searchIndex] {
+	return func(yield func(*searchIndex) bool) {
+		for _, length := range s.lengths {
+			if length > len(name) {
+				return
+			}
+			for _, x := range s.byPrefix[string(name[:length])] {
+				if !yield(x) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (s shelf) named(name []byte) *searchIndex {
@@ -69,6 +100,12 @@ func (f *family) replace(c *engine.Call, change func(next catalog)) {
 	next := maps.Clone(*old)
 	change(next)
 	maps.DeleteFunc(next, func(_ int, s shelf) bool { return len(s.indexes) == 0 })
+	for db, s := range next {
+		if s.byPrefix == nil {
+			s.sortByPrefix()
+			next[db] = s
+		}
+	}
 	f.publish(c, &next)
 	c.OnRollback(func() { f.publish(c, old) })
 }
@@ -76,7 +113,7 @@ func (f *family) replace(c *engine.Call, change func(next catalog)) {
 // edit is replace for one database's shelf.
 func (f *family) edit(c *engine.Call, db int, change func(s *shelf)) {
 	f.replace(c, func(next catalog) {
-		s := shelf{slices.Clone(next[db].indexes), map[string]*searchIndex{}}
+		s := shelf{indexes: slices.Clone(next[db].indexes), aliases: map[string]*searchIndex{}}
 		maps.Copy(s.aliases, next[db].aliases)
 		change(&s)
 		next[db] = s
@@ -143,18 +180,15 @@ func (f *family) define(x *searchIndex, d *schema.Definition, store *index.Store
 	x.edition.Store(&edition{d, store})
 }
 
-// redefine gives an index a later definition. The call has the turn.
-func (f *family) redefine(c *engine.Call, x *searchIndex, d *schema.Definition, rescan bool) {
+// redefine gives an index a later definition, and replies. The call has the turn.
+func (f *family) redefine(c *engine.Call, x *searchIndex, d *schema.Definition, rescan bool) error {
+	if c.MayRollBack() {
+		return errRollback
+	}
 	c.LockAll()
 	c.ShowChanges()
-	old := x.edition.Load()
-	f.define(x, d, old.store)
-	c.OnRollback(func() {
-		f.define(x, old.Definition, f.upkeep.adopt(index.NewStore(old.Definition)))
-		x.beginScan(0)
-		f.upkeep.nudge()
-	})
-	if rescan {
+	if f.define(x, d, x.edition.Load().store); rescan {
 		f.scanSoon(c, x)
 	}
+	return done(c)
 }

@@ -24,6 +24,7 @@ const (
 	errNoAlias      = resp.Error("Alias does not exist")
 	errAliasTarget  = resp.Error("Unknown index name (or name is an alias itself)")
 	errAliasIsIndex = resp.Error("Alias conflicts with an existing index name")
+	errRollback     = resp.Error("ERR a change of an index's schema or synonyms cannot be rolled back, so this script cannot make it")
 	errOthersKeys   = resp.Error("NOPERM No permissions to delete the index's documents")
 )
 
@@ -91,8 +92,7 @@ func (f *family) alter(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	f.redefine(c, x, d, !skip)
-	return done(c)
+	return f.redefine(c, x, d, !skip)
 }
 
 func (f *family) dropIndex(c *engine.Call) error { return f.dropWith(c, false, "DD") }
@@ -194,8 +194,7 @@ func (f *family) synonymsUpdate(c *engine.Call) error {
 	if len(old.Synonyms)+p.Left() > maxSynonyms {
 		return schema.Errorf("Maximum number of synonyms (%d) reached", maxSynonyms)
 	}
-	f.redefine(c, x, old.WithSynonyms(string(c.Args[2]), c.Args[p.Index():]), !skip)
-	return done(c)
+	return f.redefine(c, x, old.WithSynonyms(string(c.Args[2]), c.Args[p.Index():]), !skip)
 }
 
 func (f *family) synonymsDump(c *engine.Call) error {

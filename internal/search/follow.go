@@ -15,10 +15,8 @@ func (f *family) Attach(e *engine.Engine) { f.engine = e }
 
 // Covers is the engine.Follower's.
 func (f *family) Covers(db int, name []byte) bool {
-	for _, x := range f.shelf(db).indexes {
-		if x.edition.Load().Covers(name) {
-			return true
-		}
+	for range f.shelf(db).covering(name) {
+		return true
 	}
 	return false
 }
@@ -27,17 +25,17 @@ func (f *family) Covers(db int, name []byte) bool {
 func (f *family) Follow(c *engine.Call, changes *engine.Changes, final bool) {
 	w := f.indexer(c.Config())
 	defer f.release(w)
-	w.databases = changes.Databases(w.databases[:0])
-	for _, db := range w.databases {
-		for _, x := range f.shelf(db).indexes {
-			w.begin(x)
-			changes.Each(db, func(k *engine.Key) {
-				if w.edition.Covers(k.Name) {
-					w.take(k.Name, &k.Record)
-				}
-			})
-			f.apply(c, w, final)
+	for db, name := range changes.Names {
+		for x := range f.shelf(db).covering(name) {
+			if !slices.Contains(w.affected, placedIndex{x, db}) {
+				w.affected = append(w.affected, placedIndex{x, db})
+			}
 		}
+	}
+	for _, x := range w.affected {
+		w.begin(x.searchIndex)
+		changes.Each(x.db, w.edition.Covers, func(k *engine.Key) { w.take(k.Name, &k.Record) })
+		f.apply(c, w, final)
 	}
 	if final && c.HasTurn() {
 		for _, store := range f.provisional {
@@ -80,11 +78,16 @@ func (f *family) Swapped(c *engine.Call, a, b int) {
 	f.replace(c, func(next catalog) { next[a], next[b] = next[b], next[a] })
 }
 
+type placedIndex struct {
+	*searchIndex
+	db int
+}
+
 // An indexer gathers a batch of documents for one index, under their keys' shards.
 type indexer struct {
-	source    document.Source
-	analyzer  index.Analyzer
-	databases []int
+	source   document.Source
+	analyzer index.Analyzer
+	affected []placedIndex
 
 	index   *searchIndex
 	edition *edition
@@ -104,7 +107,8 @@ func (f *family) release(w *indexer) {
 		w.docs = slices.Clone(w.docs[:keptDocs])
 	}
 	w.forgetLarge()
-	if w.index, w.edition = nil, nil; w.analyzer.Held() <= keptBytes {
+	clear(w.affected)
+	if w.index, w.edition, w.affected = nil, nil, w.affected[:0]; w.analyzer.Held() <= keptBytes {
 		f.indexers.Put(w)
 	}
 }

@@ -109,7 +109,7 @@ func (r *request) option(p *schema.Args) bool {
 	case p.Word("PAYLOAD"):
 		r.Payload = p.Value("PAYLOAD")
 	case p.Word("EXPANDER"):
-		p.Require(p.Word("DEFAULT") || p.Word("SBSTEM") || p.Word("SYNONYM") || p.Word("PHONETIC"), resp.Error("No such expander"))
+		p.Require(p.Word("DEFAULT") || p.Word("SBSTEM") || p.Word("SYNONYM") || p.Word("PHONETIC") || p.Word("SYNONYM") || p.Word("PHONETIC"), resp.Error("No such expander"))
 	case p.Word("INFIELDS"):
 		r.readInFields(p.List("INFIELDS", schema.MaxFields))
 	case p.Word("INKEYS"):

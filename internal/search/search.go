@@ -184,7 +184,9 @@ func (s *search) readSortBy(p *schema.Args) {
 	} else {
 		s.readSortKey(&p.Parser)
 	}
-	p.Require(len(s.sortBy) <= maxSortKeys, schema.Errorf("Cannot sort by more than %d fields", maxSortKeys))
+	if len(s.sortBy) > maxSortKeys {
+		p.Fail(schema.Errorf("Cannot sort by more than %d fields", maxSortKeys))
+	}
 }
 
 func (s *search) readSortKey(p *engine.Parser) {
