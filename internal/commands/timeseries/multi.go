@@ -23,7 +23,7 @@ func (f *family) each(c *engine.Call, filter []condition, lenient bool, visit fu
 	for _, name := range f.index.candidates(filter) {
 		k := c.OpenIn(c.DB(), []byte(name), engine.Quietly)
 		switch {
-		case !k.Is(series.Type) || slices.ContainsFunc(filter, func(c condition) bool { return !c.holds(seriesOf(k)) }):
+		case !k.Is(series.Type) || c.Engine().Hides(k.Name) || slices.ContainsFunc(filter, func(c condition) bool { return !c.holds(seriesOf(k)) }):
 		case c.May(acl.Read, k.Name):
 			n, err = n+1, visit(k)
 		case !lenient:
