@@ -1,6 +1,8 @@
 package search_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -153,4 +155,32 @@ func FuzzPipelineCommands(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func BenchmarkAggregate(b *testing.B) {
+	const documents = 200_000
+	c, rng := sorreltest.Connect(b, sorreltest.Start(b, "--search-timeout", "0").Addr), rand.New(rand.NewPCG(1, 2))
+	converse(b, c, "FT.CREATE i SCHEMA g TAG SORTABLE u TAG n NUMERIC SORTABLE", "")
+	var batch [][]string
+	for i := range documents {
+		if batch = append(batch, spaced(fmt.Sprint("HSET k", i, " g g", rng.IntN(50), " u u", rng.IntN(20_000), " n ", rng.IntN(1e6)))); len(batch) == 1000 {
+			if _, err := c.Pipeline(batch...); err != nil {
+				b.Fatal(err)
+			}
+			batch = batch[:0]
+		}
+	}
+	for name, steps := range map[string]string{
+		"group": "GROUPBY 1 @g REDUCE COUNT 0 REDUCE AVG 1 @n",
+		"load":  "GROUPBY 1 @u REDUCE SUM 1 @n AS s SORTBY 2 @s DESC",
+		"apply": "APPLY floor(@n/1000) AS b FILTER @b>100 GROUPBY 1 @b REDUCE COUNT_DISTINCT 1 @g LIMIT 0 1",
+		"sort":  "SORTBY 2 @n DESC LOAD 1 u",
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				converse(b, c, "FT.AGGREGATE i * "+steps, "")
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*documents), "ns/row")
+		})
+	}
 }
