@@ -98,17 +98,17 @@ func (a *aggregation) run() (*aggregate.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.Limit, a.Unranked = plan.MostDocuments(index.Unlimited), true
+	a.Order = nil
+	for _, key := range plan.DelegateSort(func(in aggregate.Input) bool { return a.held(in) != nil }) {
+		a.Order = append(a.Order, index.SortKey{Field: a.held(key.Input), Descending: key.Descending})
+	}
+	a.Limit, a.Unranked = plan.MostDocuments(index.Unlimited), a.Order == nil
 	a.WithScores, a.WithTerms = plan.Needs(aggregate.Score), plan.Needs(aggregate.Terms)
 	result, err := a.find()
 	if err != nil {
 		return nil, err
 	}
-	out, err := a.flow(plan, a.rowsOf(result), result.Warnings)
-	if err == nil {
-		out.Total += result.Total - len(result.Hits)
-	}
-	return out, err
+	return a.flow(plan, a.rowsOf(result), result.Warnings)
 }
 
 func (a *aggregation) compile(pipeline *aggregate.Request, yields []string) (*aggregate.Plan, error) {

@@ -150,7 +150,7 @@ func (h *hybrid) run(roots [2]*query.Node) (*aggregate.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := &hitRows{request: &h.request, resultOf: func(i int) *index.Result { return all[i].from }}
+	rows := &hitRows{request: &h.request, total: len(all), resultOf: func(i int) *index.Result { return all[i].from }}
 	rows.yield = func(name string) func(int) float64 {
 		if side := slices.Index(h.aliases[:], name); side >= 0 {
 			return func(i int) float64 { return all[i].scores[side] }

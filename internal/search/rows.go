@@ -19,7 +19,8 @@ const maxIsolatedHits = 1024
 // hitRows gives the hits of a request to a pipeline.
 type hitRows struct {
 	*request
-	hits []index.Hit
+	hits  []index.Hit
+	total int
 	// resultOf returns the result that a hit is from.
 	resultOf func(hit int) *index.Result
 	// yield returns the way to a value that the query has computed, which is NaN for a hit without it.
@@ -27,7 +28,7 @@ type hitRows struct {
 }
 
 func (r *request) rowsOf(result *index.Result) *hitRows {
-	return &hitRows{r, result.Hits, func(int) *index.Result { return result }, func(name string) func(int) float64 {
+	return &hitRows{r, result.Hits, result.Total, func(int) *index.Result { return result }, func(name string) func(int) float64 {
 		i := slices.IndexFunc(result.Yields, func(y index.Yield) bool { return y.Name == name })
 		return func(hit int) float64 {
 			if i < 0 {
@@ -38,7 +39,20 @@ func (r *request) rowsOf(result *index.Result) *hitRows {
 	}}
 }
 
-func (rs *hitRows) Len() int { return len(rs.hits) }
+func (rs *hitRows) Len() int   { return len(rs.hits) }
+func (rs *hitRows) Total() int { return rs.total }
+
+// held returns the field of an input if hits have the very value that the input asks for.
+func (r *request) held(in aggregate.Input) *schema.Field {
+	f := r.Field(in.Name)
+	if f == nil || f.Kind == schema.Geo || !index.Holds(f) {
+		return nil
+	}
+	if in.Origin == aggregate.Indexed || in.Origin == aggregate.Attribute && !r.JSON && (f.Kind == schema.Numeric || f.Unnormalized) {
+		return f
+	}
+	return nil
+}
 
 // A reader gives one input of a hit. Unless it opensKey, it does without the source.
 type reader struct {
@@ -93,7 +107,7 @@ func (rs *hitRows) reader(in aggregate.Input) reader {
 	case aggregate.Whole:
 		return reader{opensKey: true, read: rs.readWhole}
 	}
-	f, implied := rs.Field(in.Name), in.Origin == aggregate.Indexed
+	f, held := rs.Field(in.Name), rs.held(in) != nil
 	switch {
 	case f == nil:
 		path, err := rs.NewPath([]byte(in.Name))
@@ -101,9 +115,9 @@ func (rs *hitRows) reader(in aggregate.Input) reader {
 			return reader{read: func(int, *document.Source) expr.Value { return expr.Value{} }}
 		}
 		f = &schema.Field{Path: path}
-	case f.Kind == schema.Numeric && (implied || !rs.JSON):
+	case held && f.Kind == schema.Numeric:
 		return reader{read: func(i int, _ *document.Source) expr.Value { return numberOrMissing(rs.hits[i].Number(f)) }}
-	case f.Kind != schema.Geo && index.Holds(f) && (implied || f.Unnormalized && !rs.JSON):
+	case held:
 		var recent recentStrings
 		return reader{read: func(i int, _ *document.Source) (v expr.Value) {
 			if text, found := rs.hits[i].Text(f); found {

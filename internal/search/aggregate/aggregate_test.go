@@ -27,6 +27,8 @@ type table struct {
 
 func (t *table) Len() int { return len(t.documents) }
 
+func (t *table) Total() int { return len(t.documents) }
+
 func (t *table) Loader(inputs []Input) (Loader, error) {
 	return func(i int, row []expr.Value) (bool, error) {
 		for _, in := range inputs {

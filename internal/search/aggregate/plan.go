@@ -73,22 +73,6 @@ func (p *Plan) Needs(origin Origin) bool {
 	return slices.ContainsFunc(p.inputs, func(in Input) bool { return in.Origin == origin })
 }
 
-// MostDocuments returns how many of the first documents the pipeline can use, up to a limit.
-func (p *Plan) MostDocuments(limit int) int {
-	for _, s := range p.stages {
-		switch s := s.(type) {
-		case *loader, *projector:
-		case *pager:
-			if !slices.ContainsFunc(p.stages, func(s stage) bool { return s.kind() == "Grouper" }) {
-				return min(s.skip+s.left, limit)
-			}
-		default:
-			return limit
-		}
-	}
-	return limit
-}
-
 func (l *layout) newSlot() int {
 	l.width++
 	return l.width - 1

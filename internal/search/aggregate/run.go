@@ -106,7 +106,7 @@ func (p *Plan) Run(source Source, options Options) (*Result, error) {
 	if p.largest > options.MaxRows {
 		return nil, failure("LIMIT exceeds maximum of %d", options.MaxRows)
 	}
-	r := &run{Options: options, source: source, counting: p.counting, result: Result{Total: source.Len(), Warnings: options.Warnings}}
+	r := &run{Options: options, source: source, counting: p.counting, result: Result{Total: source.Total(), Warnings: options.Warnings}}
 	entries := p.connect(r)
 	in := row{values: make([]expr.Value, p.first.width)}
 	var err error

@@ -8,7 +8,9 @@ import "github.com/sorrel-db/sorrel/internal/search/expr"
 
 // A Source has the documents that a query has matched, numbered from 0 in the order of the result.
 type Source interface {
+	// Len is the number that it gives, which need not exceed Plan.MostDocuments, of Total matches.
 	Len() int
+	Total() int
 	// Loader prepares to read some inputs. The pipeline asks for each input as late as it can,
 	// and so may come back to a document with another Loader.
 	Loader(inputs []Input) (Loader, error)

@@ -174,6 +174,8 @@ var errCompare = errors.New("Error converting string to number in a comparison")
 // compare fails where a number meets a string that is not one.
 func compare(a, b Value) (int, error) {
 	switch {
+	case a.kind == KindNumber && b.kind == KindNumber:
+		return cmp.Compare(a.number, b.number), nil
 	case a.kind == KindString && b.kind == KindString:
 		return strings.Compare(a.text, b.text), nil
 	case a.kind >= KindList && a.kind == b.kind:

@@ -46,6 +46,7 @@ func (r *run) collectFrom(found *matches) {
 	}
 	switch {
 	case r.Unranked:
+		r.result.Hits = slices.Grow(r.result.Hits, min(found.count, r.Limit-len(r.result.Hits)))
 		for doc := range found.each {
 			if r.full() || !r.tick() {
 				return

@@ -1,8 +1,10 @@
 package spelling
 
 import (
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/rdb"
@@ -11,7 +13,7 @@ import (
 // Annex returns the part of a snapshot that holds the dictionaries. The engine need not exist yet.
 func (ds *Dictionaries) Annex(running func() *engine.Engine) engine.Annex {
 	return engine.Annex{
-		Name: "sorrel-dictionaries",
+		Name: "sorrel-dictionaries", Module: "scdtype00", Import: importDictionaries,
 		Save: func(*engine.Call) func() []byte {
 			ds.mu.Lock()
 			defer ds.mu.Unlock()
@@ -63,4 +65,33 @@ func decode(data []byte) (map[string]dictionary, error) {
 		}
 	})
 	return all, in.Err()
+}
+
+// importDictionaries reads what Redis's search module saves after the keys: a count, and for each
+// dictionary its name, a count, and a term and a score that often. Strings end with a zero.
+func importDictionaries(_ int, items []rdb.ModuleItem) ([]byte, error) {
+	if len(items) == 0 {
+		return nil, nil
+	}
+	ok := true
+	next := func(text, real bool) (item rdb.ModuleItem) {
+		if ok = ok && len(items) > 0 && items[0].IsText == text && items[0].IsReal == real; ok {
+			item, items = items[0], items[1:]
+		}
+		item.Text = strings.TrimSuffix(item.Text, "\x00")
+		return item
+	}
+	all := map[string]dictionary{}
+	for left := next(false, false).Integer; left > 0 && ok; left-- {
+		d := dictionary{}
+		all[next(true, false).Text] = d
+		for terms := next(false, false).Integer; terms > 0 && ok; terms-- {
+			d[next(true, false).Text] = struct{}{}
+			next(false, true)
+		}
+	}
+	if !ok || len(items) > 0 {
+		return nil, errors.New("the search module's dictionaries have an unknown form")
+	}
+	return encode(all), nil
 }

@@ -1,8 +1,11 @@
 package spelling
 
 import (
+	"bytes"
 	"maps"
 	"testing"
+
+	"github.com/sorrel-db/sorrel/internal/rdb"
 )
 
 func FuzzDecode(f *testing.F) {
@@ -17,4 +20,17 @@ func FuzzDecode(f *testing.F) {
 			t.Fatalf("%v comes back as %v, %v", all, again, err)
 		}
 	})
+}
+
+func TestImport(t *testing.T) {
+	items := []rdb.ModuleItem{{Integer: 1}, {IsText: true, Text: "d\x00"}, {Integer: 1}, {IsText: true, Text: "term\x00"}, {IsReal: true, Real: 1}}
+	want := encode(map[string]dictionary{"d": {"term": {}}})
+	if got, err := importDictionaries(1, items); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+	for n := 1; n < len(items); n++ {
+		if _, err := importDictionaries(1, items[:n]); err == nil {
+			t.Errorf("the first %d items pass for all", n)
+		}
+	}
 }
