@@ -30,6 +30,14 @@ func trimmed[S ~[]E, E any](s S) S {
 	return append(S(nil), s...)
 }
 
+// roomy returns a slice with room for n more. It doubles, which leaves less garbage than append does.
+func roomy[S ~[]E, E any](s S, n int) S {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return slices.Grow(s, max(n, len(s)))
+}
+
 // texts is a list of byte strings. Those past its end are empty.
 type texts struct {
 	ends []uint32
@@ -47,8 +55,8 @@ func (t *texts) at(i int) []byte {
 }
 
 func (t *texts) add(text []byte) uint32 {
-	t.data = append(t.data, text...)
-	t.ends = append(t.ends, uint32(len(t.data)))
+	t.data = append(roomy(t.data, len(text)), text...)
+	t.ends = append(roomy(t.ends, 1), uint32(len(t.data)))
 	return uint32(len(t.ends) - 1)
 }
 

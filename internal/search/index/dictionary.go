@@ -81,6 +81,8 @@ func (d *dictionary) add(doc uint16, from *Document, terms []analyzedTerm) {
 	l := d.loose
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.log, l.heads = roomy(l.log, len(terms)), roomy(l.heads, len(terms))
+	d.details = roomy(d.details, int(terms[len(terms)-1].detailsEnd-terms[0].details))
 	for i := range terms {
 		t := &terms[i]
 		term := from.bytes[t.start:t.end]
