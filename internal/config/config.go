@@ -116,6 +116,8 @@ type Config struct {
 	PidFile     string
 	ProfilePort int
 	HTTPPort    int
+	HTTPConsole bool
+	HTTPHosts   []string
 
 	LogFormat      string
 	SyslogEnabled  bool

@@ -33,7 +33,9 @@ func processSettings(c *Config) []*setting {
 
 func monitoringSettings(c *Config) []*setting {
 	return []*setting{
-		works("http-port", "0", integer(&c.HTTPPort, 0, maxPort), "A port on the `bind` addresses that serves Prometheus metrics and health checks; 0 for none. Redis has no such setting."),
+		works("http-port", "0", integer(&c.HTTPPort, 0, maxPort), "A port on the `bind` addresses that serves the web console, Prometheus metrics and health checks; 0 for none. Redis has no such setting."),
+		works("http-console", "yes", boolean(&c.HTTPConsole), "Serves the web console on `http-port`. Redis has no such setting."),
+		works("http-hosts", "", wordList(&c.HTTPHosts), "The host names by which browsers may reach the console, besides `localhost` and IP addresses. Redis has no such setting."),
 		works("profile-port", "0", integer(&c.ProfilePort, 0, maxPort), "A loopback port that serves Go's pprof profiles; 0 for none. Redis has no such setting.").with(immutable | hidden),
 		works("slowlog-log-slower-than", "10000", integer(&c.SlowlogMicros, -1, maxInt64), "Microseconds from which a command enters the slow log; -1 turns the log off."),
 		works("slowlog-max-len", "128", integer(&c.SlowlogMaxLen, 0, maxInt), "How many commands the slow log keeps."),

@@ -1,5 +1,5 @@
-// Package monitoring serves Prometheus metrics and health checks over HTTP. The server
-// starts it and gives it listeners.
+// Package monitoring serves Prometheus metrics and health checks over HTTP, and shares its port
+// with the console. The server starts it and gives it listeners.
 package monitoring
 
 import (
@@ -20,7 +20,7 @@ import (
 
 const (
 	// MaxConnections is how many HTTP connections may be open. Further ones are closed.
-	MaxConnections = 32
+	MaxConnections = 128
 	maxScrapes     = 4
 	maxHeaderBytes = 16 << 10
 
@@ -39,6 +39,8 @@ type Source struct {
 	Unready func() error
 	// Shuns reports whether protected mode turns the peer of a connection away.
 	Shuns func(nc net.Conn) bool
+	// Console, if not nil, answers on all other paths.
+	Console http.Handler
 }
 
 type connKey struct{}
@@ -59,10 +61,12 @@ func NewServer(source Source, log *slog.Logger) *http.Server {
 			}
 		},
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if source.Shuns(r.Context().Value(connKey{}).(net.Conn)) {
+			if nc := r.Context().Value(connKey{}).(net.Conn); source.Shuns(nc) {
 				w.Header().Set("Connection", "close")
 				http.Error(w, "This server is in protected mode: it has no password, so it answers only on its own machine.", http.StatusForbidden)
 			} else {
+				r = r.WithContext(r.Context())
+				r.TLS = tlsState(nc)
 				routes.ServeHTTP(w, r)
 			}
 		}),
@@ -85,5 +89,8 @@ func newRoutes(source Source, errorLog promhttp.Logger) *http.ServeMux {
 			_, _ = fmt.Fprintln(w, "ready")
 		}
 	})
+	if source.Console != nil {
+		mux.Handle("/", source.Console)
+	}
 	return mux
 }

@@ -11,18 +11,18 @@ import (
 	"github.com/sorrel-db/sorrel/internal/monitoring"
 )
 
-// listenHTTP serves metrics and health checks wherever the server is bound, if http-port asks
-// for that. The caller holds mu.
+// listenHTTP serves the console, metrics and health checks wherever the server is bound, if
+// http-port asks for that. The caller holds mu.
 func (s *Server) listenHTTP(cfg *config.Config) (err error) {
 	if s.webListeners, err = s.listenOn(cfg, cfg.HTTPPort); err != nil {
 		return fmt.Errorf("http-port: %w", err)
 	}
 	if len(s.webListeners) > 0 && s.web == nil {
-		s.web = monitoring.NewServer(monitoring.Source{Read: s.read, Unready: s.unready, Shuns: s.shuns}, s.log)
+		s.web = monitoring.NewServer(monitoring.Source{Read: s.read, Unready: s.unready, Shuns: s.shuns, Console: s.newConsole()}, s.log)
 	}
 	for _, l := range s.webListeners {
-		s.log.Info("Serving metrics and health checks", "address", l.Addr().String())
-		s.goroutines.Go(func() { _ = s.web.Serve(l) }) // it ends when l is closed
+		s.log.Info("Serving the console, metrics and health checks", "address", l.Addr().String())
+		s.goroutines.Go(func() { _ = s.web.Serve(monitoring.WithTLS(l, s.webTLS)) }) // it ends when l is closed
 	}
 	return nil
 }
