@@ -11,12 +11,13 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/migration"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/slots"
 )
 
 const (
 	// reviewInterval is how often a node looks at what depends on the passing of time.
-	reviewInterval = 250 * time.Millisecond
+	reviewInterval = 200 * time.Millisecond
 	// joinGrace is for how long a lone node that has joined or founded a cluster trusts the layout
 	// with which it did so, before Raft has confirmed it.
 	joinGrace = 5 * time.Second
@@ -95,7 +96,7 @@ func (n *Node) review() {
 // follow keeps the routes true to the control plane. It runs apart from Raft, which a long script
 // must not hold up.
 func (n *Node) follow(ctx context.Context) {
-	ticker := time.NewTicker(reviewInterval)
+	ticker := pace.NewTicker(reviewInterval)
 	defer ticker.Stop()
 	for {
 		_, changed := n.Watch()

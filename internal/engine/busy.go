@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/cpu"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -83,7 +84,7 @@ func (e *Engine) stopRunner() (killed bool) {
 }
 
 func (e *Engine) watchScripts() {
-	ticker := time.NewTicker(watchdogInterval)
+	ticker := pace.NewTicker(watchdogInterval)
 	defer ticker.Stop()
 	for {
 		select {

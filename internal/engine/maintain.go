@@ -36,7 +36,7 @@ type janitor struct {
 
 func (e *Engine) maintain() {
 	j := &janitor{Call: &e.newWorker().call, agedAt: e.Clock().UnixMilli()}
-	ticker := time.NewTicker(MaintenanceInterval)
+	ticker := pace.NewTicker(MaintenanceInterval)
 	defer ticker.Stop()
 	for round := 1; ; round++ {
 		select {

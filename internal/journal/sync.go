@@ -3,6 +3,8 @@ package journal
 import (
 	"slices"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -51,7 +53,7 @@ func (w *Writer) sync(b owed) error {
 // run does the work that no client waits for.
 func (w *Writer) run() {
 	defer close(w.done)
-	ticker := time.NewTicker(tickInterval)
+	ticker := pace.NewTicker(tickInterval)
 	defer ticker.Stop()
 	for tick := 1; ; tick++ {
 		select {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -112,7 +113,7 @@ func (k *Keeper) await(event, clientGone <-chan struct{}) bool {
 }
 
 func (k *Keeper) serve() {
-	ticker := time.NewTicker(tickInterval)
+	ticker := pace.NewTicker(tickInterval)
 	defer ticker.Stop()
 	for k.ctx.Err() == nil {
 		k.followSettings()

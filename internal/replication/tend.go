@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
-	tickInterval = 50 * time.Millisecond
+	tickInterval = 100 * time.Millisecond
 	pingCommand  = "*1\r\n$4\r\nPING\r\n"
 )
 
@@ -19,7 +20,7 @@ type traffic struct{ in, out, inRate, outRate atomic.Int64 }
 // tend does the work that is due at times. What can wait for a disk or a script has a goroutine of
 // its own, so that a stalled replica is always noticed in time.
 func (n *Node) tend() {
-	n.work.Go(func() { n.every(2*tickInterval, n.tendStream()) })
+	n.work.Go(func() { n.every(tickInterval, n.tendStream()) })
 	n.work.Go(n.flush)
 	var in, out int64
 	since := time.Now()
@@ -63,7 +64,7 @@ func (n *Node) flush() {
 }
 
 func (n *Node) every(interval time.Duration, work func()) {
-	ticker := time.NewTicker(interval)
+	ticker := pace.NewTicker(interval)
 	defer ticker.Stop()
 	for {
 		select {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persistence"
 	"github.com/sorrel-db/sorrel/internal/remote"
 	"github.com/sorrel-db/sorrel/internal/replication/follow"
@@ -337,7 +338,7 @@ func (u *upstream) acknowledge(again bool) bool {
 // beat shows the primary once a second that the replica is there, and sooner that it has synced.
 func (u *upstream) beat(ctx context.Context, link *follow.Link) {
 	const perSecond = 10
-	ticker := time.NewTicker(time.Second / perSecond)
+	ticker := pace.NewTicker(time.Second / perSecond)
 	defer ticker.Stop()
 	for tick := 1; ; tick++ {
 		select {

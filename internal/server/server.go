@@ -22,6 +22,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/commands/messaging"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persistence"
 	"github.com/sorrel-db/sorrel/internal/replication"
 	"github.com/sorrel-db/sorrel/internal/scripting"
@@ -283,7 +284,7 @@ func (s *Server) Close() {
 // Every calls work at an interval until the server stops.
 func (s *Server) Every(interval time.Duration, work func()) {
 	s.goroutines.Go(func() {
-		ticker := time.NewTicker(interval)
+		ticker := pace.NewTicker(interval)
 		defer ticker.Stop()
 		for {
 			select {

@@ -47,6 +47,7 @@ func startGossip(s *session) (g *gossip, err error) {
 	config.Logger = s.libraryLog().StandardLogger(&hclog.StandardLoggerOptions{InferLevels: true})
 	config.RequireNodeNames, config.DisableTcpPings, config.EnableCompression = true, true, false
 	config.ProbeInterval, config.ProbeTimeout, config.TCPTimeout = probeInterval, probeInterval/2, rpcLimit
+	config.GossipInterval = probeInterval
 	config.SuspicionMult, config.SuspicionMaxTimeoutMult, config.AwarenessMaxMultiplier = 2, 2, 4
 	if g.list, err = memberlist.Create(config); err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -26,7 +27,7 @@ func (s *session) lead() {
 			s.log.Info("This node leads the cluster's Raft", "term", term)
 			(&reign{session: s, term: term, began: time.Now()}).run()
 		}
-		if !pause(s.ctx, time.Second, changed) {
+		if !pause(s.ctx, pace.UntilBeat(time.Second), changed) {
 			return
 		}
 	}
@@ -47,7 +48,7 @@ func (r *reign) run() {
 			continue
 		}
 		r.flagFailures(l)
-		if !pause(r.ctx, reviewInterval, changed) {
+		if !pause(r.ctx, pace.UntilBeat(reviewInterval), changed) {
 			return
 		}
 	}

@@ -10,12 +10,13 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
 	compareService = "compare"
 	// searchInterval is how often a member looks for those it has lost, and searchWidth for how many.
-	searchInterval = 500 * time.Millisecond
+	searchInterval = 400 * time.Millisecond
 	searchWidth    = 3
 	// A generation's high half counts recoveries. The low half is random, so that of two recoveries
 	// at the same time one wins.
@@ -104,7 +105,7 @@ func (s *session) keepInTouch() {
 		select {
 		case id := <-s.news:
 			ids = []layout.NodeID{id}
-		case <-time.After(searchInterval):
+		case <-time.After(pace.UntilBeat(searchInterval)):
 			s.gossip.refresh()
 			ids = s.outOfTouch()
 		case <-s.ctx.Done():

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/vfs"
 )
 
@@ -148,7 +149,7 @@ func (s *session) start(snapshots raft.SnapshotStore, founder bool) error {
 	config := raft.DefaultConfig()
 	config.LocalID, config.Logger, config.NoLegacyTelemetry = serverID(s.self, s.seat), s.libraryLog(), true
 	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = electionTimeout+1, electionTimeout+1, electionTimeout
-	config.CommitTimeout = 500 * time.Millisecond // See announceCommits.
+	config.CommitTimeout = 2 * time.Second // See announceCommits.
 	config.SnapshotInterval, config.SnapshotThreshold, config.TrailingLogs = 20*time.Second, 1024, 512
 	config.ShutdownOnRemove = false
 	logs, err := raft.NewLogCache(64, s.store)
@@ -259,7 +260,7 @@ func (s *session) catchUp() {
 // review keeps inQuorum true to the facts.
 func (s *session) review() {
 	led := time.Now()
-	for pause(s.ctx, reviewInterval, nil) {
+	for pause(s.ctx, pace.UntilBeat(reviewInterval), nil) {
 		if s.leader() != "" {
 			led = time.Now()
 		}

@@ -12,13 +12,14 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
 	rpcLimit = 2 * time.Second
-	// Raft sends heartbeats ten times as often as its timeout needs, and these pauses thin them out.
-	voterBeatPause    = 40 * time.Millisecond
-	listenerBeatPause = 150 * time.Millisecond
+	// Raft offers heartbeats ten times as often as its timeout needs, and they are held to these beats.
+	voterBeat    = electionTimeout / 3
+	listenerBeat = 2 * voterBeat
 )
 
 // transport carries Raft over the bus, and notes who answers.
@@ -90,11 +91,11 @@ func (c boundConn) Close() error {
 func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
 	isHeartbeat := request.PrevLogEntry == 0 && request.LeaderCommitIndex == 0 && len(request.Entries) == 0
 	if isHeartbeat {
-		wait := listenerBeatPause
+		beat := listenerBeat
 		if server, _ := t.server(id); server.Suffrage == raft.Voter {
-			wait = voterBeatPause
+			beat = voterBeat
 		}
-		pause(t.session.ctx, wait, nil)
+		pause(t.session.ctx, pace.UntilBeat(beat), nil)
 	}
 	for {
 		began := time.Now()

@@ -21,6 +21,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/control"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persistence"
 	"github.com/sorrel-db/sorrel/internal/replication"
 )
@@ -204,9 +205,9 @@ func (f *Failover) step(event func(*machine, *facts)) time.Duration {
 	case o.hurry:
 		return hurriedInterval
 	case len(replicas) == 0 && o.stance.role == leading:
-		return loneInterval
+		return pace.UntilBeat(loneInterval)
 	}
-	return stepInterval
+	return pace.UntilBeat(stepInterval)
 }
 
 // obey is called with mu held.

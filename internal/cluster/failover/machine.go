@@ -45,7 +45,8 @@ import (
 )
 
 const (
-	pingInterval = 200 * time.Millisecond
+	// pingInterval is the least time between pings, which then go out with every other step.
+	pingInterval = 150 * time.Millisecond
 	// dropAfter is the silence or the lag after which a replica is removed from the set. It is less
 	// than leaseTime, so that the death of a replica holds up no read of settled data.
 	dropAfter = time.Second

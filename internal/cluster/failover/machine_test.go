@@ -67,8 +67,7 @@ func (w *world) stop(s *server, length time.Duration) {
 	w.after(length, func() { w.start(s) })
 }
 
-// anotherHasAll reports whether a node can lose its data without all copies being lost, whichever
-// of the proposals that are under way commits.
+// anotherHasAll reports whether a node can lose its data while another member keeps every write.
 func (w *world) anotherHasAll(s *server) bool {
 	shard, n := w.shard(), len(w.shown)
 	whole := func(m *server) bool { return m != s && len(m.writes) >= n && (n == 0 || m.writes[n-1] == w.shown[n-1]) }
@@ -76,7 +75,7 @@ func (w *world) anotherHasAll(s *server) bool {
 	if primary != s {
 		return whole(primary) && primary.run != nil && primary.actual.role == leading && primary.actual.term.Epoch == shard.Epoch
 	}
-	return !slices.ContainsFunc(w.nodes, func(m *server) bool { return m != s && !whole(m) }) && len(shard.InSync) > 0
+	return !slices.ContainsFunc(w.nodes, func(m *server) bool { return m != s && !whole(m) }) && len(shard.InSync) > 0 && w.undecided == 0
 }
 
 // healthy reports whether the primary serves with every replica in sync.

@@ -28,7 +28,9 @@ type world struct {
 	// shown is the writes that clients have seen, in order.
 	shown []int
 	fault string
-	trace []string
+	// undecided counts the proposals that may yet commit.
+	undecided int
+	trace     []string
 }
 
 type timer struct {
@@ -100,7 +102,9 @@ func (w *world) chance(p float64) bool { return w.rng.Float64() < p }
 
 func (w *world) upTo(d time.Duration) time.Duration { return time.Duration(w.rng.Int64N(int64(d))) }
 
-func (w *world) after(d time.Duration, run func()) { w.timers = append(w.timers, timer{w.now + d, run}) }
+func (w *world) after(d time.Duration, run func()) {
+	w.timers = append(w.timers, timer{w.now + d, run})
+}
 
 func (w *world) shard() *layout.Shard { return &w.log[len(w.log)-1].Shards[0] }
 
@@ -201,7 +205,9 @@ func (w *world) propose(s *server, change layout.Change) {
 	if s.raftless && w.chance(0.3) {
 		return
 	}
+	w.undecided++
 	w.after(delay, func() {
+		w.undecided--
 		if next, err := w.log[len(w.log)-1].Apply(change); err == nil {
 			w.log = append(w.log, next)
 			w.note("%d commits %T: primary %s, %d in sync", s.index, change, next.Shards[0].Primary[39:], len(next.Shards[0].InSync))
