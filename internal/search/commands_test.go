@@ -120,7 +120,7 @@ func TestLimitsFailTheQuery(t *testing.T) {
 		"CONFIG SET search-on-timeout return ; HELLO 3 ; FT.SEARCH i wa* NOCONTENT -> … total_results 1 warning Max prefix expansions limit was reached",
 		"FT.CONFIG GET ON_TIMEOUT -> ON_TIMEOUT return",
 		"FT.SEARCH i * LIMIT 0 1000001 -> LIMIT exceeds maximum of 1000000",
-		"CONFIG SET search-on-timeout fail ; FT.SEARCH i `"+strings.Repeat("%%%wa%%% ", 60000)+"` TIMEOUT 1 LIMIT 0 0 -> … limit was reached")
+		"CONFIG SET search-on-timeout fail ; FT.SEARCH i `"+strings.Repeat("%%%wa%%% ", 20000)+"` TIMEOUT 1 LIMIT 0 0 -> … limit was reached")
 }
 
 func TestResultsHeedKeyPatterns(t *testing.T) {

@@ -61,7 +61,11 @@ func TestIndexesFollowEveryChange(t *testing.T) {
 	c, rng := sorreltest.Connect(t, primary.Addr), rand.New(rand.NewPCG(1, 2))
 	play(t, c, create+" ; SELECT 1 ; "+create+" ; CONFIG SET repl-diskless-sync-delay 0 ; HSET d:kept n 1 -> 1")
 	play(t, replica, "REPLICAOF "+strings.Replace(primary.Addr, ":", " ", 1)+" -> OK")
-	for range 300 {
+	steps := 300
+	if testing.Short() {
+		steps = 60
+	}
+	for range steps {
 		a, b := randomChange(rng), randomChange(rng)
 		drastic := []string{look, "FLUSHALL", "FT.DROPINDEX i DD", "FT.ALTER i SCHEMA ADD g TAG", "SWAPDB 0 1"}[rng.IntN(5)]
 		step := []string{
@@ -115,6 +119,9 @@ func fill(t *testing.T, c sorreltest.Client, from, to int) {
 }
 
 func TestBackgroundIndexingAndMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it writes many documents")
+	}
 	c := connect(t)
 	fill(t, c, 0, 9000)
 	bare := c.Info("used_memory")

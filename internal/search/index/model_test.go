@@ -255,11 +255,11 @@ func newWorld(t *testing.T, keys int) *world {
 }
 
 func TestQueriesAgreeWithAScan(t *testing.T) {
-	w, queries := newWorld(t, 7000**scale), 30
+	w, queries, rounds := newWorld(t, 7000**scale), 30, []int{40, 5000, 300, 6000, 2000, 10}
 	if testing.Short() {
-		queries = 4
+		queries, rounds = 6, []int{40, 800, 100, 600}
 	}
-	for round, writes := range []int{40, 5000, 300, 6000, 2000, 10} {
+	for round, writes := range rounds {
 		w.write(writes * *scale)
 		for pauses := 0; round%2 == 1 && w.store.Tidy(true, func() {
 			if pauses++; pauses%50 == 0 && pauses < 2000 {
@@ -276,6 +276,9 @@ func TestQueriesAgreeWithAScan(t *testing.T) {
 }
 
 func TestMemoryIsGivenBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it writes many documents")
+	}
 	w := newWorld(t, 3000)
 	settled := func() int64 {
 		for w.store.Tidy(true, func() {}) {
