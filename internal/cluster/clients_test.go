@@ -31,7 +31,7 @@ type load struct {
 
 func startLoad(t *testing.T, addrs []string) *load {
 	const writers, keys = 4, 200
-	l := &load{t: t, client: redis.NewClusterClient(&redis.ClusterOptions{Addrs: addrs, MaxRedirects: 100, ReadTimeout: time.Minute, WriteTimeout: time.Minute})}
+	l := &load{t: t, client: redis.NewClusterClient(&redis.ClusterOptions{Addrs: addrs, MaxRedirects: 8, ReadTimeout: time.Minute, WriteTimeout: time.Minute})}
 	// Some keys are in the lowest slots, which are the first that tools move.
 	var tags []string
 	for i := 0; len(tags) < keys; i++ {
@@ -99,6 +99,7 @@ func TestClientThroughGrowingAndShrinking(t *testing.T) {
 	l.goOn()
 	first.Import("0 2999 9000 9999")
 	second.Import("12000 16383")
+	c.Settle()
 	first.Expect("CLUSTER FORGET "+third.ID, "OK")
 	second.Expect("CLUSTER FORGET "+third.ID, "OK")
 	l.goOn()

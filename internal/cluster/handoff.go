@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
@@ -80,6 +81,9 @@ func (n *Node) handOff(ctx context.Context, slot slots.Slot, to layout.ShardID) 
 			}
 		}
 		if owner != nil && owner != heir {
+			if heir != nil && heir.Primary == n.Self() {
+				defer n.expect(slot)()
+			}
 			return n.ask(ctx, owner, releaseService, n.release, h)
 		}
 		// Tools tell every primary of a change that the first has made for all.
@@ -92,6 +96,23 @@ func (n *Node) handOff(ctx context.Context, slot slots.Slot, to layout.ShardID) 
 		if err := n.Propose(ctx, change); !errors.Is(err, layout.ErrStale) {
 			return err
 		}
+	}
+}
+
+// expect has the commands for a slot that is being imported wait, rather than be sent to its owner, until done is called.
+func (n *Node) expect(slot slots.Slot) (done func()) {
+	change := func(edit func([]slots.Slot) []slots.Slot) {
+		n.refreshing.Lock()
+		n.expected = edit(slices.Clone(n.expected))
+		n.refreshing.Unlock()
+		n.refresh()
+	}
+	change(func(list []slots.Slot) []slots.Slot { return append(list, slot) })
+	return func() {
+		change(func(list []slots.Slot) []slots.Slot {
+			i := slices.Index(list, slot)
+			return slices.Delete(list, i, i+1)
+		})
 	}
 }
 

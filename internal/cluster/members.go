@@ -162,7 +162,7 @@ func (n *Node) reset(c *engine.Call) error {
 		return errResetKeys
 	}
 	return n.steer(c, func(ctx context.Context) error {
-		n.mover.Cancel(ctx, func(string) bool { return true })
+		n.mover.Cancel(func(string) bool { return true }) // A forgotten node's tasks end only once it is alone.
 		if err := n.Reset(ctx, hard); err != nil {
 			return err
 		}

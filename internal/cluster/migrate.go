@@ -34,12 +34,7 @@ func (n *Node) migration(c *engine.Call) error {
 		return engine.WrongArity(c.Command())
 	}
 	if cancels {
-		ctx, done := n.patience(c)
-		defer done()
-		if !c.Unlocked() {
-			done() // A task needs the locks in order to end.
-		}
-		c.Reply.Count(n.mover.Cancel(ctx, chosen))
+		n.cancelTasks(c, chosen)
 		return nil
 	}
 	tasks := slices.DeleteFunc(n.mover.Tasks(), func(t migration.Status) bool { return !chosen(t.ID) })
@@ -48,6 +43,20 @@ func (n *Node) migration(c *engine.Call) error {
 		describeTask(&c.Reply, &tasks[i])
 	}
 	return nil
+}
+
+// cancelTasks waits for their end, unless the call holds locks that they need for it.
+func (n *Node) cancelTasks(c *engine.Call, chosen func(id string) bool) {
+	ends := n.mover.Cancel(chosen)
+	ctx, done := n.patience(c)
+	defer done()
+	for i := 0; i < len(ends) && c.Unlocked(); i++ {
+		select {
+		case <-ends[i]:
+		case <-ctx.Done():
+		}
+	}
+	c.Reply.Count(len(ends))
 }
 
 func (n *Node) importSlots(c *engine.Call) error {

@@ -34,8 +34,9 @@ type Node struct {
 	reviews   chan struct{}
 	// routed is the view by which the engine routes.
 	routed atomic.Pointer[routedView]
-	// refreshing is held to put a view in force, and guards loneAt.
+	// refreshing is held to put a view in force, and guards the rest.
 	refreshing sync.Mutex
+	expected   []slots.Slot // replaced, never changed
 	loneAt     time.Time
 }
 
@@ -130,7 +131,7 @@ func (n *Node) refresh() *view {
 	n.refreshing.Lock()
 	defer n.refreshing.Unlock()
 	v, old := n.look(), n.routed.Load()
-	if v.Cluster == "" {
+	if v.expected = n.expected; v.Cluster == "" {
 		n.loneAt = time.Now()
 	} else if time.Since(n.loneAt) < joinGrace && !v.forgotten {
 		v.current, v.inQuorum = true, true
@@ -150,7 +151,8 @@ func (n *Node) refresh() *view {
 
 func (v *view) same(other *view) bool {
 	return v.Layout == other.Layout && v.self == other.self && v.settings == other.settings && v.gate == other.gate &&
-		v.current == other.current && v.forgotten == other.forgotten && v.inQuorum == other.inQuorum && slices.Equal(v.suspects, other.suspects)
+		v.current == other.current && v.forgotten == other.forgotten && v.inQuorum == other.inQuorum && slices.Equal(v.suspects, other.suspects) &&
+		slices.Equal(v.expected, other.expected)
 }
 
 // commit makes a change and puts it in force. The caller holds none of the engine's locks.

@@ -215,3 +215,35 @@ func TestRedisNodeFileIsLeftAlone(t *testing.T) {
 		t.Errorf("got the error %v and the file %q", err, kept)
 	}
 }
+
+func TestReplicas(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, clustertest.Options{Shards: 1, Replicas: 1})
+	c.AwaitInSync()
+	primary, replica := c.Nodes[0], c.Nodes[1]
+	primary.Expect("SET b 1", "OK")
+	replica.Expect("GET b", redirect("MOVED", slotB, primary))
+	replica.Expect("READONLY", "OK")
+	replica.AwaitReply("GET b", `"1"`)
+	replica.Expect("SET b 2", redirect("MOVED", slotB, primary))
+	replica.Expect("FLUSHALL", "^-READONLY")
+	replica.Expect("CLUSTER SETSLOT 1 STABLE", "only with masters")
+	replica.Expect("CLUSTER MIGRATION IMPORT 1 1", "not allowed on replica")
+	primary.Expect("CLUSTER REPLICAS "+primary.ID, replica.ID+" .* slave "+primary.ID)
+
+	// Each message comes once, though the replica has both the bus and its primary's stream.
+	subscriber := replica.Connect()
+	subscriber.Expect("SSUBSCRIBE b", "ssubscribe")
+	subscriber.Expect("SUBSCRIBE news", "subscribe")
+	for _, command := range []string{"SPUBLISH b one", "PUBLISH news two", "SET b 3", "WAIT 1 0", "SPUBLISH b three"} {
+		primary.Expect(command, "^[^-]")
+	}
+	for _, want := range []string{"one", "two", "three"} {
+		subscriber.Hear(want)
+	}
+
+	replica.Expect("CLUSTER RESET", "OK")
+	replica.Expect("INFO", "role:master")
+	replica.Expect("DBSIZE", ":0")
+	primary.Expect("GET b", `"3"`)
+}

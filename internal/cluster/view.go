@@ -24,6 +24,8 @@ type view struct {
 	forgotten bool
 	// gate applies if the layout makes the node a primary.
 	gate failover.Gate
+	// expected are the slots that the node is asking their owners for. One may come twice.
+	expected []slots.Slot
 	// suspects are the nodes from which this one has heard nothing lately, sorted.
 	suspects []layout.NodeID
 	settings *config.Cluster
@@ -117,7 +119,9 @@ func (v *view) routes() *engine.Routes {
 		amend(routes, layout.SlotsOf(h.Slot), func(r *engine.Route) { r.Target = &target })
 	}
 	for _, h := range own.Importing {
-		amend(routes, layout.SlotsOf(h.Slot), func(r *engine.Route) { r.Importing, r.Hidden = true, false })
+		amend(routes, layout.SlotsOf(h.Slot), func(r *engine.Route) {
+			r.Importing, r.Hidden, r.Expected = true, false, slices.Contains(v.expected, h.Slot)
+		})
 	}
 	for _, move := range v.Moves {
 		if arriving := move.Target == own.ID; arriving || move.Source == own.ID {

@@ -28,6 +28,9 @@ type Route struct {
 	Target *Endpoint
 	// Importing says that the slot is moved here key by key.
 	Importing bool
+	// Expected says that such a slot is about to be ours. Commands wait for that, since the old owner
+	// may know of it first and would send them back.
+	Expected bool
 	// Arriving says that a whole copy of the slot is being built here. Nothing in it expires,
 	// since its owner may have other plans for a key.
 	Arriving bool

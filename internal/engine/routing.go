@@ -106,6 +106,8 @@ func (routes *Routes) judge(d *demand, modes Modes) routing {
 			return tryAgain
 		}
 		return serve
+	case r.Expected:
+		return wait
 	case !r.Ours || !r.Primary && (d.writes || d.keyed && modes&ReadsReplica == 0):
 		return moved
 	case r.Target == nil || !d.missing || d.migrates:

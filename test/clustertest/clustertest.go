@@ -117,6 +117,18 @@ func (c *Cluster) Settle() {
 	})
 }
 
+// AwaitInSync waits until every running replica is in its shard's in-sync set.
+func (c *Cluster) AwaitInSync() {
+	c.t.Helper()
+	sorreltest.Await(c.t, "the replicas to be in sync", func() bool {
+		return !slices.ContainsFunc(c.Running(), func(n *Node) bool {
+			id, view := n.Server.Cluster().Snapshot()
+			return view.ShardOf(id).Primary != id && !view.ShardOf(id).IsInSync(id)
+		})
+	})
+	c.Settle()
+}
+
 // Owner returns the primary of a key's slot, as the first running node sees it.
 func (c *Cluster) Owner(key string) *Node {
 	c.t.Helper()

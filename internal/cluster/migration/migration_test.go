@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -50,12 +51,14 @@ func start(t *testing.T, shards int, args ...string) *rig {
 	r := &rig{t: t}
 	r.Cluster = clustertest.Start(t, clustertest.Options{
 		Shards: shards, Args: append(args, "--enable-debug-command", "yes"),
-		Prepare: func(_ *clustertest.Node, opts *server.Options) {
-			opts.Log = slog.New(steps{opts.Log.Handler(), &r.taken})
-		},
+		Prepare: r.watch,
 	})
 	r.source, r.target = r.Nodes[0], r.Nodes[shards-1]
 	return r
+}
+
+func (r *rig) watch(_ *clustertest.Node, opts *server.Options) {
+	opts.Log = slog.New(steps{opts.Log.Handler(), &r.taken})
 }
 
 // hold stops the first migration that takes a step. It returns what waits for that, and what lets it go on.
@@ -166,7 +169,7 @@ func TestArrivingKeysDoNotExpire(t *testing.T) {
 	t.Parallel()
 	r, clock := &rig{t: t}, new(sorreltest.Clock)
 	r.Cluster = clustertest.Start(t, clustertest.Options{Shards: 2, Prepare: func(n *clustertest.Node, opts *server.Options) {
-		if opts.Log = slog.New(steps{opts.Log.Handler(), &r.taken}); n.Index == 1 {
+		if r.watch(n, opts); n.Index == 1 {
 			opts.Clock = clock.Now
 		}
 	}})
@@ -277,4 +280,41 @@ func crash(r *rig, step string, victim int) {
 	owner.Expect("MGET"+repeated(keys, " {b}#"), `^\[`+strings.TrimSuffix(repeated(keys, `"#", `), ", ")+`\]$`)
 	other.Expect("GET b", "^-MOVED 3300 "+owner.Addr)
 	r.awaitKeys(other, 0)
+}
+
+func TestFailoverDuringAMove(t *testing.T) {
+	cases := []struct {
+		step   string
+		victim int
+	}{{"committed", 1}, {"sent", 0}, {"safe", 1}, {"committed", 0}}
+	if testing.Short() {
+		cases = cases[:1]
+	}
+	for _, c := range cases {
+		t.Run(fmt.Sprint(c.step, "/node", c.victim), func(t *testing.T) {
+			t.Parallel()
+			const keys = 300
+			r := &rig{t: t}
+			r.Cluster = clustertest.Start(t, clustertest.Options{Shards: 2, Replicas: 1, Args: []string{"--cluster-node-timeout", "1000"}, Prepare: r.watch})
+			r.source, r.target = r.Nodes[0], r.Nodes[1]
+			r.AwaitInSync()
+			run(r.source.Client, "MSET"+repeated(keys, " {b}# #"))
+			await, release := r.hold(c.step)
+			r.begin()
+			await()
+			r.Nodes[c.victim].Interrupt()
+			release()
+			sorreltest.Await(t, "one shard to have all keys, and the other none", func() bool {
+				var held []string
+				for _, n := range r.Running() {
+					if text := n.Ask("INFO keyspace").Text; strings.Contains(text, "keys=") {
+						held = append(held, n.Ask("CLUSTER MYSHARDID").Text)
+					}
+				}
+				owner := r.Owner("b")
+				return len(slices.Compact(held)) == 1 && slices.Contains(r.Running(), owner) &&
+					owner.Ask("EXISTS"+repeated(keys, " {b}#")).Text == strconv.Itoa(keys)
+			})
+		})
+	}
 }

@@ -98,24 +98,17 @@ func (m *Mover) Tasks() (all []Status) {
 	return all
 }
 
-// Cancel stops the active tasks that are chosen, and counts them. It waits for their end until ctx ends.
+// Cancel stops the active tasks that are chosen, and returns for each a channel that is closed at its end.
 // A task whose commit is on its way may still complete, and the target of one that is stopped at its
 // source tries again.
-func (m *Mover) Cancel(ctx context.Context, chosen func(id string) bool) int {
-	var stopped []*task
-	m.update(func() {
-		for _, t := range m.tasks {
-			if t.active && chosen(t.ID) {
-				t.cancel(errCanceled)
-				stopped = append(stopped, t)
-			}
-		}
-	})
-	for _, t := range stopped {
-		select {
-		case <-t.over:
-		case <-ctx.Done():
+func (m *Mover) Cancel(chosen func(id string) bool) (ends []<-chan struct{}) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, t := range m.tasks {
+		if t.active && chosen(t.ID) {
+			t.cancel(errCanceled)
+			ends = append(ends, t.over)
 		}
 	}
-	return len(stopped)
+	return ends
 }
