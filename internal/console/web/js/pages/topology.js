@@ -38,14 +38,18 @@ async function replication(client) {
 
 // groups shows what Sentinel's discovery commands tell, whether a Sentinel or a group's member answers them.
 async function groups(client) {
+  const at = node => address(node.get('ip'), node.get('port'));
   const member = (node, role, tone, detail) => server({
-    name: address(node.get('ip'), node.get('port')), role, detail,
+    name: at(node), role, detail,
     trouble: /_down/.test(node.get('flags')) ? 'Down' : node.get('master-link-status') === 'err' && 'Link down',
   }, tone);
   return Promise.all((await client.run('SENTINEL', 'MASTERS')).map(async primary => {
-    const name = primary.get('name'), [replicas, sentinels] = await client.all([['SENTINEL', 'REPLICAS', name], ['SENTINEL', 'SENTINELS', name]]);
+    const name = primary.get('name'), [replicas, watchers] = await client.all([['SENTINEL', 'REPLICAS', name], ['SENTINEL', 'SENTINELS', name]]);
+    // A group's members watch each other, and give no offsets.
+    const members = new Set([primary, ...replicas].map(at)), sentinels = watchers.filter(watcher => !members.has(at(watcher)));
+    const offset = replica => replica.get('slave-repl-offset') > 0 && `Offset ${count(replica.get('slave-repl-offset'))}`;
     return card(['Group ', data(name)], h('span.muted', `Quorum ${primary.get('quorum')} · epoch ${primary.get('config-epoch')}`),
-      family(member(primary, 'Primary', 0), replicas.map(replica => member(replica, 'Replica', 1, `Offset ${count(replica.get('slave-repl-offset'))}`))),
+      family(member(primary, 'Primary', 0), replicas.map(replica => member(replica, 'Replica', 1, offset(replica)))),
       sentinels.length > 0 && [h('h3', 'Also watched by'), h('div.row', sentinels.map(sentinel => member(sentinel, 'Sentinel', 3)))]);
   }));
 }
