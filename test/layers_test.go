@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/server"},
 	{"internal/cli"},
 	{"."},
-	{"cmd"},
+	{"cmd", "sorreltest"},
 }
 
 var mayUseUnsafe = []string{"bench/internal/poll", "internal/arena", "internal/cpu", "internal/lua", "internal/server"}

@@ -231,6 +231,28 @@ func (s *Session) Need() int { return s.parser.Need() }
 // Blocked reports whether a command is waiting for a key.
 func (s *Session) Blocked() bool { return s.waiter != nil }
 
+// Postponed reports whether the next command is waiting for a pause to end.
+func (s *Session) Postponed() bool { return s.postponed }
+
+// Streaming reports whether the client has asked, at any time, for output that answers no
+// command: messages, invalidations, what MONITOR shows or the replication stream.
+func (s *Session) Streaming() bool {
+	return s.listening != nil || s.Modes()&Monitoring != 0 || s.heir != nil
+}
+
+// Stateless reports whether the client is signed in as the default user, speaks RESP3 and has
+// otherwise done nothing on which its later commands would depend.
+func (s *Session) Stateless() bool {
+	return s.db == 0 && s.resp3 && s.tx == nil && len(s.watched) == 0 && s.Modes() == 0 && s.status.Name == "" &&
+		s.user.Load() == s.engine.guard.users.Default()
+}
+
+// UseRESP3 sets a new client's protocol version.
+func (s *Session) UseRESP3() {
+	s.resp3 = true
+	s.mailbox.SetRESP3(true)
+}
+
 // CloseAfterReply ends the connection once the output so far has been sent.
 func (s *Session) CloseAfterReply() {
 	s.closing = true

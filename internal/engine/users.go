@@ -76,6 +76,14 @@ func (s *Session) signIn(account *acl.Account) {
 	}
 }
 
+// Trust signs a new client in as the default user without its password, unless that user is off.
+// It is for a client that could read the server's memory and files anyway.
+func (s *Session) Trust() {
+	if account := s.engine.guard.users.Default(); account.Rules().Enabled() {
+		s.signIn(account)
+	}
+}
+
 // SignIn makes the client another user, if the password is right.
 func (c *Call) SignIn(name, password []byte) error {
 	account := c.engine.guard.users.Authenticate(string(name), password)

@@ -30,14 +30,17 @@ const (
 	closingConns = 32
 )
 
-func (s *Server) listen(given net.Listener) error {
-	cfg := s.settings.Current()
+func (s *Server) listen(opts Options) error {
+	cfg, given := s.settings.Current(), opts.Listener
 	s.settings.OnUndoableChange(s.reloadTLS)
 	s.settings.OnChange(s.rebind)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.portGiven = given != nil; s.portGiven {
 		s.listeners = append(s.listeners, s.accept(given))
+	}
+	if s.image != nil {
+		s.settings.ChooseDefaultBind(true) // a published port then answers, if only with the refusal
 	}
 	if cfg.TLSPort != 0 {
 		loaded, err := tlsconfig.Server(cfg, s.engine.Clock)
@@ -56,9 +59,10 @@ func (s *Server) listen(given net.Listener) error {
 		}
 		s.listeners = append(s.listeners, s.accept(l))
 	}
-	if len(s.tcp)+len(s.listeners) == 0 {
+	if len(s.tcp)+len(s.listeners) == 0 && !opts.Embedded {
 		return errors.New("nothing to listen on: set 'port', 'tls-port' or 'unixsocket'")
 	}
+	s.listenForOwner()
 	return nil
 }
 
@@ -211,6 +215,8 @@ func (s *Server) enter(nc net.Conn, t *tunnel) (refusal string) {
 	case s.stopping():
 		_ = nc.Close()
 		return ""
+	case s.image != nil && s.shuns(nc):
+		return refusalInImage
 	case s.shuns(nc):
 		return refusalProtected
 	case s.engine.SessionCount() >= most || len(s.conns)-closingConns >= most:
@@ -219,6 +225,8 @@ func (s *Server) enter(nc net.Conn, t *tunnel) (refusal string) {
 	c := s.newConn(nc)
 	if t != nil {
 		t.attach(c)
+	} else if s.isOwner(nc) {
+		c.session.Trust()
 	}
 	s.conns[c] = struct{}{}
 	s.engine.Count(engine.Counters{Connections: 1})

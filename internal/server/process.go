@@ -66,7 +66,7 @@ func (p *process) run() error {
 	if err := service.ReserveFiles(p.settings, reservedFiles(), p.log); err != nil {
 		return err
 	}
-	s, err := Start(p.settings, Options{DefaultMaxMemory: containerLimit(cfg, p.log), Log: p.log, Supervisor: p.supervisor})
+	s, err := Start(p.settings, Options{DefaultMaxMemory: containerLimit(cfg, p.log), Log: p.log, Supervisor: p.supervisor, Image: findImage()})
 	if err != nil {
 		return err
 	}

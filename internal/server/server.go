@@ -59,6 +59,10 @@ type Options struct {
 	Supervisor service.Supervisor
 	// Families are commands to serve besides Sorrel's own.
 	Families []engine.Family
+	// Embedded lets the server do without a listener, as its program reaches it from within.
+	Embedded bool
+	// Image, if not nil, says that the server runs in Sorrel's container image.
+	Image *Image
 }
 
 // Server is a running server.
@@ -77,6 +81,7 @@ type Server struct {
 	admin       *admin.Admin
 	supervisor  service.Supervisor
 	replication *replication.Node
+	image       *Image // nil outside the container image
 
 	tls        atomic.Pointer[tls.Config] // set before there is a TLS listener
 	handshakes handshakes
@@ -92,9 +97,11 @@ type Server struct {
 	tcp          []net.Listener
 	portGiven    bool           // Options.Listener stands in for the port
 	listeners    []net.Listener // those that no setting changes
+	owners       string         // the address of the image's socket, once it is open
 	web          *http.Server
 	webListeners []net.Listener
 	conns        map[*conn]struct{}
+	directs      map[*Direct]struct{}
 }
 
 // Start starts a server, which accepts connections by the time Start returns. It may still be
@@ -111,6 +118,7 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{settings: settings, engine: e, log: e.Log(), accepting: make(chan struct{}), shutdown: make(chan struct{}), conns: map[*conn]struct{}{}}
+	s.image, s.directs = opts.Image, map[*Direct]struct{}{}
 	e.Listen(messaging.Notify)
 	s.scripts = scripting.New(e)
 	s.keeper = persistence.New(e, persistence.Options{FS: opts.FS, Sizes: opts.JournalSizes, Libraries: s.scripts, Stop: s.stop})
@@ -129,7 +137,7 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 		s.replication.Start(s.keeper.Loaded())
 	}
 	s.loops.start(s)
-	if err = errors.Join(s.listen(opts.Listener), s.startHTTP(), s.startProfiler()); err == nil {
+	if err = errors.Join(s.listen(opts), s.startHTTP(), s.startProfiler()); err == nil {
 		err = s.openCluster(opts)
 	}
 	if err == nil {
@@ -254,6 +262,7 @@ func (s *Server) Close() {
 		}
 		web := s.web
 		s.mu.Unlock()
+		directs := s.killDirects()
 		s.engine.StopScripts()
 		if web != nil {
 			_ = web.Close()
@@ -263,6 +272,9 @@ func (s *Server) Close() {
 		}
 		if s.node != nil {
 			s.node.Close()
+		}
+		for _, d := range directs {
+			d.Close()
 		}
 		s.goroutines.Wait()
 		s.loops.stop()
