@@ -62,8 +62,7 @@ Where the data is, as for the server:
 
 // subcommand is the command line of one of the tools that work on files.
 type subcommand struct {
-	*flag.FlagSet
-	usage      string
+	commandLine
 	out        io.Writer
 	configFile string
 	settings   []string // as the server takes them
@@ -75,8 +74,7 @@ func offlineCommand(name string) func(*subcommand, []string) error {
 }
 
 func runOffline(args []string, out io.Writer) error {
-	s := &subcommand{FlagSet: flag.NewFlagSet(args[0], flag.ContinueOnError), out: out}
-	s.SetOutput(io.Discard)
+	s := &subcommand{commandLine: newCommandLine(args[0]), out: out}
 	s.StringVar(&s.configFile, "config", "", "")
 	for _, name := range []string{"dir", "dbfilename", "appenddirname", "appendfilename", "databases"} {
 		s.Func(name, "", func(value string) error {
@@ -89,26 +87,6 @@ func runOffline(args []string, out io.Writer) error {
 		_, err = fmt.Fprint(out, s.usage, settingsUsage)
 	}
 	return err
-}
-
-// parse reads flags before and after the operands, of which it expects a number.
-func (s *subcommand) parse(usage string, args []string, want int) (operands []string, _ error) {
-	for s.usage = usage; len(args) > 0; {
-		if err := s.Parse(args); err != nil {
-			return nil, s.misuse(err)
-		}
-		if args = s.Args(); len(args) > 0 {
-			operands, args = append(operands, args[0]), args[1:]
-		}
-	}
-	if len(operands) != want {
-		return nil, s.misuse(fmt.Errorf("expected %d arguments besides the flags, got %d", want, len(operands)))
-	}
-	return operands, nil
-}
-
-func (s *subcommand) misuse(err error) error {
-	return fmt.Errorf("%w; see 'sorrel %s --help'", err, s.Name())
 }
 
 func (s *subcommand) with(work func(context.Context, *offline.Tool) error) error {

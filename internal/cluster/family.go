@@ -103,6 +103,8 @@ func (n *Node) slotRows() []engine.Command {
 			Summary: "Takes a step in moving a slot key by key."},
 		{Name: "migration", Arity: -4, Flags: steers, Run: n.migration, Since: "8.4.0",
 			Syntax: "<IMPORT " + rangeList + " | CANCEL <ID task-id | ALL> | STATUS [ID task-id | ALL]>", Summary: "Moves whole slots to this node atomically, or follows or stops that."},
+		{Name: "keep-expired", Arity: 2, Flags: engine.Admin | engine.NoScript, Run: setMode(engine.Copying, true), Since: "8.8.0",
+			Summary: "Suspends expiry and eviction for as long as this connection, which copies another server's changes, lasts."},
 		{Name: "syncslots", Arity: -3, Flags: steers, Tips: varies, Run: syncSlots, Since: "8.4.0", Syntax: "<SYNC task-id " + rangeList +
 			" | RDBCHANNEL task-id | SNAPSHOT-EOF | STREAM-EOF | ACK state offset | FAIL error | CONF option value [option value ...]>",
 			Summary: "Is refused: only Redis's nodes send it, and Sorrel's move slots over their bus."},

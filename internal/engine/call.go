@@ -107,7 +107,12 @@ func (c *Call) Now() int64 { return c.now }
 
 // Lapsed reports whether a deadline that a command is about to set has come already,
 // so that it should delete instead. That is never so while a journal is replayed.
-func (c *Call) Lapsed(deadline int64) bool { return deadline <= c.now && !c.replaying() }
+func (c *Call) Lapsed(deadline int64) bool { return deadline <= c.now && !c.repeating() }
+
+// repeating reports whether the call repeats what was decided at another time.
+func (c *Call) repeating() bool {
+	return c.session != nil && (c.session.Replaying || c.session.Modes()&Copying != 0)
+}
 
 func (c *Call) replaying() bool { return c.session != nil && c.session.Replaying }
 

@@ -86,6 +86,7 @@ type Engine struct {
 	stop        chan struct{}
 	background  sync.WaitGroup
 	sweepPaused atomic.Bool
+	copiers     atomic.Int32 // sessions in the mode Copying
 	observation observation
 	pause       pauseState
 	role        roleState

@@ -107,6 +107,9 @@ func (m *memoryState) wakeJanitor() {
 // evictSome evicts keys of one shard until some bytes are freed, and returns about how many
 // were. It reports false if there is nothing to evict.
 func (c *Call) evictSome(rules *memoryRules, bytes int64) (freed int64, ok bool) {
+	if c.engine.copiers.Load() > 0 {
+		return 0, false // a copy that does not fit is refused
+	}
 	v := &c.victims
 	if len(v.chosen) == 0 || v.rules != rules || c.now-v.chosenAt > victimLifeMs {
 		if !c.chooseVictims(rules) {

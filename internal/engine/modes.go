@@ -22,6 +22,9 @@ const (
 	ReadsReplica
 	// Redirected admits the next command, or transaction, to a slot that is being imported.
 	Redirected
+	// Copying marks a client that repeats another server's changes, among them its expiries. For it no
+	// deadline passes, and while there is one the server deletes nothing of its own accord.
+	Copying
 )
 
 // Modes returns the client's modes. Any goroutine may call it.
@@ -30,10 +33,14 @@ func (s *Session) Modes() Modes { return Modes(s.modes.Load()) }
 // SetModes turns modes on or off.
 func (s *Session) SetModes(modes Modes, on bool) {
 	if on {
-		s.modes.Or(uint32(modes))
+		if before := Modes(s.modes.Or(uint32(modes))); modes&^before&Copying != 0 {
+			s.engine.copiers.Add(1)
+		}
 		return
 	}
-	s.modes.And(^uint32(modes))
+	if before := Modes(s.modes.And(^uint32(modes))); modes&before&Copying != 0 {
+		s.engine.copiers.Add(-1)
+	}
 	if modes&RepliesOff != 0 {
 		s.muted = false
 	}

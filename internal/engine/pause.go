@@ -154,7 +154,7 @@ func (r *request) mayWrite() bool {
 }
 
 // frozen reports whether the server must delete nothing of its own accord.
-func (e *Engine) frozen() bool { return e.Paused() != NoPause || e.IsReplica() }
+func (e *Engine) frozen() bool { return e.Paused() != NoPause || e.IsReplica() || e.copiers.Load() > 0 }
 
 // keepsExpired reports whether an expired key has to stay. The only writes that get here are
 // those of the step that began a pause and of a writable replica, and they need the key gone.

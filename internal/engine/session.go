@@ -174,6 +174,7 @@ func (s *Session) Close() {
 		c.resume()
 	}
 	s.engine.pause.forget(s)
+	s.SetModes(Copying, false)
 	c.revokeLeases()
 	c.Discard()
 	c.stopListening()
