@@ -184,6 +184,15 @@ func TestLimitsEndARun(t *testing.T) {
 	}
 }
 
+func TestWhatAReplyRepeatsCountsAsMemory(t *testing.T) {
+	nested := "APPLY 1 AS l" + strings.Repeat(" GROUPBY 0 REDUCE COLLECT 1002 FIELDS 1000"+strings.Repeat(" @l", 1000)+" AS l", 8)
+	for _, clauses := range []string{nested, "APPLY 1 AS " + strings.Repeat("n", 1<<20)} {
+		if _, err := runClauses(numbered(2000, options().Rand), "LIMIT 0 "+strconv.Itoa(min(len(clauses)/500, 2000))+" "+clauses, options()); !errors.Is(err, errMemory) {
+			t.Errorf("%.50s: got %v", clauses, err)
+		}
+	}
+}
+
 func FuzzClauses(f *testing.F) {
 	f.Add("LOAD * APPLY split(@tags) AS t GROUPBY 1 @t REDUCE COLLECT 5 FIELDS * SORTBY 1 @n REDUCE FIRST_VALUE 3 @n BY @name SORTBY 2 @t DESC MAX 2 FILTER @t LIMIT 0 1 WITHCURSOR COUNT 1")
 	f.Fuzz(func(t *testing.T, clauses string) {

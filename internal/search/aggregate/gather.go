@@ -126,7 +126,9 @@ func (c *collection) step(r *run, b *best, in row) {
 		b.most = math.MaxInt
 	}
 	c.rows++
+	kept := len(b.rows)
 	b.add(r, row{c.rows, in.values})
+	r.held += (len(b.rows) - kept) * len(c.fields) * 2 * entryBytes // for the maps that are to come
 }
 
 func (c *collection) finish(r *run, b *best) expr.Value {

@@ -80,6 +80,10 @@ func (s *grouper) end(r *run, next emit) (err error) {
 		for i, reducer := range s.reducers {
 			out.values[n+i] = reducer.result(r, out.document)
 		}
+		// Lists share their elements, so lists of lists can be far larger than what holds them.
+		if expr.Bytes(out.values) > MaxBytes {
+			return errMemory
+		}
 		if err = r.tick(1 + len(s.reducers)/4); err == nil {
 			err = next(out)
 		}

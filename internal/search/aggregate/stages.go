@@ -186,7 +186,8 @@ func (s *collector) take(r *run, in row, _ emit) error {
 	}
 	start := len(res.values)
 	for _, col := range s.columns {
-		res.values = append(res.values, in.values[col.slot])
+		// A reply repeats the name in every row.
+		res.values, r.held = append(res.values, in.values[col.slot]), r.held+len(col.name)
 	}
 	if s.whole >= 0 {
 		res.values = append(res.values, in.values[s.whole])

@@ -126,7 +126,7 @@ func (v Value) Float() (float64, bool) {
 	}
 	s := strings.TrimLeft(v.text, " \t\r\n")
 	// Most words are turned away here, since a failed ParseFloat allocates.
-	if s == "" || !strings.Contains("0123456789+-.iI", s[:1]) || strings.Contains(s, "_") {
+	if s == "" || strings.IndexByte("0123456789+-.iI", s[0]) < 0 || strings.Contains(s, "_") {
 		return 0, false
 	}
 	f, err := strconv.ParseFloat(s, 64)

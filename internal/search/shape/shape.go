@@ -128,6 +128,9 @@ func completePolygon(polygon geom.Polygon, system System) (geom.Geometry, error)
 			middle = center.X
 		}
 	}
+	if tangled(rings) {
+		return geom.Geometry{}, errTangled
+	}
 	polygon = geom.NewPolygon(rings)
 	return polygon.AsGeometry(), polygon.Validate()
 }

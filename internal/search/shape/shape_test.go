@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -71,6 +72,18 @@ func TestRefusals(t *testing.T) {
 	} {
 		if _, err := Parse(wkt, Spherical); err == nil {
 			t.Errorf("%.40s is accepted", wkt)
+		}
+	}
+}
+
+func TestOnlyTangledOutlinesAreRefused(t *testing.T) {
+	for reach, want := range map[int]error{1: nil, 10_000: errTangled} {
+		var saw strings.Builder
+		for i := range 1100 {
+			fmt.Fprintf(&saw, "%d 0,%d %d,", 2*i, 2*i+reach, reach)
+		}
+		if _, err := Parse("POLYGON(("+saw.String()+"2200 0,2200 -1,0 -1))", Flat); !errors.Is(err, want) {
+			t.Errorf("teeth of %d: got %v, want %v", reach, err, want)
 		}
 	}
 }
