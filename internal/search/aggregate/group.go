@@ -50,7 +50,7 @@ func (s *grouper) spread(r *run, in row) error {
 }
 
 func (s *grouper) choose(v expr.Value) {
-	if v.Absent() {
+	if v.Kind() == expr.KindMissing {
 		v = expr.Null()
 	}
 	s.chosen, s.key = append(s.chosen, v), v.AppendKey(s.key)

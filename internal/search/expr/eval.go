@@ -71,7 +71,7 @@ func (ev *Evaluator) eval(n *node) Value {
 	case opConstant:
 		return n.value
 	case opProperty:
-		if ev.row[n.slot].kind == KindMissing && ev.err == nil {
+		if ev.row[n.slot].Kind() == KindMissing && ev.err == nil {
 			return ev.fail(fmt.Errorf("Could not find the value for a parameter name, consider using EXISTS if applicable for %s", n.name))
 		}
 		return ev.row[n.slot]

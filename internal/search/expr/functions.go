@@ -65,7 +65,7 @@ type arguments struct {
 // expect checks the kinds of the arguments that are present. KindMissing admits any.
 func (a arguments) expect(kinds ...Kind) error {
 	for i, kind := range kinds[:min(len(kinds), len(a.values))] {
-		if kind != KindMissing && a.values[i].kind != kind {
+		if kind != KindMissing && a.values[i].Kind() != kind {
 			want := "string"
 			if kind == KindNumber {
 				want = "number"

@@ -12,7 +12,7 @@ func upper(a arguments) (Value, error) { return changeCase(a.values[0], strings.
 
 func changeCase(v Value, change func(string) string) Value {
 	switch {
-	case v.kind != KindString:
+	case v.Kind() != KindString:
 		return Null()
 	case utf8.ValidString(v.text):
 		return String(change(v.text))

@@ -25,31 +25,34 @@ const (
 	KindMap
 )
 
-// A Value is immutable. Its zero value is missing.
+// A Value is immutable. Its zero value is missing. With four words it stays in registers.
 type Value struct {
-	kind   Kind
 	number float64
 	text   string
 	more   *more
 }
 
 type more struct {
+	kind  Kind
 	items []Value
 	shown Value
 	bytes int
 }
 
 // valueBytes is the size of a Value itself.
-const valueBytes = 40
+const valueBytes = 32
+
+// All plain values of one kind share their more.
+var plainNull, plainNumber, plainString = more{kind: KindNull}, more{kind: KindNumber}, more{kind: KindString}
 
 // Null returns the value of a computation that has no result.
-func Null() Value { return Value{kind: KindNull} }
+func Null() Value { return Value{more: &plainNull} }
 
 // Number returns f as a value.
-func Number(f float64) Value { return Value{kind: KindNumber, number: f} }
+func Number(f float64) Value { return Value{more: &plainNumber, number: f} }
 
 // String returns s as a value.
-func String(s string) Value { return Value{kind: KindString, text: s} }
+func String(s string) Value { return Value{more: &plainString, text: s} }
 
 // Bool returns 1 or 0.
 func Bool(b bool) Value {
@@ -66,29 +69,34 @@ func List(items []Value) Value { return collection(KindList, items) }
 func Map(pairs []Value) Value { return collection(KindMap, pairs) }
 
 func collection(kind Kind, items []Value) Value {
-	return Value{kind: kind, more: &more{items: items, bytes: 2*valueBytes + Bytes(items)}}
+	return Value{more: &more{kind: kind, items: items, bytes: 2*valueBytes + Bytes(items)}}
 }
 
 // ShownAs returns a value that computes as v but appears in a reply as shown. A JSON path with
 // several matches is such a value.
 func (v Value) ShownAs(shown Value) Value {
-	v.more = &more{items: v.Items(), shown: shown, bytes: v.Bytes() + shown.Bytes()}
+	v.more = &more{kind: v.Kind(), items: v.Items(), shown: shown, bytes: v.Bytes() + shown.Bytes()}
 	return v
 }
 
 // Shown returns the form of v that a reply has.
 func (v Value) Shown() Value {
-	if v.more != nil && v.more.shown.kind != KindMissing {
+	if v.more != nil && v.more.shown.Kind() != KindMissing {
 		return v.more.shown
 	}
 	return v
 }
 
 // Kind returns the type of v.
-func (v Value) Kind() Kind { return v.kind }
+func (v Value) Kind() Kind {
+	if v.more == nil {
+		return KindMissing
+	}
+	return v.more.kind
+}
 
 // Absent reports whether v is missing or null.
-func (v Value) Absent() bool { return v.kind <= KindNull }
+func (v Value) Absent() bool { return v.Kind() <= KindNull }
 
 // Items returns the elements of a list or the pairs of a map, which are read-only.
 func (v Value) Items() []Value {
@@ -116,10 +124,17 @@ func Bytes(values []Value) (n int) {
 
 // Float returns a number, or a string that spells one. The empty string is 0.
 func (v Value) Float() (float64, bool) {
-	switch {
-	case v.kind == KindNumber:
+	if v.more == &plainNumber {
 		return v.number, true
-	case v.kind != KindString:
+	}
+	return v.convert()
+}
+
+func (v Value) convert() (float64, bool) {
+	switch {
+	case v.Kind() == KindNumber:
+		return v.number, true
+	case v.Kind() != KindString:
 		return 0, false
 	case v.text == "":
 		return 0, true
@@ -135,7 +150,7 @@ func (v Value) Float() (float64, bool) {
 
 // Text returns a string as it is, a number as replies spell it, and "" for any other kind.
 func (v Value) Text() string {
-	if v.kind == KindNumber {
+	if v.Kind() == KindNumber {
 		return string(AppendNumber(make([]byte, 0, 24), v.number))
 	}
 	return v.text
@@ -174,14 +189,14 @@ var errCompare = errors.New("Error converting string to number in a comparison")
 // compare fails where a number meets a string that is not one.
 func compare(a, b Value) (int, error) {
 	switch {
-	case a.kind == KindNumber && b.kind == KindNumber:
+	case a.Kind() == KindNumber && b.Kind() == KindNumber:
 		return cmp.Compare(a.number, b.number), nil
-	case a.kind == KindString && b.kind == KindString:
+	case a.Kind() == KindString && b.Kind() == KindString:
 		return strings.Compare(a.text, b.text), nil
-	case a.kind >= KindList && a.kind == b.kind:
+	case a.Kind() >= KindList && a.Kind() == b.Kind():
 		return slices.CompareFunc(a.Items(), b.Items(), Compare), nil
-	case a.Absent() || b.Absent() || a.kind >= KindList || b.kind >= KindList:
-		return cmp.Compare(max(a.kind, KindNull), max(b.kind, KindNull)), nil
+	case a.Absent() || b.Absent() || a.Kind() >= KindList || b.Kind() >= KindList:
+		return cmp.Compare(max(a.Kind(), KindNull), max(b.Kind(), KindNull)), nil
 	}
 	x, okA := a.Float()
 	y, okB := b.Float()
@@ -194,8 +209,8 @@ func compare(a, b Value) (int, error) {
 // AppendKey appends bytes that are the same for two values only if a group takes them as one.
 // No key is the beginning of another.
 func (v Value) AppendKey(dst []byte) []byte {
-	dst = append(dst, byte(max(v.kind, KindNull)))
-	switch v.kind {
+	dst = append(dst, byte(max(v.Kind(), KindNull)))
+	switch v.Kind() {
 	case KindNumber:
 		f := v.number
 		if f == 0 {
