@@ -11,7 +11,9 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/netip"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/control"
@@ -21,9 +23,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/tlsconfig"
 )
-
-// BusPortOffset is what is added to a node's port to get that of its bus, unless that is set.
-const BusPortOffset = 10000
 
 // MemberOptions are a member's surroundings.
 type MemberOptions struct {
@@ -36,8 +35,8 @@ type MemberOptions struct {
 	// Port, if not 0, is where clients are served, in place of the port setting.
 	Port int
 	failover.Surroundings
-	// OnGate is failover's.
-	OnGate func()
+	// OnGate and OnDemotion are failover's.
+	OnGate, OnDemotion func()
 }
 
 // Member is a server's place in the control plane, which it keeps true to the settings.
@@ -48,7 +47,8 @@ type Member struct {
 	Roles   *failover.Failover
 	engine  *engine.Engine
 	port    int
-	ctx     context.Context // ends with Close
+	listed  atomic.Pointer[string] // the host by which a group lists the member
+	ctx     context.Context        // ends with Close
 	cancel  context.CancelFunc
 	mu      sync.Mutex // held to cancel, and to add to running
 	running sync.WaitGroup
@@ -72,7 +72,8 @@ func OpenMember(e *engine.Engine, opts MemberOptions) (*Member, error) {
 		return nil, err
 	}
 	m.Roles, err = failover.Open(failover.Options{
-		Surroundings: opts.Surroundings, Engine: e, Control: m.Control, File: cfg.Path(cfg.Cluster.File) + ".stopped", OnGate: opts.OnGate,
+		Surroundings: opts.Surroundings, Engine: e, Control: m.Control, File: cfg.Path(cfg.Cluster.File) + ".stopped",
+		OnGate: opts.OnGate, OnDemotion: opts.OnDemotion,
 	})
 	if err != nil {
 		m.Control.Close()
@@ -109,10 +110,27 @@ func (m *Member) Close() {
 
 func (m *Member) profile(cfg *config.Config) layout.Profile {
 	c := &cfg.Cluster
-	return layout.Profile{
+	p := layout.Profile{
 		IP: c.AnnounceIP, Port: cmp.Or(c.AnnouncePort, m.port, cfg.Port), TLSPort: cmp.Or(c.AnnounceTLSPort, cfg.TLSPort), BusPort: c.AnnounceBusPort,
 		Hostname: c.Hostname, Name: c.Name, NoFailover: c.NoFailover,
 	}
+	if host := m.listed.Load(); host != nil {
+		if ip, err := netip.ParseAddr(*host); err != nil {
+			p.Hostname = cmp.Or(p.Hostname, *host)
+		} else if !ip.IsUnspecified() {
+			p.IP = cmp.Or(p.IP, *host)
+		}
+	}
+	return p
+}
+
+// SetListedHost announces the name or IP address by which a group lists the member, unless the
+// settings give another. The first one holds.
+func (m *Member) SetListedHost(host string) error {
+	if !m.listed.CompareAndSwap(nil, &host) {
+		return nil
+	}
+	return m.SetProfile(m.profile(m.engine.Settings().Current()))
 }
 
 func secret(cfg *config.Config) string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/failover"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/number"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -38,7 +39,7 @@ func parseMeeting(c *engine.Call) (bus netip.AddrPort, _ error) {
 	if !ok {
 		return bus, resp.Errorf("Invalid base port specified: %s", engine.Excerpt(c.Args[3]))
 	}
-	busPort := port + BusPortOffset
+	busPort := port + config.BusPortOffset
 	if len(c.Args) == 5 {
 		if busPort, ok = number.ParseInt(c.Args[4]); !ok {
 			return bus, resp.Errorf("Invalid bus port specified: %s", engine.Excerpt(c.Args[4]))

@@ -78,13 +78,6 @@ func (n *Node) Open(e *engine.Engine, opts MemberOptions) (err error) {
 	return nil
 }
 
-// Close stops the node, if it has been opened.
-func (n *Node) Close() {
-	if n.Member != nil {
-		n.Member.Close()
-	}
-}
-
 func (n *Node) view() *view { return n.routed.Load().view }
 
 func (n *Node) review() {

@@ -77,6 +77,7 @@ type Config struct {
 	Filters Filters
 	Search  Search
 	Cluster Cluster
+	Group   Group
 
 	MaxMemory        int64
 	MaxMemoryGiven   bool // tells an explicit 0 from the default

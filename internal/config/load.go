@@ -35,7 +35,7 @@ func Load(args []string, stdin io.Reader) (*Store, error) {
 	}
 	l.table.settle()
 	// Only final values count, so a flag can switch off what a file asks for.
-	refusals := []error{l.table.settleSentinel()}
+	refusals := []error{l.table.settleSentinel(), l.table.settleGroup()}
 	for _, s := range l.table.settings {
 		if err := s.checkBuilt(); err != nil {
 			refusals = append(refusals, s.origin.wrap(err))

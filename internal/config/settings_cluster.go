@@ -88,7 +88,7 @@ func clusterSettings(config *Config) []*setting {
 		works("cluster-config-file", "nodes.conf", text(&c.File), "The file in which a node keeps its identity and the layout.").with(immutable),
 		works("cluster-port", "0", integer(&c.Port, 0, maxPort), "The port of the cluster bus; 0 is `port` plus 10000.").with(immutable),
 		works("cluster-secret", "", text(&c.Secret), "What nodes must know to use the cluster bus. If it is empty, `masterauth` stands in, and then `requirepass`.").with(sensitive),
-		works("cluster-node-timeout", "15000", integer(&c.NodeTimeoutMs, 0, maxInt64), "Milliseconds of silence after which a node is suspected to have failed."),
+		works("cluster-node-timeout", "15000", integer(&c.NodeTimeoutMs, 0, maxInt64), "Milliseconds of silence after which a node is suspected to have failed. In a failover group the default is 1500."),
 		works("cluster-require-full-coverage", "yes", boolean(&c.RequireFullCoverage), "Stops the whole cluster while any slot is unserved."),
 		works("cluster-allow-reads-when-down", "no", boolean(&c.ReadsWhenDown), "Serves reads while the cluster is down."),
 		works("cluster-allow-pubsubshard-when-down", "yes", boolean(&c.ChannelsWhenDown), "Serves shard channels while the cluster is down."),

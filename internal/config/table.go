@@ -39,6 +39,7 @@ func newTable(startDir string) *table {
 		{"Persistence", persistenceSettings(c)},
 		{"Replication", replicationSettings(c)},
 		{"Cluster", clusterSettings(c)},
+		{"Failover group", groupSettings(&c.Group)},
 		{"Redis's internals", internalSettings(c)},
 	}
 	for _, topic := range t.topics {

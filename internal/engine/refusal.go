@@ -102,7 +102,7 @@ func (f *refusal) check(c *Call, r *request) error {
 		case LoadingData:
 			refused = shared&Loading == 0
 		case StaleData, NoPrimary:
-			if refused = shared&Stale == 0; refused && c.InScript() {
+			if refused = shared&Stale == 0; refused && c.InScript() && f.reason == StaleData {
 				return errScriptStale
 			}
 		case DiskFault:

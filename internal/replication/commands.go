@@ -16,6 +16,7 @@ const (
 	errPort           = resp.Error("ERR Invalid master port")
 	errHost           = resp.Error("ERR Invalid master host")
 	errInCluster      = resp.Error("ERR REPLICAOF not allowed in cluster mode.")
+	errInGroup        = resp.Error("ERR A failover group chooses its own master; see GROUP FAILOVER.")
 	errWhileFailing   = resp.Error("ERR REPLICAOF not allowed while failing over.")
 	errNoLink         = resp.Error("NOMASTERLINK Can't SYNC while not connected with my master")
 	errSyncFailing    = resp.Error("NOMASTERLINK Can't SYNC while failing over")
@@ -76,6 +77,8 @@ func (n *Node) replicaOf(c *engine.Call) error {
 	switch p := c.Parse(2); {
 	case c.Engine().Clustered():
 		return errInCluster
+	case c.Config().Group.Name != "":
+		return errInGroup
 	case n.failingOver():
 		return errWhileFailing
 	case !engine.Is(c.Args[1], "NO") || !engine.Is(c.Args[2], "ONE"):
@@ -152,6 +155,8 @@ func (n *Node) psync(c *engine.Call) error {
 		q.id = "!"
 	}
 	if p.Err() == nil && p.Word("FAILOVER") {
+		p.Require(!c.Engine().Clustered(), errFailoverInCluster)
+		p.Require(c.Config().Group.Name == "", errInGroup)
 		p.Require(n.following() != nil, errAlreadyPrimary)
 		if p.Require(q.id == n.stream.State().ID, errOtherHistory); p.Err() == nil {
 			n.log.Info("The primary asks this server to take over")

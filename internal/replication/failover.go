@@ -77,6 +77,8 @@ func parseFailover(c *engine.Call) (*failover, error) {
 func (n *Node) failoverCommand(c *engine.Call) error {
 	if c.Engine().Clustered() {
 		return errFailoverInCluster
+	} else if c.Config().Group.Name != "" {
+		return errInGroup
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -42,7 +42,7 @@ func sentinelFamily(rows ...engine.Command) engine.Family {
 type discovery struct{ source view.Source }
 
 func (d discovery) address(c *engine.Call) error {
-	if g, found := d.source.Group(string(c.Args[2])); found {
+	if g, found := d.source.Group(string(c.Args[2])); found && g.Writable != (view.Address{}) {
 		g.WriteAddress(&c.Reply)
 	} else {
 		c.Reply.NullArray()

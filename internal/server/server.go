@@ -17,6 +17,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster"
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
+	"github.com/sorrel-db/sorrel/internal/cluster/group"
 	"github.com/sorrel-db/sorrel/internal/commands/access"
 	"github.com/sorrel-db/sorrel/internal/commands/admin"
 	"github.com/sorrel-db/sorrel/internal/commands/messaging"
@@ -74,6 +75,7 @@ type Server struct {
 	duty        duty
 	sentinel    *sentinel.Sentinel // nil unless the server is one
 	node        *cluster.Node      // nil outside a cluster
+	group       *group.Group       // nil outside a failover group
 	log         *slog.Logger
 	loops       loops
 	buffers     bufferPool
@@ -125,10 +127,7 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	s.replication = replication.New(e, s.keeper.Stream(), s.Port)
 	s.duty = s.keeper
 	s.admin, s.supervisor = admin.New(e, s), cmp.Or(opts.Supervisor, service.Unsupervised)
-	if e.Clustered() {
-		s.node = cluster.NewNode()
-	}
-	e.Start(s.chooseDuty(append(slices.Concat(DataFamilies(), cluster.Families(s.node), s.keeper.Families(), s.replication.Families(), opts.Families), s.scripts.Family(), s.admin.Family(), access.Family(e)))...)
+	e.Start(s.chooseDuty(append(slices.Concat(DataFamilies(), s.membershipFamilies(), s.keeper.Families(), s.replication.Families(), opts.Families), s.scripts.Family(), s.admin.Family(), access.Family(e)))...)
 	if err := access.Configure(e); err != nil {
 		s.Close()
 		return nil, err
@@ -143,8 +142,8 @@ func Start(settings *config.Store, opts Options) (*Server, error) {
 	if err == nil {
 		err = s.duty.Start()
 	}
-	if err == nil && s.node != nil {
-		err = s.node.Start()
+	if err == nil && s.Member() != nil {
+		err = s.Member().Start()
 	}
 	if err == nil {
 		err = s.awaitLoad(time.After(quickLoad))
@@ -270,8 +269,8 @@ func (s *Server) Close() {
 		if s.profiler != nil {
 			_ = s.profiler.Close()
 		}
-		if s.node != nil {
-			s.node.Close()
+		if member := s.Member(); member != nil {
+			member.Close()
 		}
 		for _, d := range directs {
 			d.Close()

@@ -70,6 +70,10 @@ func (a *actor) act() {
 		if a.begun || next.role != leading {
 			a.standBy(next.term, primary)
 		}
+		none := replication.Address{}
+		if a.OnDemotion != nil && a.begun && (a.reign != nil || a.primary == none && primary != none) {
+			a.OnDemotion()
+		}
 		a.begun, a.primary, a.reign = true, primary, reign
 		a.take(next, reign)
 	}

@@ -58,6 +58,9 @@ type Options struct {
 	// new one is in force, and may wait for the engine's locks. Without it, failover has the engine
 	// refuse commands on data while the node neither leads nor follows.
 	OnGate func()
+	// OnDemotion, if not nil, is called when the node stops leading or being named as the primary. It
+	// serves no data from then until the call has returned.
+	OnDemotion func()
 }
 
 // Failover is one node's part. Its methods may be called concurrently.
@@ -231,7 +234,7 @@ func (f *Failover) obey(in *facts, o *orders) {
 	}
 	if o.stalled != f.stalled {
 		if f.stalled = o.stalled; o.stalled != "" {
-			f.log.Warn("This node's shard has no primary that serves", "why", o.stalled)
+			f.log.Warn("This node's shard has no primary that serves", "why", Advice(in.layout, o.stalled))
 		}
 	}
 	if f.stepped != nil {

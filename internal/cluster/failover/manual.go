@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
@@ -123,4 +124,12 @@ func (f *Failover) Retire() (resume func()) {
 		})
 	}
 	return func() { f.step(func(m *machine, _ *facts) { m.leaving = false }) }
+}
+
+// Advice words a text of this package's for the operator of a layout: a group's commands begin with GROUP.
+func Advice(l *layout.Layout, text string) string {
+	if l.Group == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, "CLUSTER ", "GROUP ")
 }

@@ -203,7 +203,7 @@ func (l *Link) socket() net.Conn {
 
 // Drain has reading end after what has arrived already, or within a second. It does not wait.
 func (l *Link) Drain() {
-	if tcp, ok := l.socket().(*net.TCPConn); !ok || tcp.CloseRead() != nil {
+	if tcp, ok := l.socket().(interface{ CloseRead() error }); !ok || tcp.CloseRead() != nil {
 		// The primary has gone, in which case the end comes by itself.
 		_ = l.socket().SetWriteDeadline(time.Now())
 	}

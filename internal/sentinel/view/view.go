@@ -27,7 +27,7 @@ type Group struct {
 	Name    string
 	Primary Server
 	// Writable is where clients are sent. It differs from the Primary's address between a
-	// promotion and the end of its failover.
+	// promotion and the end of its failover, and is the zero value if the source cannot tell.
 	Writable Address
 	Replicas []Replica
 	Peers    []Peer // the other sentinels
