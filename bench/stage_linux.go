@@ -24,7 +24,7 @@ func planStages(o options) []stage {
 			continue
 		}
 		i := slices.IndexFunc(stages, func(s stage) bool {
-			return s[0].Data.Name == w.Data.Name && s[0].Fsync == w.Fsync && s[0].Cluster == w.Cluster && s[0].Replicated == w.Replicated
+			return s[0].Data.Name == w.Data.Name && s[0].Fsync == w.Fsync && s[0].Cluster == w.Cluster && s[0].Replicated == w.Replicated && s[0].InSync == w.InSync
 		})
 		if i < 0 {
 			i, stages = len(stages), append(stages, nil)
@@ -63,8 +63,8 @@ func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err e
 			}
 			flags = append(flags, "--profile-port", strconv.Itoa(f.profilePort))
 		}
-		start := b.start
-		if w.Cluster {
+		start, inSync := b.start, w.InSync && i == sorrel
+		if w.Cluster || inSync {
 			start = b.startNode
 		}
 		server, err := start(ctx, i, b.serverCore(), flags)
@@ -80,7 +80,9 @@ func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err e
 			err = server.Explain(server.Load(w.Data))
 			w = w.ForPeers()
 		}
-		if err == nil && w.Replicated {
+		if err == nil && inSync {
+			err = b.addInSyncReplica(ctx, f, server)
+		} else if err == nil && w.Replicated {
 			err = b.addReplica(ctx, f, i)
 		}
 		if err != nil {

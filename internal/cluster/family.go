@@ -85,6 +85,8 @@ func (n *Node) memberRows() []engine.Command {
 		{Name: "forget", Arity: 3, Flags: steers, Run: n.forget, Syntax: "node-id", Summary: "Removes a node from the whole cluster."},
 		{Name: "replicate", Arity: 3, Flags: steers, Run: n.replicate, Syntax: "node-id", Summary: "Makes this node a replica of a primary."},
 		{Name: "failover", Arity: -2, Flags: steers, Run: n.failover, Syntax: "[FORCE | TAKEOVER]", Summary: "Makes this replica its shard's primary."},
+		{Name: "recover", Arity: 2, Flags: steers | engine.NoScript | engine.NoMulti, Run: n.recover, Since: "8.8.0",
+			Summary: "Goes on without a majority of the voters that is lost for good."},
 		{Name: "reset", Arity: -2, Flags: engine.Admin | engine.NoScript | engine.Stale, Run: n.reset, Syntax: "[HARD | SOFT]", Summary: "Makes this node a lone one without slots; HARD also gives it a new ID."},
 		{Name: "saveconfig", Arity: 2, Flags: steers, Run: n.saveConfig, Summary: "Writes the node's file anew."},
 		{Name: "set-config-epoch", Arity: 3, Flags: steers, Run: n.setConfigEpoch, Syntax: "config-epoch", Summary: "Gives a new, lone node its config epoch."},

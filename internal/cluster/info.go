@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/engine"
 )
 
@@ -32,6 +33,10 @@ func (n *Node) info(c *engine.Call) error {
 		{"cluster_my_epoch", int64(v.shard().ConfigEpoch)},
 		{"cluster_stats_messages_sent", int64(traffic.MessagesSent)},
 		{"cluster_stats_messages_received", int64(traffic.MessagesReceived)},
+		{"cluster_stats_bytes_sent", int64(traffic.BytesSent)},
+		{"cluster_stats_bytes_received", int64(traffic.BytesReceived)},
+		{"cluster_stats_connections_refused", int64(traffic.Refused)},
+		{"cluster_my_in_sync_replicas", int64(len(v.shard().InSync))},
 		{"total_cluster_links_buffer_limit_exceeded", n.forwarder.dropped.Load()},
 		{"cluster_slot_migration_active_tasks", moves.ActiveTasks},
 		{"cluster_slot_migration_active_trim_running", min(moves.TrimKeys, 1)},
@@ -43,8 +48,19 @@ func (n *Node) info(c *engine.Call) error {
 	} {
 		text = fmt.Appendf(text, "%s:%d\r\n", field.name, field.value)
 	}
+	text = fmt.Appendf(text, "cluster_my_in_sync:%s\r\ncluster_raft_leader:%s\r\ncluster_raft_voters:%s\r\n", joined(v.shard().InSync), n.Leader(), joined(n.Voters()))
 	c.Reply.Text(text)
 	return nil
+}
+
+func joined(ids []layout.NodeID) (list []byte) {
+	for i, id := range ids {
+		if i > 0 {
+			list = append(list, ',')
+		}
+		list = append(list, id...)
+	}
+	return list
 }
 
 // DebugActions returns further subcommands of DEBUG, and none for a nil node.

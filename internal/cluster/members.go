@@ -149,6 +149,8 @@ func (n *Node) failover(c *engine.Call) error {
 	return n.Roles.Claim(how)
 }
 
+func (n *Node) recover(c *engine.Call) error { return n.steer(c, n.Recover) }
+
 func (n *Node) reset(c *engine.Call) error {
 	if len(c.Args) > 3 {
 		return c.SubcommandSyntax()

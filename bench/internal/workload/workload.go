@@ -23,7 +23,7 @@ type Workload struct {
 	// Depths are the numbers of commands in flight on each connection, rounded
 	// down to whole steps.
 	Depths []int
-	// Data is loaded first. Workloads with the same Data, Fsync, Cluster and Replicated share their
+	// Data is loaded first. Workloads with the same Data, Fsync, Cluster, InSync and Replicated share their
 	// servers, so each must leave the data the size and shape that it found.
 	Data Dataset
 	// Step emits one unit of work: the same number of commands every time.
@@ -41,6 +41,8 @@ type Workload struct {
 	Fsync string
 	// Cluster makes each server a node that owns all slots.
 	Cluster bool
+	// InSync, with Replicated, makes Sorrel a node that owns all slots and waits for its replica.
+	InSync bool
 	// Replicated gives each server a replica of its own kind, which runs on the load's core.
 	Replicated bool
 	// Subscribers connections each send Subscription, and then receive one

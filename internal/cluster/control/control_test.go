@@ -227,6 +227,15 @@ func TestForgetResetAndReturn(t *testing.T) {
 	r.must(gone.Meet(r.ctx, rest[0].address))
 	r.settle(3, r.nodes...)
 
+	// A primary that is reset leaves its slots to its replica, and its vote to the others.
+	r.must(gone.take(r.ctx, one(1)))
+	r.must(rest[1].Propose(r.ctx, layout.Replicate{Node: rest[1].Self(), Primary: gone.Self()}))
+	r.settle(3, r.nodes...)
+	r.must(gone.Reset(r.ctx, false))
+	r.until("the replica has the slot", func() bool { return rest[1].View().Owner(1).Primary == rest[1].Self() })
+	r.must(gone.Meet(r.ctx, rest[0].address))
+	r.settle(3, r.nodes...)
+
 	// One that was away learns it when it comes back, and can be met without a reset.
 	away := rest[0]
 	r.isolate(away, true)

@@ -210,7 +210,8 @@ func (c *Control) survey(ctx context.Context) *layout.Layout {
 }
 
 // Reset makes the node a lone primary without slots; a hard reset also gives it a new ID. If the
-// cluster can be reached and can do without the node, it is forgotten there first.
+// cluster can be reached, the node is forgotten there first. A primary, which must hold no data,
+// leaves its shard to a replica.
 func (c *Control) Reset(ctx context.Context, hard bool) error {
 	if err := c.lock(ctx); err != nil {
 		return err
@@ -230,10 +231,22 @@ func (c *Control) Reset(ctx context.Context, hard bool) error {
 func (s *session) resign(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, rpcLimit)
 	defer cancel()
-	if s.leader() == "" || !s.control.Forgotten() && s.propose(ctx, layout.Forget{Node: s.self}) != nil {
+	if s.leader() == "" || !s.control.Forgotten() && s.propose(ctx, departure(s.control.Snapshot())) != nil {
 		s.stepDown()
 		return
 	}
 	for s.leader() != "" && slices.Contains(s.voters(), s.self) && pause(ctx, 5*time.Millisecond, nil) {
 	}
+}
+
+func departure(self layout.NodeID, l *layout.Layout) layout.Change {
+	shard, leave := l.ShardOf(self), layout.Forget{Node: self}
+	if shard.Primary != self || len(shard.Replicas) == 0 || l.Group != "" {
+		return leave
+	}
+	heir := layout.Promote{Shard: shard.ID, Epoch: shard.Epoch, SyncVersion: shard.SyncVersion, Node: shard.Replicas[0], Force: true}
+	if len(shard.InSync) > 0 {
+		heir.Node, heir.InSync, heir.Force = shard.InSync[0], shard.InSync[1:], false
+	}
+	return layout.Batch{heir, leave}
 }

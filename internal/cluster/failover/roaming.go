@@ -41,7 +41,7 @@ func (r *roaming) review(f *facts) {
 			}
 		}
 	}
-	if len(shard.Slots) > 0 || len(shard.Importing) > 0 || shard.Primary != f.self || !f.rules.migrate ||
+	if len(shard.Slots) > 0 || len(shard.Importing) > 0 || shard.Primary != f.self || !f.rules.migrate || f.layout.Shard(r.successor) == nil ||
 		slices.ContainsFunc(f.layout.Moves, func(m layout.Move) bool { return m.Target == shard.ID }) {
 		r.successor = ""
 	}
