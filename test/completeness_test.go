@@ -42,6 +42,8 @@ var ownFields = excuses{
 	"memory":                        "maxmemory_effective maxmemory_effective_human mem_tracking",
 	"the journal":                   "journal_history_bytes journal_oldest_time journal_unsynced_bytes",
 	"Redis has them with a journal": "aof_base_size aof_buffer_length aof_current_size aof_pending_rewrite",
+	"Redis has them with its search module": `#search search_errors_indexing_failures search_number_of_active_indexes_indexing
+		search_number_of_indexes search_total_num_docs_in_indexes search_used_memory_indexes`,
 }
 
 // compareNames fails for a name of one server that the other lacks without an excuse, and for an
