@@ -4,6 +4,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -194,6 +195,8 @@ func TestCloseEndsEveryGoroutine(t *testing.T) {
 	sorreltest.Await(t, "the server's goroutines to end", func() bool {
 		stacks := make([]byte, 1<<20)
 		stacks = stacks[:runtime.Stack(stacks, true)]
-		return !strings.Contains(strings.ReplaceAll(string(stacks), "/internal/server_test.", ""), "sorrel-db/sorrel/internal/")
+		// Only the lines that name functions count: under -trimpath, this file's path would match too.
+		functions := regexp.MustCompile(`(?m)^\t.*|/internal/server_test\.`).ReplaceAllString(string(stacks), "")
+		return !strings.Contains(functions, "sorrel-db/sorrel/internal/")
 	})
 }
