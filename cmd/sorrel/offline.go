@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/persistence/datadir"
@@ -120,7 +121,12 @@ func check(s *subcommand, args []string) error {
 	case *word != "" && (*newDir != "" || !info.IsDir()):
 		return s.misuse(errors.New("--find needs a directory, and does not go with --salvage"))
 	case info.IsDir():
-		s.settings = append(s.settings, "--dir", path)
+		// A relative --dir would start from the configuration's.
+		dir, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		s.settings = append(s.settings, "--dir", dir)
 	}
 	return s.with(func(ctx context.Context, t *offline.Tool) error {
 		switch {
