@@ -107,10 +107,11 @@ func (c *Call) Now() int64 { return c.now }
 
 // Lapsed reports whether a deadline that a command is about to set has come already,
 // so that it should delete instead. That is never so while a journal is replayed.
-func (c *Call) Lapsed(deadline int64) bool { return deadline <= c.now && !c.repeating() }
+func (c *Call) Lapsed(deadline int64) bool { return deadline <= c.now && !c.Repeating() }
 
-// repeating reports whether the call repeats what was decided at another time.
-func (c *Call) repeating() bool {
+// Repeating reports whether the call repeats a change from a journal or from another server, which
+// may be in a form that clients cannot use.
+func (c *Call) Repeating() bool {
 	return c.session != nil && (c.session.Replaying || c.session.Modes()&Copying != 0)
 }
 

@@ -82,7 +82,7 @@ func (e *Engine) Loading() bool {
 }
 
 // expires reports whether the call removes what it finds past its deadline.
-func (c *Call) expires() bool { return !c.repeating() && !c.engine.Loading() }
+func (c *Call) expires() bool { return !c.Repeating() && !c.engine.Loading() }
 
 func (f *refusal) check(c *Call, r *request) error {
 	if c.session.Replaying || c.InScript() && c.script.wrote {

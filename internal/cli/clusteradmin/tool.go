@@ -141,10 +141,21 @@ func (t *Tool) awaitKnown(ctx context.Context, n, other *topology.Node) error {
 	})
 }
 
+// replicate has a node follow a primary. The cluster itself may just have given it one, whose data it
+// then has to finish loading.
 func (t *Tool) replicate(ctx context.Context, n, primary *topology.Node) error {
 	if err := t.awaitKnown(ctx, n, primary); err != nil {
 		return err
 	}
-	_, err := t.Nodes.Call(ctx, n.Addr, "CLUSTER", "REPLICATE", primary.ID)
-	return err
+	return topology.Poll(ctx, func() (bool, error) {
+		if m, err := t.Nodes.Map(ctx, n.Addr); err != nil || m.Self().PrimaryID == primary.ID {
+			return true, err
+		}
+		reply, err := t.Nodes.Call(ctx, n.Addr, "CLUSTER", "REPLICATE", primary.ID)
+		if strings.HasPrefix(reply.Text, "LOADING") {
+			t.Progress("%s is loading data", n.Addr)
+			return false, nil
+		}
+		return true, err
+	})
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"net"
 	"os"
 	"slices"
 	"strings"
@@ -95,7 +94,7 @@ func ownManual() (manual, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := server.Start(settings, server.Options{Log: slog.New(slog.DiscardHandler), Listener: make(deafListener)})
+	s, err := server.Start(settings, server.Options{Log: slog.New(slog.DiscardHandler), Embedded: true})
 	if err != nil {
 		return nil, err
 	}
@@ -104,13 +103,6 @@ func ownManual() (manual, error) {
 	m.add(s.Commands())
 	return m, nil
 }
-
-// deafListener accepts nobody. It is closed once.
-type deafListener chan struct{}
-
-func (l deafListener) Accept() (net.Conn, error) { <-l; return nil, net.ErrClosed }
-func (l deafListener) Close() error              { close(l); return nil }
-func (deafListener) Addr() net.Addr              { return &net.TCPAddr{} }
 
 func (m manual) add(commands []*engine.Command) {
 	for _, cmd := range commands {

@@ -121,7 +121,7 @@ func cuckooAdd(unique bool) func(*engine.Call) error {
 			err = errNotFound
 		case !k.Exists():
 			err = planCuckoo(f.CuckooCapacity, f.BucketSize, f.MaxIterations, f.CuckooExpansion).create(c, k)
-		case int64(sketch.Parts(&k.Record)) >= f.MaxExpansions && !c.Session().Replaying:
+		case int64(sketch.Parts(&k.Record)) >= f.MaxExpansions && !c.Repeating():
 			err = resp.Error("Maximum expansions reached")
 		}
 		if err != nil {

@@ -56,7 +56,7 @@ func (m *message) option(c *engine.Call, p *engine.Parser) bool {
 		p.Require(len(m.producer) > 0, errDedupNoProducer)
 		p.Require(len(m.given) > 0, errDedupNoMessage)
 	}
-	m.args, m.replayed = c.Args[from:p.Index()], c.Session().Replaying
+	m.args, m.replayed = c.Args[from:p.Index()], c.Repeating()
 	return true
 }
 
@@ -116,7 +116,7 @@ func xidmprecord(c *engine.Call) error {
 	case !s.Has(id):
 		return errNoSuchMessage
 	}
-	if known, ok := s.Recall(receipt.Producer, receipt.Message); !ok || c.Session().Replaying {
+	if known, ok := s.Recall(receipt.Producer, receipt.Message); !ok || c.Repeating() {
 		remember(k, s, receipt)
 		c.Changed()
 	} else if known != id {

@@ -107,7 +107,7 @@ func position(c *engine.Call, g stream.Group, id stream.ID, entriesRead int64) {
 	if isChar(c.Args[4], '$') {
 		id = marks.Last
 	}
-	exact := c.Session().Replaying && len(c.Args) == 7 && string(c.Args[5]) == exactCount
+	exact := c.Repeating() && len(c.Args) == 7 && string(c.Args[5]) == exactCount
 	if entriesRead != stream.Unknown && uint64(entriesRead) > marks.Added && !exact {
 		entriesRead = int64(marks.Added)
 		for i := 5; i+1 < len(c.Args); i++ {

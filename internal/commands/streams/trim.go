@@ -85,7 +85,7 @@ func (t *trimming) finish(c *engine.Call, p *engine.Parser, required bool) {
 	p.Require(t.wanted || !required, errNoThreshold)
 	t.trim.Policy = t.references.policy
 	switch {
-	case t.limited && c.Session().Replaying:
+	case t.limited && c.Repeating():
 		t.trim.Limit = 0 // Redis journals an exact threshold, but leaves the LIMIT in.
 	case t.limited:
 		p.Require(t.trim.Approximate, errLimitExact)
