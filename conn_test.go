@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/sorrel-db/sorrel"
 	"github.com/sorrel-db/sorrel/test/sorreltest"
@@ -187,6 +188,19 @@ func TestCancellingLosesNoElement(t *testing.T) {
 		expect(t, srv, "RPUSH jobs "+strconv.Itoa(i), "1")
 		if _, err := pop(); err != nil {
 			expect(t, srv, "LPOP jobs", strconv.Itoa(i))
+		}
+	}
+}
+
+func TestCommandsSeeThePresentMillisecond(t *testing.T) {
+	srv := start(t, sorrel.Options{})
+	const deadline = 4e12
+	expect(t, srv, "SET k v PXAT 4000000000000", "OK")
+	for range 20_000 {
+		before := time.Now().UnixMilli()
+		reply, _ := srv.Do(t.Context(), "PTTL", "k")
+		if left, _ := reply.Int(); deadline-left < before || deadline-left > time.Now().UnixMilli() {
+			t.Fatalf("a command that began at %d ran at %d", before, deadline-left)
 		}
 	}
 }

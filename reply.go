@@ -106,7 +106,10 @@ func decodeReply(encoded string) (r Reply, _ error) {
 // decode fills r from the start of s, and returns the rest. The engine has written s, so it is
 // well formed and of modest depth.
 func (r *Reply) decode(s string) (rest string) {
-	end := strings.IndexByte(s, '\r')
+	end := 1
+	for s[end] != '\r' { // lines are short
+		end++
+	}
 	kind, line, rest := s[0], s[1:end], s[end+len("\r\n"):]
 	switch kind {
 	case '$', '=':

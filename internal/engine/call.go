@@ -20,17 +20,18 @@ type Call struct {
 	// Scratch is a buffer that the handler may use and grow as it likes.
 	Scratch []byte
 
-	engine   *Engine
-	mem      *arena.Mem
-	freeing  *arena.Visitor
-	probing  *arena.Visitor // sets sawBlock
-	sawBlock bool
-	rng      *rand.Rand
-	session  *Session // nil in background work
-	db       int
-	now      int64 // Unix milliseconds
-	clockAt  int64 // the ticks at which now was read
-	ticks    int64 // when the last command ended
+	engine      *Engine
+	mem         *arena.Mem
+	freeing     *arena.Visitor
+	probing     *arena.Visitor // sets sawBlock
+	sawBlock    bool
+	rng         *rand.Rand
+	session     *Session // nil in background work
+	db          int
+	now         int64 // Unix milliseconds
+	clockAt     int64 // the ticks at which now was read
+	lastReading lastReading
+	ticks       int64 // when the last command ended
 
 	input int // how many bytes the client has waiting, those of this batch included
 

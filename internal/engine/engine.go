@@ -80,7 +80,8 @@ type Engine struct {
 	arena       *arena.Arena
 	gate        *pace.Gate
 	ticksPerMs  int64
-	spins       int // how long to try for a lock before sleeping
+	systemClock bool // opts.Clock is time.Now
+	spins       int  // how long to try for a lock before sleeping
 	stats       []statsStripe
 	workers     sync.Pool
 	stop        chan struct{}
@@ -116,7 +117,8 @@ type Engine struct {
 
 // New returns an engine with no data and no commands.
 func New(opts Options) (*Engine, error) {
-	if opts.Clock == nil {
+	systemClock := opts.Clock == nil
+	if systemClock {
 		opts.Clock = time.Now
 	}
 	if opts.Seed == nil {
@@ -130,7 +132,7 @@ func New(opts Options) (*Engine, error) {
 		return nil, fmt.Errorf("starting the engine: %w", err)
 	}
 	e := &Engine{
-		opts: opts, gate: gate, arena: arena.New(), hub: pubsub.NewHub(), stop: make(chan struct{}),
+		opts: opts, systemClock: systemClock, gate: gate, arena: arena.New(), hub: pubsub.NewHub(), stop: make(chan struct{}),
 		ticksPerMs: cpu.TicksPerMillisecond(), stats: make([]statsStripe, runtime.GOMAXPROCS(0)),
 	}
 	if runtime.GOMAXPROCS(0) > 1 {

@@ -84,7 +84,7 @@ func (w *Worker) Step(s *Session, input []byte) (used int, output []byte, more b
 	}
 	c.written, c.dependsOn = s.written, s.dependsOn
 	s.noteReign()
-	c.readClock()
+	c.refreshClock()
 	started, earlier := c.clockAt, s.requests
 	c.ticks, c.input, c.stats.ran = started, len(input), 0
 	c.stats.Reads += int64(min(max(len(input)-s.status.Unparsed, 0), 1))
