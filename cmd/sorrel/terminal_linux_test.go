@@ -26,7 +26,7 @@ type terminal struct {
 }
 
 func inTerminal(t *testing.T, cmd *exec.Cmd) *terminal {
-	cmd.Env = append(cmd.Env, "TERM=xterm")
+	cmd.Env = append(cmd.Env, "TERM=xterm", "GORACE=atexit_sleep_ms=0")
 	file, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 120})
 	must(t, err)
 	term := &terminal{t: t, file: file}

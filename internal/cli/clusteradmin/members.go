@@ -58,7 +58,8 @@ func (t *Tool) build(ctx context.Context, nodes topology.Map, shards []topology.
 			t.Bar(done, len(nodes), "nodes")
 			var err error
 			if i == 0 {
-				_, err = t.Nodes.Call(ctx, n.Addr, appendRanges([]string{"CLUSTER", "ADDSLOTSRANGE"}, n.Slots)...)
+				claim := appendRanges([]string{"CLUSTER", "ADDSLOTSRANGE"}, n.Slots)
+				err = t.steer(ctx, n, func(m topology.Map) bool { return slices.Equal(m.Self().Slots, n.Slots) }, claim...)
 			}
 			if err == nil && n != first {
 				err = t.join(ctx, n, first)
@@ -191,10 +192,11 @@ func (t *Tool) forget(ctx context.Context, seed string, leaver *topology.Node) e
 	if err != nil {
 		return err
 	}
+	gone := func(m topology.Map) bool { return m.ByID(leaver.ID) == nil }
 	for _, n := range members {
-		if _, err := t.Nodes.Call(ctx, n.Addr, "CLUSTER", "FORGET", leaver.ID); err != nil {
+		if err := t.steer(ctx, n, gone, "CLUSTER", "FORGET", leaver.ID); err != nil {
 			return err
 		}
 	}
-	return t.settle(ctx, seed, func(m topology.Map) bool { return m.ByID(leaver.ID) == nil })
+	return t.settle(ctx, seed, gone)
 }

@@ -125,7 +125,8 @@ func (t *Tool) join(ctx context.Context, n, member *topology.Node) error {
 		return err
 	}
 	ip, port, _ := net.SplitHostPort(addr)
-	if _, err := t.Nodes.Call(ctx, n.Addr, "CLUSTER", "MEET", ip, port, member.BusPort); err != nil {
+	met := func(m topology.Map) bool { return m.ByID(member.ID) != nil }
+	if err := t.steer(ctx, n, met, "CLUSTER", "MEET", ip, port, member.BusPort); err != nil {
 		return err
 	}
 	return t.awaitKnown(ctx, n, member)
@@ -141,19 +142,24 @@ func (t *Tool) awaitKnown(ctx context.Context, n, other *topology.Node) error {
 	})
 }
 
-// replicate has a node follow a primary. The cluster itself may just have given it one, whose data it
-// then has to finish loading.
 func (t *Tool) replicate(ctx context.Context, n, primary *topology.Node) error {
 	if err := t.awaitKnown(ctx, n, primary); err != nil {
 		return err
 	}
+	return t.steer(ctx, n, func(m topology.Map) bool { return m.Self().PrimaryID == primary.ID }, "CLUSTER", "REPLICATE", primary.ID)
+}
+
+// steer sends a node a change, unless its view shows that already. It tries again while the node loads
+// data, as after the cluster has given it another primary, or while the voters do not answer.
+func (t *Tool) steer(ctx context.Context, n *topology.Node, shows func(topology.Map) bool, command ...string) error {
+	start := time.Now()
 	return topology.Poll(ctx, func() (bool, error) {
-		if m, err := t.Nodes.Map(ctx, n.Addr); err != nil || m.Self().PrimaryID == primary.ID {
+		if m, err := t.Nodes.Map(ctx, n.Addr); err != nil || shows(m) {
 			return true, err
 		}
-		reply, err := t.Nodes.Call(ctx, n.Addr, "CLUSTER", "REPLICATE", primary.ID)
-		if strings.HasPrefix(reply.Text, "LOADING") {
-			t.Progress("%s is loading data", n.Addr)
+		reply, err := t.Nodes.Call(ctx, n.Addr, command...)
+		if code, _, _ := strings.Cut(reply.Text, " "); code == "LOADING" || code == "CLUSTERDOWN" && time.Since(start) < patience {
+			t.Progress("waiting for %s, which says %s", n.Addr, code)
 			return false, nil
 		}
 		return true, err

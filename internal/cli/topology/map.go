@@ -43,13 +43,15 @@ type Map []*Node
 // hands are left out.
 func Parse(text, asked string) (m Map, _ error) {
 	for line := range strings.Lines(text) {
-		if fields := strings.Fields(line); len(fields) > 2 && strings.Contains(fields[2], "handshake") {
+		fields := strings.Fields(line)
+		if len(fields) > 2 && strings.Contains(fields[2], "handshake") {
 			continue
-		} else if n, err := parseNode(fields); err != nil {
-			return nil, fmt.Errorf("%w in the line %.200q of CLUSTER NODES", err, line)
-		} else {
-			m = append(m, n)
 		}
+		n, err := parseNode(fields)
+		if err != nil {
+			return nil, fmt.Errorf("%w in the line %.200q of CLUSTER NODES", err, line)
+		}
+		m = append(m, n)
 	}
 	self := m.Self()
 	if self == nil {
