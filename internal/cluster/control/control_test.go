@@ -169,7 +169,7 @@ func TestIsolatedLeader(t *testing.T) {
 	if err := old.take(brief, one(1)); !errors.Is(err, ErrNoQuorum) {
 		t.Fatalf("a proposal without a majority: %v", err)
 	}
-	if !testing.Short() {
+	if *long {
 		r.until("the voter is replaced", func() bool { return !slices.Contains(rest[0].Voters(), old.Self()) })
 	}
 	r.isolate(old, false)

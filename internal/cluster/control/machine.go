@@ -63,8 +63,10 @@ func (image) Release() {}
 // machine is the raft.FSM.
 type machine struct {
 	control *Control
-	// applied has a token after each proposal.
-	applied chan struct{}
+	// moved fires when the log has grown, and when a proposal has been committed.
+	moved signal
+	// stored is the index of the entry that was last added to the log.
+	stored atomic.Uint64
 	// broken says that the log holds what this version does not understand. To skip an entry would
 	// be to differ from the other nodes, so nothing more is applied.
 	broken atomic.Bool
@@ -82,6 +84,7 @@ func (m *machine) layout() *layout.Layout {
 
 // Apply implements raft.FSM.
 func (m *machine) Apply(entry *raft.Log) any {
+	m.moved.fire()
 	id, change, err := parseProposal(entry.Data)
 	if m.fail(err) {
 		return nil
@@ -96,10 +99,6 @@ func (m *machine) Apply(entry *raft.Log) any {
 		}
 		next.Receipts = append(next.Receipts[max(0, len(next.Receipts)+1-maxReceipts):], done)
 		m.install(next, done)
-	}
-	select {
-	case m.applied <- struct{}{}:
-	default:
 	}
 	return nil
 }

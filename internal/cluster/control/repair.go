@@ -113,19 +113,32 @@ func (s *session) keepInTouch() {
 	}
 }
 
-// outOfTouch returns a few members to call.
+// outOfTouch returns a few members to call. A call costs new connections, and an overloaded
+// cluster must not be buried in those. So the nodes that are in touch share the search for each
+// that is not, and only one that is cut off or has no leader for long searches by itself.
 func (s *session) outOfTouch() (ids []layout.NodeID) {
 	if s.control.Forgotten() {
 		return nil
 	}
-	leaderless := s.leader() == ""
+	var alive []layout.NodeID
 	for _, node := range s.control.View().Nodes {
-		if node.ID != s.self && (s.gossip.silence(node.ID) > 0 || leaderless) {
+		if s.gossip.silence(node.ID) > 0 {
 			ids = append(ids, node.ID)
+		} else if node.ID != s.self {
+			alive = append(alive, node.ID)
 		}
 	}
 	rand.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
-	return ids[:min(len(ids), searchWidth)]
+	if len(alive) == 0 {
+		return ids[:min(len(ids), searchWidth)]
+	}
+	if rand.N(len(alive)+len(ids)) < len(ids) {
+		return ids[:1]
+	}
+	if s.adrift.Load() {
+		return []layout.NodeID{alive[rand.N(len(alive))]}
+	}
+	return nil
 }
 
 func (s *session) search(id layout.NodeID) {

@@ -19,6 +19,8 @@ import (
 
 var logLevel = flag.Int("log", 100, "shows the nodes' logs from this slog level up")
 
+var long = flag.Bool("long", false, "also runs what takes many seconds of waiting")
+
 const patience = 90 * time.Second
 
 // rig is nodes on loopback, whose links a test can cut.

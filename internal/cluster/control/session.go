@@ -55,6 +55,8 @@ type session struct {
 	leaderChanged signal
 	current       atomic.Bool
 	inQuorum      atomic.Bool
+	// adrift says that there has been no leader for longer than an election takes.
+	adrift atomic.Bool
 	// news has the members that are known to be in a later generation.
 	news chan layout.NodeID
 }
@@ -86,7 +88,7 @@ func (c *Control) enter(st state, founder bool) error {
 	c.endSession()
 	s := &session{
 		control: c, bus: c.bus, log: c.log, self: st.Self, seat: st.Seat, era: fmt.Sprintf("%016x", st.Layout.Generation),
-		machine: &machine{control: c, applied: make(chan struct{}, 1), waiting: map[string]chan<- receipt{}},
+		machine: &machine{control: c, waiting: map[string]chan<- receipt{}},
 		news:    make(chan layout.NodeID, 1),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
@@ -108,7 +110,7 @@ func (c *Control) enter(st state, founder bool) error {
 		return fmt.Errorf("the cluster's state in %s: %w", c.raftRoot(), err)
 	}
 	c.session.Store(s)
-	for _, task := range []func(){s.catchUp, s.review, s.lead, s.announceCommits, s.keepInTouch, s.keepFile} {
+	for _, task := range []func(){s.catchUp, s.review, s.lead, s.keepInTouch, s.keepFile} {
 		s.running.Go(task)
 	}
 	return nil
@@ -149,10 +151,10 @@ func (s *session) start(snapshots raft.SnapshotStore, founder bool) error {
 	config := raft.DefaultConfig()
 	config.LocalID, config.Logger, config.NoLegacyTelemetry = serverID(s.self, s.seat), s.libraryLog(), true
 	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = electionTimeout+1, electionTimeout+1, electionTimeout
-	config.CommitTimeout = 2 * time.Second // See announceCommits.
+	config.CommitTimeout = time.Millisecond // See transport.awaitNews.
 	config.SnapshotInterval, config.SnapshotThreshold, config.TrailingLogs = 20*time.Second, 1024, 512
 	config.ShutdownOnRemove = false
-	logs, err := raft.NewLogCache(64, s.store)
+	logs, err := raft.NewLogCache(64, watchedLog{s.store, s.machine})
 	if err != nil {
 		return err
 	}
@@ -257,13 +259,14 @@ func (s *session) catchUp() {
 	}
 }
 
-// review keeps inQuorum true to the facts.
+// review keeps inQuorum and adrift true to the facts.
 func (s *session) review() {
 	led := time.Now()
 	for pause(s.ctx, pace.UntilBeat(reviewInterval), nil) {
 		if s.leader() != "" {
 			led = time.Now()
 		}
+		s.adrift.Store(time.Since(led) > 4*electionTimeout)
 		in := time.Since(led) < max(s.control.NodeTimeout(), 6*electionTimeout)
 		if s.inQuorum.Swap(in) == in {
 			continue
@@ -272,21 +275,6 @@ func (s *session) review() {
 			s.log.Info("This node is in touch with a majority of the cluster's voters again")
 		} else {
 			s.log.Warn("This node has lost touch with a majority of the cluster's voters")
-		}
-	}
-}
-
-// announceCommits makes followers apply a change at once. Raft tells them of a commit only with
-// the next entry or after CommitTimeout, and a short CommitTimeout would keep an idle cluster busy.
-func (s *session) announceCommits() {
-	for {
-		select {
-		case <-s.machine.applied:
-			if s.raft.State() == raft.Leader {
-				s.raft.Barrier(resendAfter)
-			}
-		case <-s.ctx.Done():
-			return
 		}
 	}
 }
@@ -306,6 +294,6 @@ func (s *session) keepFile() {
 		if !live {
 			return
 		}
-		live = pause(s.ctx, time.Minute, changed) && pause(s.ctx, reviewInterval, nil)
+		live = pause(s.ctx, time.Minute, changed) && pause(s.ctx, searchInterval, nil)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/usage"
 )
 
-var trafficNodes = flag.Int("traffic", 0, "measures an idle cluster of this many nodes")
+var trafficNodes = flag.Int("traffic", 0, "measures an idle cluster of this many nodes, five or more")
 
 func TestTraffic(t *testing.T) {
 	if *trafficNodes == 0 {
@@ -16,7 +16,11 @@ func TestTraffic(t *testing.T) {
 	}
 	r := newRig(t, *trafficNodes, func(_ int, o *Options) { o.Security.Secret, o.NodeTimeout = "secret", 0 })
 	began := time.Now()
-	r.form()
+	r.ctx = t.Context()
+	for _, n := range r.nodes[1:] {
+		r.must(n.Meet(r.ctx, r.nodes[0].address))
+	}
+	r.settle(maxVoters, r.nodes...)
 	t.Logf("formed in %v", time.Since(began).Round(time.Millisecond))
 	// By then each node has probed, and so connected to, every other.
 	time.Sleep(2*time.Second + time.Duration(len(r.nodes))*probeInterval)

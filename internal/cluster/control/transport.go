@@ -30,6 +30,8 @@ type transport struct {
 
 	mu       sync.Mutex
 	answered map[raft.ServerID]time.Time
+	// told is the last commit index that each server has taken.
+	told map[raft.ServerID]uint64
 }
 
 func newTransport(s *session) *transport {
@@ -38,7 +40,7 @@ func newTransport(s *session) *transport {
 		s.lend(ctx, c, streams.accepted)
 	})
 	return &transport{
-		session: s, answered: map[raft.ServerID]time.Time{},
+		session: s, answered: map[raft.ServerID]time.Time{}, told: map[raft.ServerID]uint64{},
 		NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 			Stream: streams, Logger: s.libraryLog(), MaxPool: 2, MaxRPCsInFlight: 1, Timeout: rpcLimit,
 		}),
@@ -96,6 +98,8 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reque
 			beat = voterBeat
 		}
 		pause(t.session.ctx, pace.UntilBeat(beat), nil)
+	} else if len(request.Entries) == 0 {
+		t.awaitNews(id, request)
 	}
 	for {
 		began := time.Now()
@@ -103,13 +107,50 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reque
 		t.count(err)
 		if err == nil {
 			t.mu.Lock()
-			t.answered[id] = time.Now()
+			if t.answered[id] = time.Now(); !isHeartbeat {
+				if delete(t.told, id); response.Success {
+					t.told[id] = request.LeaderCommitIndex
+				}
+			}
 			t.mu.Unlock()
 		}
 		if err == nil || isHeartbeat || !t.awaitReturn(id, request.Term, began) {
 			return err
 		}
 	}
+}
+
+// awaitNews holds back a request that tells its server nothing new, until there is something.
+// Raft announces a commit only after CommitTimeout, which is therefore very short, and would
+// otherwise keep an idle cluster busy.
+func (t *transport) awaitNews(id raft.ServerID, request *raft.AppendEntriesRequest) {
+	moved, r := t.session.machine.moved.next(), t.raft.Load()
+	t.mu.Lock()
+	told := t.told[id]
+	t.mu.Unlock()
+	if r != nil && told == r.CommitIndex() && request.PrevLogEntry == t.session.machine.stored.Load() {
+		// The commit of an entry that is no proposal fires nothing.
+		wait := pace.UntilBeat(time.Second)
+		if told < request.PrevLogEntry {
+			wait = retryAfter
+		}
+		pause(t.session.ctx, wait, moved)
+	}
+}
+
+// watchedLog tells the machine how far the log goes.
+type watchedLog struct {
+	raft.LogStore
+	machine *machine
+}
+
+func (l watchedLog) StoreLogs(entries []*raft.Log) error {
+	err := l.LogStore.StoreLogs(entries)
+	if len(entries) > 0 {
+		l.machine.stored.Store(entries[len(entries)-1].Index)
+		l.machine.moved.fire()
+	}
+	return err
 }
 
 // awaitReturn reports whether a server has answered a heartbeat while this node was still its leader.
@@ -145,6 +186,7 @@ func (t *transport) forget(id raft.ServerID) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.answered, id)
+	delete(t.told, id)
 }
 
 // RequestPreVote implements raft.WithPreVote. The pool may hold connections from before the
