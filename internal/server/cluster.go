@@ -23,6 +23,7 @@ func (s *Server) membershipFamilies() []engine.Family {
 		return cluster.Families(s.node)
 	}
 	s.group = group.New(s.engine)
+	s.admin.DescribeGroup(s.group.Info)
 	return append(cluster.Families(nil), s.group.Families()...)
 }
 

@@ -175,6 +175,8 @@ func (c *caller) exchange(n *faults.Node, op *operation, limit time.Duration) er
 		op.result = reply.Text
 	case slices.Contains([]string{"MOVED", "CLUSTERDOWN", "MASTERDOWN", "READONLY", "LOADING", "EXECABORT"}, code):
 		return errRefused
+	case strings.Contains(reply.Text, "cluster is down and readonly"):
+		return errRefused // A script's first write has failed.
 	default:
 		c.t.Errorf("node %d has answered %v with %s", n.Index, op.commands, reply)
 		return errors.New(reply.Text)

@@ -74,16 +74,35 @@ func (g *Group) myID(c *engine.Call) error {
 	return nil
 }
 
-func (g *Group) status(c *engine.Call) error {
-	self, l := g.Snapshot()
-	state, nodes := "ok", l.Nodes
+func (g *Group) state() string {
 	switch {
 	case g.Forgotten():
-		state, nodes = "removed", nil
-	case l.Cluster == "":
-		state, nodes = "waiting", nil
+		return "removed"
+	case !g.inside():
+		return "waiting"
 	case !g.informed():
-		state = "cut-off"
+		return "cut-off"
+	}
+	return "ok"
+}
+
+// Info writes the member's section of INFO.
+func (g *Group) Info(field func(name, value string)) {
+	l := g.View()
+	field("group_name", g.name)
+	field("group_state", g.state())
+	field("group_members", strconv.Itoa(len(l.Nodes)))
+	field("group_voters", strconv.Itoa(len(g.Voters())))
+	field("group_epoch", strconv.FormatUint(l.Shards[0].Epoch, 10))
+	field("group_in_sync_replicas", strconv.Itoa(len(l.Shards[0].InSync)))
+	field("group_in_sync_changes", strconv.FormatUint(l.Shards[0].SyncVersion, 10))
+}
+
+func (g *Group) status(c *engine.Call) error {
+	self, l := g.Snapshot()
+	state, nodes := g.state(), l.Nodes
+	if !g.inside() {
+		nodes = nil
 	}
 	w, shard, voters := &c.Reply, &l.Shards[0], g.Voters()
 	fields := []string{"name", g.name, "id", string(self), "state", state, "why", *g.obstacle.Load(), "epoch", strconv.FormatUint(shard.Epoch, 10), "members"}

@@ -141,6 +141,7 @@ func TestDiscovery(t *testing.T) {
 		awaitReply(r, n, "SENTINEL GET-MASTER-ADDR-BY-NAME main", port)
 		c := n.Connect()
 		c.Expect("SENTINEL MASTERS", `"num-slaves", "2", "num-other-sentinels", "2", "quorum", "2"`)
+		c.AwaitInfo("group_in_sync_replicas", 2)
 		c.Expect("SENTINEL MASTER other", "No such master")
 		c.Expect("SENTINEL CKQUORUM main", `^\+OK`)
 	}

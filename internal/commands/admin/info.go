@@ -57,6 +57,11 @@ func (a *Admin) DescribeSentinel(info func(field func(name, value string))) {
 	a.sections = append(a.sections, section{"Sentinel", true, func(r *report) { info(r.field) }})
 }
 
+// DescribeGroup adds the section of a failover group's member. It is called before the engine starts.
+func (a *Admin) DescribeGroup(info func(field func(name, value string))) {
+	a.sections = append(slices.Clone(a.sections), section{"Group", true, func(r *report) { info(r.field) }})
+}
+
 func (a *Admin) info(c *engine.Call) error {
 	c.Publish()
 	var text []byte
