@@ -56,7 +56,11 @@ func (f *field) checkReplicas(ctx context.Context) (note string, _ error) {
 		}); err != nil {
 			return "", blame(i, err)
 		}
-		if !strings.Contains(primaryInfo, "sync_full:1\r") {
+		keptUp := strings.Contains(primaryInfo, "sync_full:1\r")
+		if i == sorrel && f.groupInfo != "" {
+			keptUp = strings.Contains(primaryInfo, f.groupInfo)
+		}
+		if !keptUp {
 			note += fmt.Sprintf("**%s's replica did not keep up** ", serverName(i))
 		}
 	}

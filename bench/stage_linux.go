@@ -24,7 +24,8 @@ func planStages(o options) []stage {
 			continue
 		}
 		i := slices.IndexFunc(stages, func(s stage) bool {
-			return s[0].Data.Name == w.Data.Name && s[0].Fsync == w.Fsync && s[0].Cluster == w.Cluster && s[0].Replicated == w.Replicated && s[0].InSync == w.InSync
+			return s[0].Data.Name == w.Data.Name && s[0].Fsync == w.Fsync && s[0].Cluster == w.Cluster && s[0].Replicated == w.Replicated &&
+				s[0].InSync == w.InSync && s[0].Grouped == w.Grouped
 		})
 		if i < 0 {
 			i, stages = len(stages), append(stages, nil)
@@ -39,6 +40,8 @@ type field struct {
 	servers     []*process.Server
 	replicas    []*process.Server // of the servers, if they have any
 	profilePort int
+	// groupInfo is INFO group from when the replica of Sorrel came into sync, or empty.
+	groupInfo string
 }
 
 func (f *field) close() {
@@ -47,7 +50,7 @@ func (f *field) close() {
 			server.Close()
 		}
 	}
-	f.servers, f.replicas = nil, nil
+	f.servers, f.replicas, f.groupInfo = nil, nil, ""
 }
 
 // setUp starts and loads the servers, Sorrel first so that a refusal costs no time.
@@ -67,6 +70,12 @@ func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err e
 		if w.Cluster || inSync {
 			start = b.startNode
 		}
+		grouped := w.Grouped && i == sorrel
+		if grouped {
+			start = func(ctx context.Context, _ int, cores []int, flags []string) (*process.Server, error) {
+				return b.startGroup(ctx, f, cores, flags)
+			}
+		}
 		server, err := start(ctx, i, b.serverCore(), flags)
 		out := false
 		if err == nil {
@@ -82,7 +91,7 @@ func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err e
 		}
 		if err == nil && inSync {
 			err = b.addInSyncReplica(ctx, f, server)
-		} else if err == nil && w.Replicated {
+		} else if err == nil && w.Replicated && !grouped {
 			err = b.addReplica(ctx, f, i)
 		}
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ import (
 
 const (
 	clientCount = 8
-	thinkTime   = 40 * time.Millisecond
+	thinkTime   = 25 * time.Millisecond
 	// The checker's work grows steeply with the writes whose outcome is unknown. So an object has at
 	// most maxOpen that are unknown or under way, and gives way to a new one after maxUnknown.
 	maxOpen, maxUnknown = 5, 3
@@ -50,11 +51,16 @@ type workload struct {
 	acknowledged []int
 }
 
-func startWorkload(t *testing.T, rig *faults.Rig, clustered bool, seed uint64, skew time.Duration) *workload {
+func newWorkload(t *testing.T, rig *faults.Rig, clustered bool, skew time.Duration) *workload {
 	w := &workload{t: t, rig: rig, clustered: clustered, began: time.Now(), acknowledged: make([]int, len(rig.Nodes))}
 	for _, k := range kinds(skew) {
 		w.current = append(w.current, w.newObject(k))
 	}
+	return w
+}
+
+func startWorkload(t *testing.T, rig *faults.Rig, clustered bool, seed uint64, skew time.Duration) *workload {
+	w := newWorkload(t, rig, clustered, skew)
 	ctx, cancel := context.WithCancel(t.Context())
 	var clients sync.WaitGroup
 	for id := range clientCount {
@@ -77,14 +83,28 @@ func (w *workload) writesAt(n *faults.Node) int {
 	return w.acknowledged[n.Index]
 }
 
-// caller is one client. It does not ask who the primary is, but keeps trying all nodes, so that a
-// deposed one gets its chance to answer.
+// awaitWrites waits, for no longer than a limit, until some nodes have acknowledged a few more writes.
+func (w *workload) awaitWrites(nodes []*faults.Node, limit time.Duration) {
+	count := func() (sum int) {
+		for _, n := range nodes {
+			sum += w.writesAt(n)
+		}
+		return sum
+	}
+	for goal, deadline := count()+clientCount*2, time.Now().Add(limit); count() < goal && time.Now().Before(deadline); {
+		time.Sleep(thinkTime)
+	}
+}
+
+// caller is one client. It does not ask who the primary is, but tries another node when one fails.
+// Every other client also strays from one that works, so that a deposed primary gets its chance to
+// answer. The first only reads.
 type caller struct {
 	*workload
 	id     int
 	chance *rand.Rand
 	conns  map[*faults.Node]*client.Conn
-	// homes has the node that last answered for each kind.
+	// homes has the node that last answered for each hash tag, or in a group for all.
 	homes map[string]*faults.Node
 }
 
@@ -115,7 +135,7 @@ func (c *caller) work(ctx context.Context) {
 			o.open++
 		}
 		c.mu.Unlock()
-		limit := time.Duration(200+c.chance.IntN(1800)) * time.Millisecond
+		limit := time.Duration(200+c.chance.IntN(400+1600*(1-c.id%2))) * time.Millisecond
 		if c.perform(o, op, limit); op.answered && op.writes && op.result != "0" {
 			last[o] = unique
 		}
@@ -126,15 +146,21 @@ var errRefused = errors.New("the node has refused")
 
 // perform tries an operation on one node, and records it unless it surely did and showed nothing.
 func (c *caller) perform(o *object, op *operation, limit time.Duration) {
-	n := c.homes[o.kind.name]
-	if n == nil || c.chance.IntN(6) == 0 {
+	var tag string
+	if c.clustered {
+		tag = o.kind.name
+	}
+	n := c.homes[tag]
+	if n == nil || c.id%2 == 0 && c.chance.IntN(6) == 0 {
 		n = c.rig.Nodes[c.chance.IntN(len(c.rig.Nodes))]
 	}
 	err := c.exchange(n, op, limit)
 	if op.answered = err == nil; op.answered {
-		c.homes[o.kind.name] = n
-	} else if c.homes[o.kind.name] == n {
-		delete(c.homes, o.kind.name)
+		c.homes[tag] = n
+	} else if !errors.Is(err, errRefused) {
+		maps.DeleteFunc(c.homes, func(_ string, home *faults.Node) bool { return home == n })
+	} else if c.homes[tag] == n {
+		delete(c.homes, tag)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -26,6 +26,33 @@ func TestAsynchronousReplicationFailsTheCheck(t *testing.T) {
 	}
 }
 
+// Only reads can be wrong here, so this shows that the checker sees a stale one.
+func TestClockThatStandsStillFailsTheCheck(t *testing.T) {
+	if t.Parallel(); testing.Short() {
+		t.Skip("it waits for seconds")
+	}
+	r := faults.StartGroup(t, 3)
+	old, w := r.AwaitWhole()[0], newWorkload(t, r, false, 0)
+	c, register := w.newCaller(1, 1), w.current[0]
+	defer c.close()
+	at := func(n *faults.Node, op *operation) bool {
+		c.homes[""] = n
+		c.perform(register, op, time.Second)
+		return op.answered
+	}
+	old.Skew(0, 0)
+	r.Await("a read under a lease that never ends", func() bool { return at(old, getText(register.key)) })
+	r.Isolate(old)
+	r.Await("a write on a new primary", func() bool {
+		next := slices.DeleteFunc(r.Primaries(), func(n *faults.Node) bool { return n == old })
+		return len(next) > 0 && at(next[0], writeRegister(register.key, "new", "", nil))
+	})
+	r.Await("a stale read", func() bool { return at(old, getText(register.key)) })
+	if len(w.check().violations) == 0 {
+		t.Error("the checker has accepted a stale read")
+	}
+}
+
 // At first Raft has no majority, and then it has one without the lost replica. The replicas may not
 // take over, so the primary stays in office throughout.
 func TestPrimaryWaitsUntilRaftHasRemovedAReplica(t *testing.T) {

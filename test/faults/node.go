@@ -15,6 +15,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/persistence"
 	"github.com/sorrel-db/sorrel/internal/server"
 	"github.com/sorrel-db/sorrel/internal/vfs/vfstest"
 	"github.com/sorrel-db/sorrel/test/sorreltest"
@@ -31,7 +32,7 @@ type Node struct {
 
 	rig          *Rig
 	dir          string
-	disk         *vfstest.FS
+	disk, synced *vfstest.FS // synced is what the last crash was sure to leave
 	clients, bus *port
 	life         *life
 	clock        clock
@@ -112,9 +113,10 @@ func (n *Node) Start() {
 	n.disk.SetFault(func(string, string) error { r.network.awaitResume(l); return nil })
 	opts := server.Options{
 		Listener: n.clients.open(), BusListener: n.bus.open(), DialBus: dial, DialPrimary: dial, FS: n.disk,
-		Clock:   func() time.Time { wall, _ := read(); return wall },
-		Elapsed: func() time.Duration { _, elapsed := read(); return elapsed },
-		Log:     r.log.With(slog.Int("node", n.Index)),
+		JournalSizes: persistence.Sizes{SegmentBytes: 64 << 10, MarginBytes: 2 << 10},
+		Clock:        func() time.Time { wall, _ := read(); return wall },
+		Elapsed:      func() time.Duration { _, elapsed := read(); return elapsed },
+		Log:          r.log.With(slog.Int("node", n.Index)),
 	}
 	r.network.change(func() { n.life = l })
 	if n.Server, err = server.Start(settings, opts); err == nil {
@@ -150,6 +152,9 @@ func (n *Node) LosePower(chance *rand.Rand) {
 	n.end(func(disk *vfstest.FS) *vfstest.FS { return disk.LosePower(chance) })
 }
 
+// LoseUnsynced takes from a node that has been killed all that it had not synced.
+func (n *Node) LoseUnsynced() { n.disk = n.synced }
+
 // LoseDirectory ends the node's process, and leaves nothing.
 func (n *Node) LoseDirectory() {
 	n.Kill()
@@ -164,6 +169,7 @@ func (n *Node) end(image func(*vfstest.FS) *vfstest.FS) {
 	}
 	n.rig.network.change(func() { n.life.dead, n.life.paused = true, false })
 	corpse, dir := n.Server, n.dir
+	n.synced = n.disk.LosePower(nil)
 	n.disk, n.Server = image(n.disk), nil
 	n.buried.Go(func() {
 		corpse.Close()

@@ -55,8 +55,9 @@ func runSchedule(t *testing.T, seed uint64) {
 	s := deploy(t, seed)
 	w := startWorkload(t, s.Rig, s.clustered, seed, s.skew)
 	stopMoving := s.moveSlots(seed)
+	w.awaitWrites(s.Nodes, 2*time.Second)
 	for range *steps {
-		s.step()
+		s.step(w)
 	}
 	s.Note("the faults end")
 	s.Mend()
@@ -115,20 +116,24 @@ func (s *schedule) victim() *faults.Node {
 	return among[int(pick%uint32(len(among)))]
 }
 
-// step brings about one fault and lets it last. A third of the faults stay while the next comes.
-func (s *schedule) step() {
+// step brings about one fault and lets it last, half of the time until other nodes take writes. A
+// third of the faults stay while the next comes.
+func (s *schedule) step(w *workload) {
 	all := []func(*faults.Node){
 		s.isolate, s.isolate, s.split, s.cutOneWay, s.bridge, s.pause, s.pause, s.kill, s.killAll, s.loseData, s.loseData, s.stop, s.handOver,
 	}
 	if s.chance.IntN(3) == 0 {
 		s.skewClocks()
 	}
-	all[s.chance.IntN(len(all))](s.victim())
-	time.Sleep(time.Duration(200+s.chance.IntN(2800)) * time.Millisecond)
+	n := s.victim()
+	all[s.chance.IntN(len(all))](n)
+	if time.Sleep(time.Duration(200+s.chance.IntN(2000)) * time.Millisecond); s.chance.IntN(2) == 0 {
+		w.awaitWrites(s.others(n), 2*time.Second)
+	}
 	if s.chance.IntN(3) > 0 {
 		s.Note("mend")
 		s.Mend()
-		time.Sleep(time.Duration(s.chance.IntN(1200)) * time.Millisecond)
+		w.awaitWrites(s.Nodes, 2*time.Second)
 	}
 }
 
@@ -208,12 +213,23 @@ func (s *schedule) loseData(*faults.Node) {
 	s.Mend()
 	s.AwaitWhole()
 	n := s.victim()
-	if whole := s.chance.IntN(3) == 0; whole && !s.clustered {
+	id, witness := n.ID(), s.others(n)[0].Server.Member()
+	n.Kill()
+	// The set may have shrunk at the last moment, which only a commit can tell.
+	s.Await("a commit", func() bool {
+		ctx, cancel := context.WithTimeout(s.t.Context(), client.DefaultTimeout)
+		defer cancel()
+		return witness.Sync(ctx) == nil
+	})
+	switch shard, whole := witness.View().ShardOf(id), s.chance.IntN(3) == 0; {
+	case shard.Primary == id && len(shard.InSync) == 0:
+		s.Note("%d is killed, and has the only copy", n.Index)
+	case whole && !s.clustered:
 		s.Note("%d loses its directory", n.Index)
 		n.LoseDirectory()
-	} else {
+	default:
 		s.Note("%d loses all that it has not synced", n.Index)
-		n.LosePower(nil)
+		n.LoseUnsynced()
 	}
 	time.Sleep(time.Duration(s.chance.IntN(2)*s.chance.IntN(2000)) * time.Millisecond)
 	n.Start()

@@ -134,8 +134,8 @@ func (s *Server) launch(ctx context.Context) error {
 	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); {
 		_, err = s.Do("GET", "ready")
 		var reply wire.ReplyError
-		if errors.As(err, &reply) && strings.HasPrefix(string(reply), "CLUSTERDOWN") {
-			return nil // A new node has no slots.
+		if errors.As(err, &reply) && (strings.HasPrefix(string(reply), "CLUSTERDOWN") || strings.HasPrefix(string(reply), "MASTERDOWN")) {
+			return nil // A new node has no slots, and a new member no group.
 		}
 		if err == nil || errors.As(err, &reply) && !strings.HasPrefix(string(reply), "LOADING") {
 			return err

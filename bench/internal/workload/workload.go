@@ -23,13 +23,13 @@ type Workload struct {
 	// Depths are the numbers of commands in flight on each connection, rounded
 	// down to whole steps.
 	Depths []int
-	// Data is loaded first. Workloads with the same Data, Fsync, Cluster, InSync and Replicated share their
-	// servers, so each must leave the data the size and shape that it found.
+	// Data is loaded first. Workloads with the same Data, Fsync, Cluster, InSync, Grouped and Replicated
+	// share their servers, so each must leave the data the size and shape that it found.
 	Data Dataset
 	// Step emits one unit of work: the same number of commands every time.
 	Step func(*Step)
 	// Peers, if not nil, has the Data and Step that the other servers get instead,
-	// because they lack the commands.
+	// because they lack the commands or need others for the same promise.
 	Peers *Workload
 	// Needs is a command that Valkey may lack, in which case it sits the race out.
 	Needs string
@@ -43,6 +43,8 @@ type Workload struct {
 	Cluster bool
 	// InSync, with Replicated, makes Sorrel a node that owns all slots and waits for its replica.
 	InSync bool
+	// Grouped, with Replicated, makes Sorrel and its replica a failover group.
+	Grouped bool
 	// Replicated gives each server a replica of its own kind, which runs on the load's core.
 	Replicated bool
 	// Subscribers connections each send Subscription, and then receive one

@@ -35,8 +35,9 @@ func (s source) Group(name string) (v view.Group, found bool) {
 		Name: name, Primary: view.Server{Node: g.describe(l.Node(shard.Primary)), ClaimsPrimary: true}, ConfigEpoch: shard.ConfigEpoch,
 		Quorum: int64(len(g.Voters())/2 + 1), FailoverTimeoutMs: commandLimit.Milliseconds(), ParallelSyncs: int64(len(shard.Replicas)),
 	}
-	if v.Primary.SDown = v.Primary.SDown || !informed; informed {
-		v.Writable = v.Primary.Address
+	// A failed primary's address may by now be that of an empty replica.
+	if v.Primary.SDown = !informed || v.Primary.SDown && !g.Roles.Assured(); !v.Primary.SDown {
+		v.Writable, v.Primary.Disconnected = v.Primary.Address, false
 	}
 	for _, id := range shard.Replicas {
 		node := l.Node(id)
