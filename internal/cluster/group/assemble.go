@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -173,8 +174,8 @@ var (
 // be the founder, which waits to be asked.
 func chooseHost(own presence, roll []presence) (presence, error) {
 	members := slices.DeleteFunc(slices.Clone(roll), func(p presence) bool { return p.err != nil || !p.Member })
-	for _, p := range members {
-		if own.Holding.Empty || p.Holding != nil && p.Holding.Covers(*own.Holding) {
+	for _, i := range rand.Perm(len(members)) { // Any one may be cut off from the voters.
+		if p := members[i]; own.Holding.Empty || p.Holding != nil && p.Holding.Covers(*own.Holding) {
 			return p, nil
 		}
 	}

@@ -151,6 +151,10 @@ func TestDiscovery(t *testing.T) {
 	r.Isolate(old)
 	awaitReply(r, old, "SENTINEL GET-MASTER-ADDR-BY-NAME main", "*nil")
 	awaitReply(r, old, "SENTINEL MASTERS", "s_down")
+	// A client's greeting does not wait for a lease either.
+	for command, text := range map[string]string{"HELLO 3": "proto", "CLIENT SETNAME a": "OK", "ROLE": "master", "INFO": "group_state", "SUBSCRIBE a": "subscribe"} {
+		old.Connect().Expect(command, text)
+	}
 	listener.Hear(`"main ` + host + " " + port + " " + host + ` \d+"`)
 	r.Heal()
 	reader.Closed()
