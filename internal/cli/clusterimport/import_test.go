@@ -142,6 +142,7 @@ func TestImportFromRedis(t *testing.T) {
 	target.Owner("k").AwaitReply("CLUSTER COUNTKEYSINSLOT 7629", ":0")
 }
 
+// Other numbers of steps may leave a stream with idle consumers, of which Redis tells no replica.
 var steps = flag.Int("steps", 1500, "random commands before the snapshot, and after it")
 
 func TestRandomCommandsArrive(t *testing.T) {
