@@ -71,6 +71,10 @@ func randomChange(r *rand.Rand, l *Layout) Change {
 // Every change keeps the rules, leaves its input alone, and does the same after both have been encoded.
 func TestRandomChanges(t *testing.T) {
 	accepted := map[reflect.Type]bool{}
+	steps := 300
+	if testing.Short() {
+		steps = 25
+	}
 	for seed := range uint64(8) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		l := Lone(node(0), shard(0), Profile{}, map[uint64]string{0: "main"}[seed])
@@ -78,7 +82,7 @@ func TestRandomChanges(t *testing.T) {
 			l, _ = l.Apply(SetConfigEpoch{1})
 			accepted[reflect.TypeFor[SetConfigEpoch]()] = l != nil
 		}
-		for range 300 {
+		for range steps {
 			change := randomChange(r, l)
 			before, _ := json.Marshal(l)
 			next, err := l.Apply(change)
@@ -95,7 +99,7 @@ func TestRandomChanges(t *testing.T) {
 		}
 	}
 	for _, kind := range kinds() {
-		if !accepted[reflect.TypeOf(kind)] {
+		if !accepted[reflect.TypeOf(kind)] && !testing.Short() {
 			t.Errorf("no %T was ever accepted", kind)
 		}
 	}
