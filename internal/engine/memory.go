@@ -130,6 +130,9 @@ func (e *Engine) ChargeIndex(bytes int64) {
 	e.memory.offArena.Add(bytes)
 }
 
+// IndexBytes returns the sum of what has been given to ChargeIndex.
+func (e *Engine) IndexBytes() int64 { return e.memory.indexes.Load() }
+
 func (m *memoryState) pardon(bytes int64) {
 	m.pardoned.Add(bytes)
 	m.offArena.Add(-bytes)

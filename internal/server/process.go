@@ -70,7 +70,7 @@ func (p *process) run() error {
 	if err != nil {
 		return err
 	}
-	s.Every(time.Second, newHeapTrimmer().check)
+	s.Every(time.Second, newHeapTrimmer(s.engine.IndexBytes).check)
 	p.log.Info("Server initialized")
 	defer p.writePidFile()()
 	p.serveUntilStopped(s, signals)
