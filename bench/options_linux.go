@@ -12,12 +12,13 @@ import (
 )
 
 func allGroups() []string {
-	return []string{"pipelined", "unpipelined", "large", "messaging", "bulk", "durable", "scripts", "acl", "tls", "cluster", "json", "arrays", "vectors",
+	return []string{"pipelined", "unpipelined", "large", "messaging", "bulk", "durable", "scripts", "acl", "tls", "cluster", "json", "arrays", "vectors", "search",
 		"memory", "eviction", "latency", "persistence", "replication"}
 }
 
 type options struct {
 	peers, sorrel, profile string
+	searchModule           string
 	groups                 []string
 	pattern                *regexp.Regexp
 	rounds                 int
@@ -26,7 +27,7 @@ type options struct {
 }
 
 func parseOptions(args []string) (options, error) {
-	var o options
+	o := options{searchModule: os.Getenv("SORREL_SEARCH_MODULE")}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.StringVar(&o.peers, "peers", os.Getenv("SORREL_PEERS"),
 		"`directory` of the peers (default $SORREL_PEERS, or sorrel/peers in the user's cache)")
@@ -35,7 +36,7 @@ func parseOptions(args []string) (options, error) {
 	groups := flags.String("group", strings.Join(allGroups(), ","), "comma-separated `list` of groups")
 	pattern := flags.String("run", "", "run only workloads whose name matches this `regexp`")
 	flags.IntVar(&o.rounds, "rounds", 20, "rounds of 100 ms for each server")
-	flags.Float64Var(&o.scale, "scale", 1, "multiply the sizes of the vectors, memory, eviction, latency and persistence groups, and of the full sync, by this")
+	flags.Float64Var(&o.scale, "scale", 1, "multiply the sizes of the vectors, search, memory, eviction, latency and persistence groups, and of the full sync, by this")
 	flags.BoolVar(&o.list, "list", false, "print the names of the selected workloads and stop")
 	err := flags.Parse(args)
 	switch {

@@ -16,6 +16,8 @@ type trial struct {
 	id      string
 	metrics []metric
 	flags   []string
+	// module is one that Redis loads.
+	module string
 	// needs is a command that Valkey may lack, in which case it sits the trial out.
 	needs string
 	// untimed trials run on all servers at once, with every core.
@@ -32,7 +34,7 @@ type metric struct {
 }
 
 func planTrials(o options) []trial {
-	all := slices.Concat(vectorTrials(o), memoryTrials(o), evictionTrials(o), latencyTrials(o), persistenceTrials(o), []trial{fullSync(o.scaled(5_000_000))})
+	all := slices.Concat(vectorTrials(o), searchTrials(o), memoryTrials(o), evictionTrials(o), latencyTrials(o), persistenceTrials(o), []trial{fullSync(o.scaled(5_000_000))})
 	return slices.DeleteFunc(all, func(t trial) bool { return !o.selects(t.id) })
 }
 
@@ -78,6 +80,9 @@ func (b *bench) measure(ctx context.Context, t trial, which int) ([]float64, err
 	cores := b.serverCore()
 	if t.untimed {
 		cores = b.cores
+	}
+	if t.module != "" && which == redis {
+		t.flags = slices.Concat(t.flags, []string{"--loadmodule", t.module})
 	}
 	server, err := b.start(ctx, which, cores, t.flags)
 	if err != nil {
