@@ -151,6 +151,20 @@ func (r *Registry) Set(name string, rules []string) (*Account, error) {
 	return r.put(u), nil
 }
 
+// Visitor returns an account that the registry does not list, for another server's user as
+// [User.Words] describes it. Without words it has all permissions.
+func (r *Registry) Visitor(words []string) (*Account, error) {
+	if len(words) == 0 {
+		words = []string{"default", "on", "~*", "&*", "+@all"}
+	}
+	d, a := r.dialect(), new(Account)
+	u, err := d.apply(d.newUser(words[0]), words[1:])
+	if err == nil {
+		a.set(u)
+	}
+	return a, err
+}
+
 func (r *Registry) put(u *User) *Account {
 	a := r.accounts[u.name]
 	if a == nil {

@@ -81,6 +81,11 @@ func (n *Node) handOff(ctx context.Context, slot slots.Slot, to layout.ShardID) 
 			}
 		}
 		if owner != nil && owner != heir {
+			if heir != nil && len(heir.Slots) == 0 {
+				if _, err := n.gatherer.catchUps().call(ctx, n, heir.Primary, owner.Primary); err != nil {
+					return err
+				}
+			}
 			if heir != nil && heir.Primary == n.Self() {
 				defer n.expect(slot)()
 			}

@@ -29,6 +29,7 @@ type Node struct {
 
 	mover     *migration.Mover
 	forwarder *forwarder
+	gatherer  gatherer
 	offsets   offsets
 	meetings  meetings
 	reviews   chan struct{}
@@ -54,10 +55,14 @@ func (n *Node) Open(e *engine.Engine, opts MemberOptions) (err error) {
 	if n.Member, err = OpenMember(e, opts); err != nil {
 		return err
 	}
-	n.mover = migration.New(migration.Options{Node: (*movingNode)(n), Engine: e, Bus: n.Bus()})
+	n.mover = migration.New(migration.Options{Node: (*movingNode)(n), Engine: e, Bus: n.Bus(), Prepare: func(ctx context.Context, source layout.NodeID) error {
+		_, err := n.gatherer.catchUp(ctx, source)
+		return err
+	}})
 	n.forwarder = newForwarder(e, n.Bus(), n.view)
 	n.offsets.open(n.Member, func() int64 { return opts.Stream.State().End })
 	n.serveHandoffs()
+	n.gatherer.open(n)
 	e.SetForwarder(n.forwarder)
 	e.Settings().OnChange(func(_, _ *config.Config) error {
 		time.AfterFunc(time.Millisecond, n.review) // The new settings are not published yet.

@@ -27,8 +27,12 @@ const (
 
 // patience returns the context of a command that waits.
 func (n *Node) patience(c *engine.Call) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(n.ctx, commandLimit)
-	killed := c.Session().Done()
+	return n.within(time.Now().Add(commandLimit), c.Session().Done())
+}
+
+// within returns a context that ends at a deadline, with the node, or when a client is killed.
+func (n *Node) within(deadline time.Time, killed <-chan struct{}) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithDeadline(n.ctx, deadline)
 	go func() {
 		select {
 		case <-killed:

@@ -98,6 +98,7 @@ func (v *view) endpoint(shard *layout.Shard) engine.Endpoint {
 // routes returns what the engine is to do with each slot.
 func (v *view) routes() *engine.Routes {
 	routes := &engine.Routes{Down: v.down(), ReadsWhenDown: v.settings.ReadsWhenDown && v.current && !v.gated(), ChannelsWhenDown: v.settings.ChannelsWhenDown}
+	routes.Gated, routes.Divided = v.gated(), len(v.Shards) > 1 || v.gated()
 	own := v.shard()
 	if v.forgotten {
 		// It serves nothing, and sends the clients that still come to where the slots last were.

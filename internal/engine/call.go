@@ -70,6 +70,7 @@ type Call struct {
 	addresses []uint64
 	misfit    misfit
 	checking  checking
+	agreement agreement
 }
 
 // request is a command with its arguments and keys.

@@ -162,3 +162,6 @@ func (c *Call) finish() {
 		c.finish()
 	}
 }
+
+// HasChanged reports whether the running command has said that it has changed anything.
+func (c *Call) HasChanged() bool { return c.effects.command.changed }

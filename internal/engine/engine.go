@@ -68,6 +68,8 @@ type Engine struct {
 	phases      slotBits               // of the records that no snapshot has yet to save
 	routes      atomic.Pointer[Routes] // nil outside a cluster
 	forwarder   Forwarder
+	gatherer    Gatherer
+	definitions Definitions
 	refusal     atomic.Pointer[refusal]
 	replicas    atomic.Pointer[Guarantee]
 	feeds       atomic.Pointer[[]*SlotFeed] // nil if there is none; changed under all shards

@@ -13,7 +13,12 @@ type Routes struct {
 	// Down refuses commands on keys and shard channels, apart from those that the next two allow.
 	Down                            bool
 	ReadsWhenDown, ChannelsWhenDown bool
+	// Gated says that the node is a primary which may not serve yet, or any longer.
+	Gated bool
+	// Divided says that the node cannot answer for the whole cluster by itself.
+	Divided bool
 
+	extent   extent
 	frozen   bool // some slot is
 	hiding   bool // some slot is hidden
 	arriving slotBits
@@ -113,6 +118,7 @@ func (e *Engine) SetRoutes(next *Routes) {
 		}
 		next.frozen, next.hiding = next.frozen || r.Frozen, next.hiding || r.Hidden
 	}
+	next.extent.measure(next, &old.extent)
 	e.Exclusively(func(c *Call) {
 		e.routes.Store(next)
 		for i := range e.shards {
@@ -190,4 +196,10 @@ func (e *Engine) arriving(hash uint64) bool {
 func (e *Engine) Hides(key []byte) bool {
 	routes := e.routes.Load()
 	return routes != nil && routes.hiding && routes.Slots[slots.Of(key)].hidden()
+}
+
+// Frozen reports whether some slot's commands have to wait, and so any write that names no key.
+func (e *Engine) Frozen() bool {
+	routes := e.routes.Load()
+	return routes != nil && routes.frozen
 }

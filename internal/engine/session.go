@@ -63,7 +63,8 @@ type Session struct {
 	resp3         bool
 	authenticated bool
 	user          atomic.Pointer[acl.Account]
-	imports       bool // it is an Importer's
+	imports       bool     // it is an Importer's
+	inquiry       *inquiry // that it runs for another node
 	closing       bool
 	muted         bool // the running command's reply is to be dropped
 	postponed     bool // the next command waits for a pause to end

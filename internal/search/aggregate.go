@@ -18,10 +18,10 @@ const pipelineSyntax = "[LOAD <* | count field [field ...]>] [APPLY expression A
 
 func (f *family) aggregatingCommands() []engine.Command {
 	return []engine.Command{
-		{Name: "ft.aggregate", Arity: -3, Flags: queries, Run: f.aggregate, Since: "1.1.0",
+		{Name: "ft.aggregate", Arity: -3, Flags: queries, Run: engine.Agreeing(f.aggregate), Since: "1.1.0",
 			Syntax:  "index query [VERBATIM] [SCORER scorer] [ADDSCORES] [WITHCOUNT] " + pipelineSyntax + " [DIALECT dialect]",
 			Summary: "Groups, sorts and transforms the documents that match a query."},
-		{Name: "ft.hybrid", Arity: -7, Flags: queries, Run: f.hybrid, Since: "8.4.0",
+		{Name: "ft.hybrid", Arity: -7, Flags: queries, Run: engine.Agreeing(f.hybrid), Since: "8.4.0",
 			Syntax: "index SEARCH query [SCORER scorer] [YIELD_SCORE_AS name] VSIM field vector [<KNN | RANGE> count option [option ...]] " +
 				"[FILTER filter] [YIELD_SCORE_AS name] [COMBINE <RRF | LINEAR> count [option [option ...]]] [NOSORT] " + pipelineSyntax,
 			Summary: "Ranks documents by a text query and a vector query together."},
@@ -61,6 +61,13 @@ func (f *family) runAggregate(c *engine.Call, name []byte, args [][]byte, profil
 	if err := a.prepare(args[0]); err != nil {
 		return err
 	}
+	if c.Answers() {
+		plan, err := a.plan()
+		if err != nil {
+			return err
+		}
+		return a.answer(func(int) {}, func() (ranking, error) { return a.rank(plan.Inputs()) })
+	}
 	var out *aggregate.Result
 	err := a.consistently(func() (err error) {
 		out, err = a.run()
@@ -87,7 +94,8 @@ func (a *aggregation) clause(p *schema.Args) {
 	}
 }
 
-func (a *aggregation) run() (*aggregate.Result, error) {
+// plan compiles the pipeline, and tells the request what that needs.
+func (a *aggregation) plan() (*aggregate.Plan, error) {
 	var yields []string
 	a.Root.Walk(func(n *query.Node) {
 		if n.Op == query.Vector && n.Vector.Yield != "" {
@@ -104,6 +112,21 @@ func (a *aggregation) run() (*aggregate.Result, error) {
 	}
 	a.Limit, a.Unranked = plan.MostDocuments(index.Unlimited), a.Order == nil
 	a.WithScores, a.WithTerms = plan.Needs(aggregate.Score), plan.Needs(aggregate.Terms)
+	return plan, nil
+}
+
+func (a *aggregation) run() (*aggregate.Result, error) {
+	plan, err := a.plan()
+	if err != nil {
+		return nil, err
+	}
+	if a.call.Gathers() {
+		all, err := a.gather(0)
+		if err != nil {
+			return nil, err
+		}
+		return a.flow(plan, rankedRows{&all, plan.Inputs()}, all.Warnings)
+	}
 	result, err := a.find()
 	if err != nil {
 		return nil, err
@@ -126,7 +149,7 @@ func (a *aggregation) compile(pipeline *aggregate.Request, yields []string) (*ag
 }
 
 // flow takes rows through a pipeline.
-func (a *aggregation) flow(plan *aggregate.Plan, rows *hitRows, warnings []string) (*aggregate.Result, error) {
+func (a *aggregation) flow(plan *aggregate.Plan, rows aggregate.Source, warnings []string) (*aggregate.Result, error) {
 	c := a.call
 	out, err := plan.Run(rows, aggregate.Options{
 		Interrupted: a.overdue, Partial: a.Partial, Affords: c.Affords, MaxRows: c.Config().Search.MaxAggregateResults,

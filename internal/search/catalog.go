@@ -138,6 +138,8 @@ type searchIndex struct {
 	uses     atomic.Int64
 	usedAt   atomic.Int64 // Unix milliseconds; only kept if the index is temporary
 	dialects atomic.Uint32
+	// adopted is set from when the index is taken from another shard until it is first found whole.
+	adopted atomic.Bool
 
 	mu       sync.Mutex // guards the rest, and is a leaf
 	scan     scan
@@ -152,8 +154,8 @@ type edition struct {
 
 // failures counts the documents that did not fit.
 type failures struct {
-	count     int64
-	last, key string
+	Count     int64
+	Last, Key string
 }
 
 func (x *searchIndex) noteFailure(key []byte, failure *document.Failure) {
@@ -164,7 +166,7 @@ func (x *searchIndex) noteFailure(key []byte, failure *document.Failure) {
 			x.failures[field] = new(failures)
 		}
 		tally := x.failures[field]
-		*tally = failures{tally.count + 1, failure.Err.Error(), string(key)}
+		*tally = failures{tally.Count + 1, failure.Err.Error(), string(key)}
 	}
 }
 

@@ -115,34 +115,58 @@ func (f *family) dropWith(c *engine.Call, documents bool, option string) error {
 	case p.More() && !p.Word(""):
 		return resp.Error("Unknown argument")
 	}
-	c.LockAll()
-	if c.ShowChanges(); documents {
+	if c.ShowChanges(); documents && c.Restricted() {
 		for key := range x.edition.Load().store.Keys {
 			if !c.May(acl.Write, key) {
 				return errOthersKeys
 			}
 		}
 	}
-	f.remove(c, x, documents)
-	return done(c)
+	doomed := f.remove(c, x)
+	for err = done(c); documents && err == nil && doomed.deleteSome(c); {
+		err = c.NextStep()
+	}
+	return err
 }
 
-// remove drops an index of the selected database, under all shards. The journal names each key that
-// goes, since an index that is being built has only some.
-func (f *family) remove(c *engine.Call, x *searchIndex, documents bool) {
+// A purge deletes the documents that an index had when it was dropped, a few at a time. The journal
+// names each key, since an index that is being built has only some.
+type purge struct {
+	*schema.Definition
+	db   int
+	next func() ([]byte, bool)
+}
+
+// remove drops an index of the selected database, under all shards.
+func (f *family) remove(c *engine.Call, x *searchIndex) *purge {
 	f.edit(c, c.DB(), func(s *shelf) {
 		s.indexes = slices.DeleteFunc(s.indexes, func(other *searchIndex) bool { return other == x })
 		maps.DeleteFunc(s.aliases, func(_ string, target *searchIndex) bool { return target == x })
 	})
 	c.Journal("FT.DROPINDEX").Word(x.name)
-	if !documents {
-		return
-	}
-	for name := range x.edition.Load().store.Keys {
-		k := c.OpenIn(c.DB(), name, engine.ForWriting)
-		deleteKey(c, k)
+	f.advance(c, "ft.dropindex", []byte(x.name))
+	e := x.edition.Load()
+	return &purge{e.Definition, c.DB(), e.store.KeyReader()}
+}
+
+// deleteSome needs the turn, and reports whether more may be left.
+func (p *purge) deleteSome(c *engine.Call) bool {
+	const batch = 64
+	for range batch {
+		name, more := p.next()
+		if !more {
+			return false
+		}
+		if c.Engine().Hides(name) || c.Session() != nil && !c.May(acl.Write, name) {
+			continue
+		}
+		k := c.OpenIn(p.db, name, engine.ForWriting)
+		if isDocument(p.Definition, k) {
+			deleteKey(c, k)
+		}
 		k.Close()
 	}
+	return true
 }
 
 func deleteKey(c *engine.Call, k *engine.Key) (existed bool) {
@@ -191,7 +215,7 @@ func (f *family) synonymsUpdate(c *engine.Call) error {
 	}
 	p, old := c.Parse(3), x.edition.Load()
 	skip := p.Word("SKIPINITIALSCAN")
-	if len(old.Synonyms)+p.Left() > maxSynonyms {
+	if old.Synonyms.Len()+p.Left() > maxSynonyms {
 		return schema.Errorf("Maximum number of synonyms (%d) reached", maxSynonyms)
 	}
 	return f.redefine(c, x, old.WithSynonyms(string(c.Args[2]), c.Args[p.Index():]), !skip)
@@ -202,11 +226,11 @@ func (f *family) synonymsDump(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	synonyms := x.edition.Load().Synonyms
-	c.Reply.Map(len(synonyms))
-	for _, term := range slices.Sorted(maps.Keys(synonyms)) {
+	synonyms := &x.edition.Load().Synonyms
+	c.Reply.Map(synonyms.Len())
+	for term, groups := range synonyms.All {
 		c.Reply.BulkString(term)
-		writeStrings(&c.Reply, synonyms[term])
+		writeStrings(&c.Reply, groups)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,13 +50,20 @@ func (f *family) tagValues(c *engine.Call) error {
 		return resp.Error("Not a tag field")
 	}
 	r.setDeadline()
-	if err := r.catchUp(); err != nil {
-		return err
-	}
-	tags, err := f.searcher.Terms(r.store, &r.Query, field, query.New(query.Prefix))
+	parts, err := fromEachShard(&r, func() (tags []string, _ error) {
+		if err := r.catchUp(); err != nil {
+			return nil, err
+		}
+		terms, err := f.searcher.Terms(r.store, &r.Query, field, query.New(query.Prefix))
+		for _, term := range terms {
+			tags = append(tags, term.Text)
+		}
+		return tags, err
+	})
+	tags := slices.Compact(slices.Sorted(slices.Values(slices.Concat(parts...))))
 	c.Reply.Set(len(tags))
 	for _, tag := range tags {
-		c.Reply.BulkString(tag.Text)
+		c.Reply.BulkString(tag)
 	}
 	return err
 }
@@ -63,6 +71,7 @@ func (f *family) tagValues(c *engine.Call) error {
 // A profile says how a command has run.
 type profile struct {
 	plans  []index.Step // one for each find
+	shards []index.Step // one for each answer of a cluster's shard
 	stages []aggregate.StageProfile
 }
 
@@ -102,13 +111,22 @@ func (f *family) profile(c *engine.Call) error {
 	}
 	w.Map(2)
 	w.Status("Shards")
-	w.Array(1)
-	shard := beginRecord(w)
-	shard.number("Total profile time", milliseconds(time.Since(start)))
-	ran.write(shard, limited)
-	shard.end()
-	w.Status("Coordinator")
-	w.Map(0)
+	w.Array(max(len(ran.shards), 1))
+	for i := range ran.shards {
+		shard := beginRecord(w)
+		writeStep(shard.key("Iterators profile"), &ran.shards[i], limited)
+		shard.end()
+	}
+	if len(ran.shards) > 0 {
+		w.Status("Coordinator")
+	}
+	own := beginRecord(w)
+	own.number("Total profile time", milliseconds(time.Since(start)))
+	ran.write(own, limited)
+	if own.end(); len(ran.shards) == 0 {
+		w.Status("Coordinator")
+		w.Map(0)
+	}
 	return nil
 }
 

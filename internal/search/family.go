@@ -20,7 +20,9 @@ import (
 type family struct {
 	engine *engine.Engine
 	// catalog is replaced under all shards.
-	catalog  atomic.Pointer[catalog]
+	catalog atomic.Pointer[catalog]
+	// shared names the state of the catalogue and the dictionaries. It changes under the turn.
+	shared   atomic.Pointer[engine.Edition]
 	searcher index.Searcher
 	// loadedGraphs passes the saved graphs of vector fields, by name, from one annex's loader to the next.
 	loadedGraphs map[string][]byte
@@ -56,9 +58,10 @@ func Family() engine.Family {
 		upkeep:   upkeep{wake: make(chan struct{}, 1)},
 	}
 	f.catalog.Store(&catalog{})
+	f.shared.Store(new(engine.Edition))
 	return engine.Family{
 		Group: "search", Module: engine.BuiltIn{Name: "search", Version: 80800}, ACL: engine.CatSearch, Follower: f, Info: f.describe,
-		Annexes:  []engine.Annex{f.graphsAnnex(), f.definitionsAnnex(), f.dictionaries.Annex(func() *engine.Engine { return f.engine })},
+		Annexes:  []engine.Annex{f.graphsAnnex(), f.definitionsAnnex(), f.dictionaries.Annex(func() *engine.Engine { return f.engine }), f.editionAnnex()},
 		Commands: slices.Concat(f.definingCommands(), f.queryingCommands(), f.aggregatingCommands(), f.spellingCommands()),
 	}
 }
@@ -66,25 +69,27 @@ func Family() engine.Family {
 func (f *family) definingCommands() []engine.Command {
 	const grows = defines | engine.DenyOOM
 	rows := []engine.Command{
-		{Name: "ft.create", Arity: -3, Flags: grows, Run: f.create, Since: "1.0.0",
+		{Name: "ft.create", Arity: -3, Flags: grows, Run: f.defining(f.create), Since: "1.0.0",
 			Syntax: "index [ON <HASH | JSON>] [PREFIX count prefix [prefix ...]] [FILTER filter] [LANGUAGE language] [LANGUAGE_FIELD languagefield] " +
 				"[SCORE score] [SCORE_FIELD scorefield] [PAYLOAD_FIELD payloadfield] [MAXTEXTFIELDS] [TEMPORARY seconds] [NOOFFSETS] [NOHL] [NOFIELDS] " +
 				"[NOFREQS] [STOPWORDS count word [word ...]] [SKIPINITIALSCAN] SCHEMA " + fieldsSyntax,
 			Summary: "Makes an index of hashes or JSON documents."},
-		{Name: "ft.alter", Arity: -5, Flags: grows, Run: f.alter, Since: "1.0.0",
+		{Name: "ft.alter", Arity: -5, Flags: grows, Run: f.defining(f.alter), Since: "1.0.0",
 			Syntax: "index [SKIPINITIALSCAN] SCHEMA ADD " + fieldsSyntax, Summary: "Adds fields to an index."},
-		{Name: "ft.dropindex", Arity: -2, Flags: defines, ACL: engine.CatDangerous, Run: f.dropIndex, Since: "2.0.0",
+		{Name: "ft.dropindex", Arity: -2, Flags: defines, ACL: engine.CatDangerous, Run: everywhere(f.dropIndex), Since: "2.0.0",
 			Syntax: "index [DD]", Summary: "Removes an index, and with DD its documents."},
-		{Name: "ft.drop", Arity: -2, Flags: defines, ACL: engine.CatDangerous, Run: f.drop, Since: "1.0.0",
+		{Name: "ft.drop", Arity: -2, Flags: defines, ACL: engine.CatDangerous, Run: everywhere(f.drop), Since: "1.0.0",
 			Syntax: "index [KEEPDOCS]", Summary: "Removes an index and, unless told to keep them, its documents."},
-		{Name: "ft.aliasadd", Arity: 3, Flags: grows, Run: f.aliasAdd, Since: "1.0.0", Syntax: "alias index", Summary: "Gives an index a further name."},
-		{Name: "ft.aliasupdate", Arity: 3, Flags: grows, Run: f.aliasUpdate, Since: "1.0.0",
+		{Name: "ft.aliasadd", Arity: 3, Flags: grows, Run: f.defining(f.aliasAdd), Since: "1.0.0", Syntax: "alias index", Summary: "Gives an index a further name."},
+		{Name: "ft.aliasupdate", Arity: 3, Flags: grows, Run: f.defining(f.aliasUpdate), Since: "1.0.0",
 			Syntax: "alias index", Summary: "Points an alias, new or not, at an index."},
-		{Name: "ft.aliasdel", Arity: 2, Flags: defines, Run: f.aliasDelete, Since: "1.0.0", Syntax: "alias", Summary: "Removes an alias."},
-		{Name: "ft.synupdate", Arity: -4, Flags: grows, Run: f.synonymsUpdate, Since: "1.2.0",
+		{Name: "ft.aliasdel", Arity: 2, Flags: defines, Run: f.defining(f.aliasDelete), Since: "1.0.0", Syntax: "alias", Summary: "Removes an alias."},
+		{Name: "ft.synupdate", Arity: -4, Flags: grows, Run: f.defining(f.synonymsUpdate), Since: "1.2.0",
 			Syntax: "index group [SKIPINITIALSCAN] term [term ...]", Summary: "Adds words to a group of synonyms."},
 		{Name: "ft.del", Arity: -3, Flags: engine.Write, Keys: engine.OneKey(2, engine.RM|engine.Delete), Run: f.deleteDocument, Since: "1.0.0",
 			Syntax: "index key [DD]", Summary: "Deletes a document's key."},
+		{Name: adoptCommand, Arity: 5, Flags: defines | engine.NoScript, ACL: engine.CatDangerous, Run: f.adopt, Since: "8.8.0",
+			Syntax: "changes digest indexes dictionaries", Summary: "Takes over another shard's definitions. Only nodes and their journals send it."},
 	}
 	// Redis journals and replicates these forms.
 	for _, form := range []struct {
@@ -106,17 +111,17 @@ func (f *family) queryingCommands() []engine.Command {
 	const explainSyntax = "index query [PARAMS nargs name value [name value ...]] [DIALECT dialect]"
 	seen := engine.RO | engine.Access
 	return []engine.Command{
-		{Name: "ft.search", Arity: -3, Flags: queries, Run: f.search, Since: "1.0.0", Syntax: searchSyntax, Summary: "Finds the documents that match a query."},
-		{Name: "ft.profile", Arity: -5, Flags: queries, Run: f.profile, Since: "2.2.0",
+		{Name: "ft.search", Arity: -3, Flags: queries, Run: engine.Agreeing(f.search), Since: "1.0.0", Syntax: searchSyntax, Summary: "Finds the documents that match a query."},
+		{Name: "ft.profile", Arity: -5, Flags: queries, Run: engine.Agreeing(f.profile), Since: "2.2.0",
 			Syntax: "index <SEARCH | AGGREGATE | HYBRID> [LIMITED] QUERY query [option [option ...]]", Summary: "Runs a query, and says how it ran."},
-		{Name: "ft.explain", Arity: -3, Flags: engine.ReadOnly, Run: f.explain, Since: "1.0.0", Syntax: explainSyntax, Summary: "Shows how a query is understood."},
-		{Name: "ft.explaincli", Arity: -3, Flags: engine.ReadOnly, Run: f.explainLines, Since: "1.0.0",
+		{Name: "ft.explain", Arity: -3, Flags: engine.ReadOnly, Run: informed(f.explain), Since: "1.0.0", Syntax: explainSyntax, Summary: "Shows how a query is understood."},
+		{Name: "ft.explaincli", Arity: -3, Flags: engine.ReadOnly, Run: informed(f.explainLines), Since: "1.0.0",
 			Syntax: explainSyntax, Summary: "Shows how a query is understood, a line at a time."},
-		{Name: "ft.tagvals", Arity: 3, Flags: queries, ACL: engine.CatDangerous, Run: f.tagValues, Since: "1.0.0",
+		{Name: "ft.tagvals", Arity: 3, Flags: queries, ACL: engine.CatDangerous, Run: engine.Agreeing(f.tagValues), Since: "1.0.0",
 			Syntax: "index field", Summary: "Lists the tags of a field."},
-		{Name: "ft.info", Arity: 2, Flags: queries, Run: f.info, Since: "1.0.0", Syntax: "index", Summary: "Describes an index."},
-		{Name: "ft._list", Arity: 1, Flags: engine.ReadOnly, ACL: engine.CatAdmin, Run: f.list, Since: "2.0.0", Summary: "Lists the indexes of the database."},
-		{Name: "ft.syndump", Arity: 2, Flags: engine.ReadOnly, Run: f.synonymsDump, Since: "1.2.0", Syntax: "index", Summary: "Lists the synonyms and their groups."},
+		{Name: "ft.info", Arity: 2, Flags: queries, Run: engine.Agreeing(f.info), Since: "1.0.0", Syntax: "index", Summary: "Describes an index."},
+		{Name: "ft._list", Arity: 1, Flags: engine.ReadOnly, ACL: engine.CatAdmin, Run: informed(f.list), Since: "2.0.0", Summary: "Lists the indexes of the database."},
+		{Name: "ft.syndump", Arity: 2, Flags: engine.ReadOnly, Run: informed(f.synonymsDump), Since: "1.2.0", Syntax: "index", Summary: "Lists the synonyms and their groups."},
 		{Name: "ft.get", Arity: 3, Flags: engine.ReadOnly, Keys: engine.OneKey(2, seen), Run: f.getDocument, Since: "1.0.0",
 			Syntax: "index key", Summary: "Returns the fields of a document."},
 		{Name: "ft.mget", Arity: -3, Flags: engine.ReadOnly, Keys: engine.KeyRange(2, -1, 1, seen), Run: f.getDocuments, Since: "1.0.0",

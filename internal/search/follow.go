@@ -11,7 +11,10 @@ import (
 )
 
 // Attach is the engine.Follower's.
-func (f *family) Attach(e *engine.Engine) { f.engine = e }
+func (f *family) Attach(e *engine.Engine) {
+	f.engine = e
+	e.SetDefinitions(f)
+}
 
 // Covers is the engine.Follower's.
 func (f *family) Covers(db int, name []byte) bool {
@@ -65,6 +68,7 @@ func (f *family) apply(c *engine.Call, w *indexer, final bool) {
 func (f *family) Flushed(c *engine.Call, db int) {
 	if db <= 0 {
 		f.dictionaries.Flush(c)
+		f.setEdition(c, engine.Edition{})
 	}
 	if all := *f.catalog.Load(); db < 0 && len(all) > 0 {
 		f.replace(c, func(next catalog) { clear(next) })

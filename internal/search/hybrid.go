@@ -2,12 +2,12 @@ package search
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/search/aggregate"
+	"github.com/sorrel-db/sorrel/internal/search/expr"
 	"github.com/sorrel-db/sorrel/internal/search/index"
 	"github.com/sorrel-db/sorrel/internal/search/query"
 )
@@ -26,6 +26,7 @@ type hybrid struct {
 	fusion
 	// text and filter are the sources of the text query and of the vector query's filter.
 	text, filter []byte
+	roots        [2]*query.Node
 	nearest      *query.Node
 	vector       []byte // the parameter that has it, with its "$"
 	// aliases name the score of each side, and alias the fused one. They may be empty.
@@ -57,16 +58,22 @@ func (f *family) runHybrid(c *engine.Call, name []byte, args [][]byte, profile *
 		return err
 	}
 	h.profile, h.dialect = profile, max(h.dialect, 2)
-	roots, err := h.parse(args)
-	if err != nil {
+	var err error
+	switch h.roots, err = h.parse(args); {
+	case err != nil:
 		return err
-	}
-	if h.pipeline.Cursor != nil {
-		return h.openCursors(roots)
+	case c.Answers():
+		plan, err := h.plan()
+		if err != nil {
+			return err
+		}
+		return h.answer(h.aim, func() (ranking, error) { return h.rank(plan.Inputs()) })
+	case h.pipeline.Cursor != nil:
+		return h.openCursors()
 	}
 	var out *aggregate.Result
 	if err := h.consistently(func() (err error) {
-		out, err = h.run(roots)
+		out, err = h.run()
 		return err
 	}); err != nil {
 		return err
@@ -82,100 +89,112 @@ func (f *family) runHybrid(c *engine.Call, name []byte, args [][]byte, profile *
 	return nil
 }
 
-// rank returns the best documents of one side. The score of a vector is its similarity.
-func (h *hybrid) rank(side int, root *query.Node) (*index.Result, error) {
-	if h.Root, h.Limit, h.Order = root, h.window, nil; side == vectorSide {
+// aim makes the request that of one side.
+func (h *hybrid) aim(side int) {
+	if h.Root, h.Limit, h.Order = h.roots[side], h.window, nil; side == vectorSide {
 		h.Order = []index.SortKey{{Yield: h.nearest.Vector.Yield}}
 	}
-	result, err := h.find()
-	if err != nil {
-		return nil, err
+}
+
+// best returns the first documents of one side. The score of a vector is its similarity.
+func (h *hybrid) best(side int, plan *aggregate.Plan) (found ranking, err error) {
+	if h.aim(side); h.call.Gathers() {
+		found, err = h.gather(side)
+	} else {
+		found, err = h.rank(plan.Inputs())
 	}
-	for i := 0; side == vectorSide && i < len(result.Hits); i++ {
-		hit := &result.Hits[i]
-		distance := result.SortValue(hit, &h.Order[0]).Number
-		if hit.Score = 1 - distance/2; h.nearest.Field.Vector.Metric == "L2" {
-			hit.Score = 1 / (1 + distance)
+	for i := 0; side == vectorSide && i < len(found.Rows); i++ {
+		r := &found.Rows[i]
+		distance := r.SortValues[0].Number
+		if r.Score = 1 - distance/2; h.nearest.Field.Vector.Metric == "L2" {
+			r.Score = 1 / (1 + distance)
 		}
 	}
-	return result, nil
+	return found, err
 }
 
-// A candidate is a document of either ranking.
-type candidate struct {
-	index.Hit
-	from   *index.Result
-	scores [2]float64 // NaN on a side that lacks it
-}
-
-func (h *hybrid) fuse(roots [2]*query.Node) (all []candidate, warnings []string, _ error) {
+// fuse returns the documents of either side, by their fused scores.
+func (h *hybrid) fuse(plan *aggregate.Plan) (all ranking, _ error) {
 	places := map[string]int{}
-	for side, root := range roots {
-		result, err := h.rank(side, root)
+	for side := range h.roots {
+		found, err := h.best(side, plan)
 		if err != nil {
-			return nil, nil, err
+			return all, err
 		}
-		for _, warning := range result.Warnings {
-			warnings = append(warnings, warning+" ("+sideNames[side]+")")
+		for _, warning := range found.Warnings {
+			all.Warnings = append(all.Warnings, warning+" ("+sideNames[side]+")")
 		}
-		for rank, hit := range result.Hits {
-			place, known := places[string(hit.Key())]
+		for rank, r := range found.Rows {
+			place, known := places[string(r.Key)]
 			if !known {
-				place, places[string(hit.Key())] = len(all), len(all)
-				all = append(all, candidate{hit, result, [2]float64{math.NaN(), math.NaN()}})
-				all[place].Score = 0
+				place, places[string(r.Key)] = len(all.Rows), len(all.Rows)
+				all.Rows = append(all.Rows, r)
+				all.Rows[place].Score = 0
+				yield(plan, &r, h.nearest.Vector.Yield, expr.Value{}) // an alias of that name means something else
 			}
-			all[place].scores[side] = hit.Score
-			all[place].Score += h.share(side, rank, hit.Score)
+			all.Rows[place].Score += h.share(side, rank, r.Score)
+			yield(plan, &all.Rows[place], h.aliases[side], expr.Number(r.Score))
 		}
 	}
-	if p := h.profile; p != nil {
-		both := slices.Clone(p.plans[len(p.plans)-len(roots):])
+	for i := range all.Rows {
+		if r := &all.Rows[i]; !slices.Contains(h.aliases[:], h.alias) {
+			yield(plan, r, h.alias, expr.Number(r.Score))
+		}
+	}
+	if p := h.profile; p != nil && len(p.plans) >= len(h.roots) {
+		both := slices.Clone(p.plans[len(p.plans)-len(h.roots):])
 		p.plans = append(p.plans, index.Step{Type: "HYBRID", Children: both})
 	}
-	slices.SortStableFunc(all, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Place(), b.Place()))
-	})
-	return all, warnings, nil
+	slices.SortStableFunc(all.Rows, func(a, b row) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Place, b.Place)) })
+	all.Total = len(all.Rows)
+	return all, nil
 }
 
-func (h *hybrid) run(roots [2]*query.Node) (*aggregate.Result, error) {
+// yield gives a row a computed value, if the plan reads that.
+func yield(plan *aggregate.Plan, r *row, name string, value expr.Value) {
+	for i, in := range plan.Inputs() {
+		if in.Origin == aggregate.Yielded && in.Name == name {
+			r.Inputs[i] = value
+		}
+	}
+}
+
+// plan compiles the pipeline or, for cursors, one that shows keys and scores.
+func (h *hybrid) plan() (*aggregate.Plan, error) {
+	if h.pipeline.Cursor != nil {
+		var keysAndScores aggregate.Request
+		keysAndScores.Show(aggregate.KeyProperty, aggregate.ScoreProperty)
+		return h.compile(&keysAndScores, nil)
+	}
 	yields := slices.DeleteFunc([]string{h.aliases[textSide], h.aliases[vectorSide], h.alias}, func(name string) bool { return name == "" })
 	plan, err := h.compile(&h.pipeline, yields)
+	h.WithTerms = err == nil && plan.Needs(aggregate.Terms)
+	return plan, err
+}
+
+func (h *hybrid) run() (*aggregate.Result, error) {
+	plan, err := h.plan()
 	if err != nil {
 		return nil, err
 	}
-	h.WithTerms = plan.Needs(aggregate.Terms)
-	all, warnings, err := h.fuse(roots)
+	all, err := h.fuse(plan)
 	if err != nil {
 		return nil, err
 	}
-	rows := &hitRows{request: &h.request, total: len(all), resultOf: func(i int) *index.Result { return all[i].from }}
-	rows.yield = func(name string) func(int) float64 {
-		if side := slices.Index(h.aliases[:], name); side >= 0 {
-			return func(i int) float64 { return all[i].scores[side] }
-		}
-		return func(i int) float64 { return all[i].Score }
-	}
-	for _, c := range all {
-		rows.hits = append(rows.hits, c.Hit)
-	}
-	return h.flow(plan, rows, warnings)
+	return h.flow(plan, rankedRows{&all, plan.Inputs()}, all.Warnings)
 }
 
 // openCursors replies with a cursor on the keys and scores of each side.
-func (h *hybrid) openCursors(roots [2]*query.Node) error {
-	var keysAndScores aggregate.Request
-	keysAndScores.Show(aggregate.KeyProperty, aggregate.ScoreProperty)
+func (h *hybrid) openCursors() error {
 	var results [2]*aggregate.Result
-	for side, root := range roots {
-		found, err := h.rank(side, root)
+	for side := range h.roots {
+		plan, err := h.plan()
 		if err != nil {
 			return err
 		}
-		plan, err := h.compile(&keysAndScores, nil)
+		found, err := h.best(side, plan)
 		if err == nil {
-			results[side], err = h.flow(plan, h.rowsOf(found), found.Warnings)
+			results[side], err = h.flow(plan, rankedRows{&found, plan.Inputs()}, found.Warnings)
 		}
 		if err != nil {
 			return err

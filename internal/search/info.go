@@ -6,7 +6,6 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
-	"github.com/sorrel-db/sorrel/internal/search/index"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 	"github.com/sorrel-db/sorrel/internal/search/shape"
 	"github.com/sorrel-db/sorrel/internal/search/text"
@@ -52,7 +51,14 @@ func (f *family) info(c *engine.Call) error {
 	if f.begin(&q, c, c.Args[1]) != nil {
 		return errUnknownIndex
 	}
-	c.ShowChanges()
+	parts, err := fromEachShard(&q, q.figures)
+	if err != nil || c.Answers() {
+		return err
+	}
+	sum := &parts[0]
+	for i := range parts[1:] {
+		sum.add(&parts[1+i])
+	}
 	x, d, w := q.index, q.Definition, &c.Reply
 	r := beginRecord(w)
 	r.key("index_name").BulkString(x.name)
@@ -63,12 +69,10 @@ func (f *family) info(c *engine.Call) error {
 	for _, field := range d.Fields {
 		writeField(w, field)
 	}
-	// The scan is read first: once it is over, the counts are complete.
-	scan := x.progress()
-	writeStatistics(r, q.store)
-	r.count("hash_indexing_failures", x.failuresOf(nil).count)
-	if r.key("indexing").Flag(scan.running); scan.running {
-		r.number("percent_indexed", min(float64(scan.seen)/float64(max(scan.total, 1)), 0.99))
+	writeStatistics(r, sum)
+	r.count("hash_indexing_failures", sum.Failures[0].Count)
+	if r.key("indexing").Flag(sum.Indexing); sum.Indexing {
+		r.number("percent_indexed", min(float64(sum.Seen)/float64(max(sum.Total, 1)), 0.99))
 	} else {
 		r.number("percent_indexed", 1)
 	}
@@ -87,11 +91,11 @@ func (f *family) info(c *engine.Call) error {
 		dialects.count("dialect_"+strconv.Itoa(dialect), int64(x.dialects.Load()>>dialect&1))
 	}
 	dialects.end()
-	writeFailures(r, &q, nil)
+	writeFailures(r, sum.Failures[0])
 	r.key("field statistics").Array(len(d.Fields))
-	for _, field := range d.Fields {
+	for i, field := range d.Fields {
 		statistics := beginFieldRecord(w, field)
-		writeFailures(statistics, &q, field)
+		writeFailures(statistics, sum.Failures[1+i])
 		statistics.end()
 	}
 	r.end()
@@ -177,13 +181,13 @@ func writeVectorOptions(r *replyRecord, v *schema.VectorOptions) {
 	}
 }
 
-func writeStatistics(r *replyRecord, store *index.Store) {
-	s := store.Statistics()
+func writeStatistics(r *replyRecord, sum *figures) {
+	s := &sum.Store
 	megabytes := func(name string, bytes int64) { r.number(name, float64(bytes)/(1<<20)) }
 	ratio := func(name string, a, b int64) { r.number(name, float64(a)/float64(max(b, 1))) }
 	r.count("num_docs", int64(s.Docs))
 	r.count("max_doc_id", int64(s.Added))
-	r.count("num_terms", int64(store.CountTerms()))
+	r.count("num_terms", int64(sum.Terms))
 	r.count("num_records", s.Records)
 	megabytes("inverted_sz_mb", s.Postings)
 	megabytes("vector_index_sz_mb", s.Vectors)
@@ -208,15 +212,14 @@ func (x *searchIndex) failuresOf(f *schema.Field) failures {
 	return failures{}
 }
 
-func writeFailures(outer *replyRecord, q *request, f *schema.Field) {
-	tally := q.index.failuresOf(f)
-	if tally.count == 0 || q.Allow != nil && !q.Allow([]byte(tally.key)) {
-		tally.last, tally.key = "N/A", "N/A"
+func writeFailures(outer *replyRecord, tally failures) {
+	if tally.Last == "" {
+		tally.Last, tally.Key = "N/A", "N/A"
 	}
 	r := beginRecord(outer.key("Index Errors"))
-	r.count("indexing failures", tally.count)
-	r.key("last indexing error").BulkString(tally.last)
-	r.key("last indexing error key").BulkString(tally.key)
+	r.count("indexing failures", tally.Count)
+	r.key("last indexing error").BulkString(tally.Last)
+	r.key("last indexing error key").BulkString(tally.Key)
 	r.end()
 }
 
@@ -226,7 +229,7 @@ func (f *family) describe(field func(name, value string)) {
 	for _, s := range *f.catalog.Load() {
 		for _, x := range s.indexes {
 			stats := x.edition.Load().store.Statistics()
-			indexes, docs, bytes, failed = indexes+1, docs+int64(stats.Docs), bytes+stats.Bytes(), failed+x.failuresOf(nil).count
+			indexes, docs, bytes, failed = indexes+1, docs+int64(stats.Docs), bytes+stats.Bytes(), failed+x.failuresOf(nil).Count
 			if x.progress().running {
 				indexing++
 			}

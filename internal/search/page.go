@@ -5,24 +5,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/search/index"
 )
 
-// A page is the answer to FT.SEARCH. It needs no index or key any more, so pages can be merged.
-type page struct {
-	total    int
-	rows     []row
-	warnings []string
-}
-
-type row struct {
-	key, payload []byte
-	score        float64
-	explanation  *index.Explanation
-	// sortValues, one for each key of SORTBY, are there if the layout is withSortKeys.
-	sortValues []index.SortValue
-	fields     []rowField
-}
-
-type rowField struct{ name, value []byte }
-
 // layout says which parts of its rows a reply has.
 type layout struct{ noContent, withScores, withPayloads, withSortKeys bool }
 
@@ -36,12 +18,13 @@ func (l *layout) parts() (n int) {
 	return n
 }
 
-func (p *page) write(w *resp.Writer, l *layout) {
+// write writes the rows as the reply to FT.SEARCH.
+func (p *ranking) write(w *resp.Writer, l *layout) {
 	if !w.RESP3 {
-		w.Array(1 + len(p.rows)*(1+l.parts()))
-		w.Count(p.total)
-		for i := range p.rows {
-			p.rows[i].write(w, l)
+		w.Array(1 + len(p.Rows)*(1+l.parts()))
+		w.Count(p.Total)
+		for i := range p.Rows {
+			p.Rows[i].write(w, l)
 		}
 		return
 	}
@@ -51,18 +34,18 @@ func (p *page) write(w *resp.Writer, l *layout) {
 	w.Status("format")
 	w.Status("STRING")
 	w.Status("results")
-	w.Array(len(p.rows))
-	for i := range p.rows {
+	w.Array(len(p.Rows))
+	for i := range p.Rows {
 		w.Map(2 + l.parts())
-		p.rows[i].write(w, l)
+		p.Rows[i].write(w, l)
 		w.Status("values")
 		w.Array(0)
 	}
 	w.Status("total_results")
-	w.Count(p.total)
+	w.Count(p.Total)
 	w.Status("warning")
-	w.Array(len(p.warnings))
-	for _, warning := range p.warnings {
+	w.Array(len(p.Warnings))
+	for _, warning := range p.Warnings {
 		w.Status(warning)
 	}
 }
@@ -74,43 +57,43 @@ func (r *row) write(w *resp.Writer, l *layout) {
 		}
 	}
 	label("id")
-	w.Bulk(r.key)
+	w.Bulk(r.Key)
 	if l.withScores {
 		label("score")
 		r.writeScore(w)
 	}
 	if l.withPayloads {
-		if label("payload"); len(r.payload) > 0 {
-			w.Bulk(r.payload)
+		if label("payload"); len(r.Payload) > 0 {
+			w.Bulk(r.Payload)
 		} else {
 			w.Null()
 		}
 	}
 	if l.withSortKeys {
-		if label("sortkey"); len(r.sortValues) > 0 && r.sortValues[0].Present {
-			w.Bulk(appendSortKey(nil, r.sortValues[0]))
+		if label("sortkey"); len(r.SortValues) > 0 && r.SortValues[0].Present {
+			w.Bulk(appendSortKey(nil, r.SortValues[0]))
 		} else {
 			w.Null()
 		}
 	}
 	if !l.noContent {
 		label("extra_attributes")
-		w.Map(len(r.fields))
-		for _, f := range r.fields {
-			w.Bulk(f.name)
-			w.Bulk(f.value)
+		w.Map(len(r.Fields))
+		for _, f := range r.Fields {
+			w.Bulk(f.Name)
+			w.Bulk(f.Value)
 		}
 	}
 }
 
 func (r *row) writeScore(w *resp.Writer) {
-	if r.explanation == nil {
-		w.Double(r.score)
+	if r.Explanation == nil {
+		w.Double(r.Score)
 		return
 	}
 	w.Array(2)
-	w.Double(r.score)
-	writeExplanation(w, r.explanation)
+	w.Double(r.Score)
+	writeExplanation(w, r.Explanation)
 }
 
 func writeExplanation(w *resp.Writer, e *index.Explanation) {

@@ -70,7 +70,10 @@ func (f *family) begin(r *request, c *engine.Call, name []byte) error {
 	if r.language = r.Language; !c.MayReadAnyKey() {
 		r.Allow = func(key []byte) bool { return c.May(acl.Read, key) }
 	}
-	if x.uses.Add(1); r.TemporarySeconds > 0 {
+	if !c.Answers() {
+		x.uses.Add(1)
+	}
+	if r.Own = c.OwnKeys(); r.TemporarySeconds > 0 {
 		x.usedAt.Store(c.Now())
 	}
 	return nil
@@ -229,6 +232,12 @@ func (r *request) setDeadline() {
 // catchUp brings the index up to date with the call's own step, and with the fields that have expired.
 func (r *request) catchUp() error {
 	c := r.call
+	if x := r.index; x.adopted.Load() {
+		if x.progress().running {
+			return engine.ErrNotReady
+		}
+		x.adopted.Store(false)
+	}
 	c.ShowChanges()
 	r.Now = c.Now()
 	for _, key := range r.store.WithExpiredFields(r.Now) {

@@ -3,7 +3,6 @@ package search
 import (
 	"bytes"
 	"math"
-	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/search/aggregate"
 	"github.com/sorrel-db/sorrel/internal/search/document"
@@ -19,28 +18,14 @@ const maxIsolatedHits = 1024
 // hitRows gives the hits of a request to a pipeline.
 type hitRows struct {
 	*request
-	hits  []index.Hit
-	total int
-	// resultOf returns the result that a hit is from.
-	resultOf func(hit int) *index.Result
-	// yield returns the way to a value that the query has computed, which is NaN for a hit without it.
-	yield func(name string) func(hit int) float64
+	result *index.Result
+	hits   []index.Hit
 }
 
-func (r *request) rowsOf(result *index.Result) *hitRows {
-	return &hitRows{r, result.Hits, result.Total, func(int) *index.Result { return result }, func(name string) func(int) float64 {
-		i := slices.IndexFunc(result.Yields, func(y index.Yield) bool { return y.Name == name })
-		return func(hit int) float64 {
-			if i < 0 {
-				return math.NaN()
-			}
-			return result.Yields[i].Of(&result.Hits[hit])
-		}
-	}}
-}
+func (r *request) rowsOf(result *index.Result) *hitRows { return &hitRows{r, result, result.Hits} }
 
 func (rs *hitRows) Len() int   { return len(rs.hits) }
-func (rs *hitRows) Total() int { return rs.total }
+func (rs *hitRows) Total() int { return rs.result.Total }
 
 // held returns the field of an input if hits have the very value that the input asks for.
 func (r *request) held(in aggregate.Input) *schema.Field {
@@ -82,7 +67,7 @@ func (rs *hitRows) Loader(inputs []aggregate.Input) (aggregate.Loader, error) {
 		case len(rs.hits) > maxIsolatedHits:
 			return rs.loadLatest(&rs.hits[i], fill)
 		}
-		return true, rs.load(rs.resultOf(i), &rs.hits[i], fill)
+		return true, rs.load(rs.result, &rs.hits[i], fill)
 	}, nil
 }
 
@@ -100,8 +85,10 @@ func (rs *hitRows) reader(in aggregate.Input) reader {
 	case aggregate.Score:
 		return reader{read: func(i int, _ *document.Source) expr.Value { return expr.Number(rs.hits[i].Score) }}
 	case aggregate.Yielded:
-		of := rs.yield(in.Name)
-		return reader{read: func(i int, _ *document.Source) expr.Value { return numberOrMissing(of(i)) }}
+		key := index.SortKey{Yield: in.Name}
+		return reader{read: func(i int, _ *document.Source) expr.Value {
+			return numberOrMissing(rs.result.SortValue(&rs.hits[i], &key).Number)
+		}}
 	case aggregate.Terms:
 		return reader{opensKey: true, read: rs.termsReader()}
 	case aggregate.Whole:
@@ -153,12 +140,9 @@ func (rs *hitRows) readWhole(_ int, source *document.Source) expr.Value {
 
 // termsReader lists the query's terms that a document's texts have, in the query's order.
 func (rs *hitRows) termsReader() func(int, *document.Source) expr.Value {
-	var terms *termSet
+	terms := rs.newTermSet(rs.result)
 	var content document.Content
-	return func(i int, source *document.Source) expr.Value {
-		if result := rs.resultOf(i); terms == nil || terms.result != result {
-			terms = rs.newTermSet(result)
-		}
+	return func(_ int, source *document.Source) expr.Value {
 		if source.Read(rs.Definition, &content) != nil {
 			return expr.Null()
 		}

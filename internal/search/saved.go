@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -55,8 +56,8 @@ func (f *family) saveDefinitions(*engine.Call) (encode func() []byte) {
 			for _, x := range all[db].indexes {
 				d := definitions[x]
 				one := savedIndex{DB: db, Name: []byte(x.name), Args: d.Args, Aliases: asBytes(all[db].aliasesOf(x))}
-				for _, term := range slices.Sorted(maps.Keys(d.Synonyms)) {
-					one.Synonyms = append(one.Synonyms, savedSynonym{[]byte(term), asBytes(d.Synonyms[term])})
+				for term, groups := range d.Synonyms.All {
+					one.Synonyms = append(one.Synonyms, savedSynonym{[]byte(term), asBytes(groups)})
 				}
 				saved = append(saved, one)
 			}
@@ -75,23 +76,8 @@ func (f *family) loadDefinitions(data []byte) (err error) {
 	if data == nil {
 		return nil
 	}
-	var saved []savedIndex
-	if err := json.Unmarshal(data, &saved); err != nil {
-		return err
-	}
 	var made []*searchIndex
-	f.engine.Exclusively(func(c *engine.Call) {
-		f.replace(c, func(next catalog) {
-			clear(next)
-			for i := 0; i < len(saved) && err == nil; i++ {
-				var x *searchIndex
-				if x, err = f.restore(c, next, &saved[i]); err != nil {
-					err = fmt.Errorf("index %q: %w", engine.Excerpt(saved[i].Name), err)
-				}
-				made = append(made, x)
-			}
-		})
-	})
+	f.engine.Exclusively(func(c *engine.Call) { made, err = f.install(c, data, nil) })
 	slicer := f.engine.Gate().Slicer()
 	f.withLoadedGraphs(&slicer, func() {
 		for i := 0; i < len(made) && err == nil; i++ {
@@ -101,7 +87,33 @@ func (f *family) loadDefinitions(data []byte) (err error) {
 	return err
 }
 
-func (f *family) restore(c *engine.Call, into catalog, saved *savedIndex) (*searchIndex, error) {
+// install replaces the catalogue, and returns the indexes that it has made, whose scans have begun. It
+// keeps those of old that have the same definition.
+func (f *family) install(c *engine.Call, data []byte, old catalog) (made []*searchIndex, err error) {
+	var saved []savedIndex
+	if len(data) > 0 {
+		if err := json.Unmarshal(data, &saved); err != nil {
+			return nil, err
+		}
+	}
+	all := catalog{}
+	for i := range saved {
+		x, err := f.restore(c, all, &saved[i], old[saved[i].DB].named(saved[i].Name))
+		if err != nil {
+			return nil, fmt.Errorf("index %q: %w", engine.Excerpt(saved[i].Name), err)
+		} else if x != old[saved[i].DB].named(saved[i].Name) {
+			made = append(made, x)
+		}
+	}
+	f.replace(c, func(next catalog) {
+		clear(next)
+		maps.Copy(next, all)
+	})
+	return made, nil
+}
+
+// restore adds an index to a catalogue: x, which may be nil, if that is the same.
+func (f *family) restore(c *engine.Call, into catalog, saved *savedIndex, x *searchIndex) (*searchIndex, error) {
 	d, err := schema.Parse(saved.Args)
 	s := into[saved.DB]
 	switch {
@@ -114,14 +126,17 @@ func (f *family) restore(c *engine.Call, into catalog, saved *savedIndex) (*sear
 	case s.aliases == nil:
 		s.aliases = map[string]*searchIndex{}
 	}
-	d.Synonyms = schema.Synonyms{}
+	groups := map[string][]string{}
 	for _, synonym := range saved.Synonyms {
 		for _, group := range synonym.Groups {
-			d.Synonyms[string(synonym.Term)] = append(d.Synonyms[string(synonym.Term)], string(group))
+			groups[string(synonym.Term)] = append(groups[string(synonym.Term)], string(group))
 		}
 	}
-	x := f.newIndex(string(saved.Name), d, c.Now())
-	x.beginScan(c.Size(saved.DB).Keys)
+	if d.Synonyms = schema.NewSynonyms(groups); x == nil || !slices.EqualFunc(x.edition.Load().Args, d.Args, bytes.Equal) ||
+		!maps.EqualFunc(maps.Collect(x.edition.Load().Synonyms.All), groups, slices.Equal) {
+		x = f.newIndex(string(saved.Name), d, c.Now())
+		x.beginScan(c.Size(saved.DB).Keys)
+	}
 	for _, alias := range saved.Aliases {
 		s.aliases[string(alias)] = x
 	}

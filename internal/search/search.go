@@ -32,7 +32,7 @@ type search struct {
 	returned []selection
 	excerpts excerpt.Options
 
-	page page
+	page ranking
 	// These hold the parts of the page's rows.
 	bytes  []byte
 	fields []rowField
@@ -55,19 +55,33 @@ func (f *family) runSearch(c *engine.Call, name []byte, args [][]byte, profile *
 		return err
 	}
 	s.profile = profile
-	if err := s.consistently(s.findPage); err != nil {
-		return err
+	s.Limit, s.Order = min(s.offset+s.count, index.Unlimited), s.sortBy
+	var err error
+	switch {
+	case c.Answers():
+		return s.answer(func(int) {}, func() (ranking, error) {
+			s.offset, s.count, s.withSortKeys = 0, s.Limit, true
+			err := s.findPage()
+			return s.page, err
+		})
+	case c.Gathers():
+		s.page, err = s.gather(0)
+		s.page.Rows = s.page.Rows[min(s.offset, len(s.page.Rows)):]
+	default:
+		err = s.consistently(s.findPage)
 	}
-	s.page.write(&c.Reply, &s.layout)
-	return nil
+	if err == nil {
+		s.page.write(&c.Reply, &s.layout)
+	}
+	return err
 }
 
 func (f *family) releaseSearch(s *search) {
 	const keptBytes, keptItems = 256 << 10, 4096
-	if cap(s.bytes) <= keptBytes && max(cap(s.fields), cap(s.page.rows)) <= keptItems {
-		clear(s.page.rows)
+	if cap(s.bytes) <= keptBytes && max(cap(s.fields), cap(s.page.Rows)) <= keptItems {
+		clear(s.page.Rows)
 		clear(s.fields)
-		*s = search{request: request{source: s.source, stemmer: s.stemmer}, page: page{rows: s.page.rows[:0]}, bytes: s.bytes[:0], fields: s.fields[:0]}
+		*s = search{request: request{source: s.source, stemmer: s.stemmer}, page: ranking{Rows: s.page.Rows[:0]}, bytes: s.bytes[:0], fields: s.fields[:0]}
 		f.searches.Put(s)
 	}
 }
@@ -207,16 +221,17 @@ func (s *search) findPage() error {
 	if err != nil {
 		return err
 	}
-	s.page = page{total: result.Total, warnings: result.Warnings, rows: s.page.rows[:0]}
+	s.page = ranking{Total: result.Total, Warnings: result.Warnings, Best: result.Best, Rows: s.page.Rows[:0]}
 	var terms *termSet
 	if s.WithTerms {
 		terms = s.newTermSet(result)
 	}
 	for i := s.offset; i < min(len(result.Hits), s.offset+s.count); i++ {
 		h := &result.Hits[i]
-		r := row{key: h.Key(), payload: h.Payload(), score: h.Score, explanation: h.Explanation}
+		r := s.rowOf(result, h)
+		r.Payload, r.Explanation = h.Payload(), h.Explanation
 		if s.withSortKeys {
-			r.sortValues = sortValues(i)
+			r.SortValues = sortValues(i)
 		}
 		if first := len(s.fields); !s.noContent {
 			language := s.Language
@@ -227,11 +242,11 @@ func (s *search) findPage() error {
 			}); err != nil {
 				return err
 			}
-			if r.fields = s.fields[first:]; terms != nil {
-				s.markFields(terms, r.fields, language)
+			if r.Fields = s.fields[first:]; terms != nil {
+				s.markFields(terms, r.Fields, language)
 			}
 		}
-		if s.page.rows = append(s.page.rows, r); int64(len(s.bytes)) > s.call.Config().ProtoMaxBulkLen {
+		if s.page.Rows = append(s.page.Rows, r); int64(len(s.bytes)) > s.call.Config().ProtoMaxBulkLen {
 			return engine.ErrHugeReply
 		}
 	}
@@ -243,14 +258,8 @@ func (s *search) findHits() (_ *index.Result, sortValues func(hit int) []index.S
 	if s.count > 0 && slices.ContainsFunc(s.sortBy, func(key index.SortKey) bool { return key.Field != nil && !index.Holds(key.Field) }) {
 		return s.sortByLoading()
 	}
-	s.Limit, s.Order = min(s.offset+s.count, index.Unlimited), s.sortBy
 	result, err := s.find()
-	return result, func(hit int) (values []index.SortValue) {
-		for i := range s.sortBy {
-			values = append(values, result.SortValue(&result.Hits[hit], &s.sortBy[i]))
-		}
-		return values
-	}, err
+	return result, func(hit int) []index.SortValue { return sortValuesOf(result, &result.Hits[hit], s.sortBy) }, err
 }
 
 // sortByLoading sorts by a field that is not SORTABLE, which takes reading every match.
@@ -259,7 +268,7 @@ func (s *search) sortByLoading() (*index.Result, func(hit int) []index.SortValue
 		index.Hit
 		values []index.SortValue
 	}
-	s.Limit, s.Unranked = index.Unlimited, true
+	s.Limit, s.Order, s.Unranked = index.Unlimited, nil, true
 	result, err := s.find()
 	if err != nil {
 		return nil, nil, err
@@ -359,7 +368,7 @@ func (s *search) readFields(source *document.Source, result *index.Result, h *in
 	}
 	leading := s.fields[first:]
 	source.Each(several, func(name, value []byte) {
-		if !s.hides(name) && !slices.ContainsFunc(leading, func(f rowField) bool { return bytes.Equal(f.name, name) }) {
+		if !s.hides(name) && !slices.ContainsFunc(leading, func(f rowField) bool { return bytes.Equal(f.Name, name) }) {
 			s.fields = append(s.fields, rowField{s.keep(name), s.keep(value)})
 		}
 	})

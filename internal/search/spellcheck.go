@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -12,8 +13,8 @@ import (
 )
 
 func (f *family) spellingCommands() []engine.Command {
-	return append(f.dictionaries.Commands(), engine.Command{
-		Name: "ft.spellcheck", Arity: -3, Flags: queries, Run: f.spellCheck, Since: "1.4.0",
+	return append(f.dictionaries.Commands(f.defining, informed), engine.Command{
+		Name: "ft.spellcheck", Arity: -3, Flags: queries, Run: engine.Agreeing(f.spellCheck), Since: "1.4.0",
 		Syntax:  "index query [DISTANCE distance] [TERMS <INCLUDE | EXCLUDE> dictionary] [DIALECT dialect]",
 		Summary: "Proposes corrections for the words of a query that no document has.",
 	})
@@ -42,7 +43,7 @@ func (f *family) spellCheck(c *engine.Call) error {
 		return err
 	}
 	words, err := s.misspellings()
-	if err == nil {
+	if err == nil && !c.Answers() {
 		words, err = f.dictionaries.Consult(words, s.include, s.exclude, s.distance, s.overdue)
 	}
 	spelling.Write(&c.Reply, words)
@@ -82,32 +83,63 @@ func words(list []*query.Node, n *query.Node) []*query.Node {
 	return list
 }
 
+// A vocabulary is what one index knows of the words of a query.
+type vocabulary struct {
+	Docs int
+	// Near has, for each word that no document has, the terms near it and how many documents have those.
+	Near map[string]map[string]int
+}
+
 func (s *spellCheck) misspellings() (all []spelling.Misspelling, _ error) {
-	wanted := words(nil, s.Root)
-	s.Root = query.New(query.All)
-	everything, err := s.find()
+	seen := map[string]bool{}
+	wanted := slices.DeleteFunc(words(nil, s.Root), func(word *query.Node) (repeated bool) {
+		repeated, seen[word.Text] = seen[word.Text], true
+		return repeated
+	})
+	parts, err := fromEachShard(&s.request, func() (vocabulary, error) { return s.lookUp(wanted) })
 	if err != nil {
 		return nil, err
 	}
-	seen := map[string]bool{}
 	for _, word := range wanted {
-		if seen[word.Text] {
-			continue
-		}
-		near := *word
-		seen[word.Text], near.Op, near.Distance = true, query.Fuzzy, s.distance
-		terms, err := s.family.searcher.Terms(s.store, &s.Query, nil, word)
-		if err == nil && len(terms) == 0 {
-			terms, err = s.family.searcher.Terms(s.store, &s.Query, nil, &near)
-			m := spelling.Misspelling{Word: word.Text, Corrections: map[string]float64{}}
-			for _, term := range terms {
-				m.Corrections[term.Text] = float64(term.Docs) / float64(max(everything.Total, term.Docs))
+		m, docs, known := spelling.Misspelling{Word: word.Text, Corrections: map[string]float64{}}, 0, false
+		for _, part := range parts {
+			near, missing := part.Near[word.Text]
+			docs, known = docs+part.Docs, known || !missing
+			for term, holders := range near {
+				m.Corrections[term] += float64(holders)
 			}
-			all = append(all, m)
 		}
-		if err = cmp.Or(err, s.overdue()); err != nil {
-			return nil, err
+		for term, holders := range m.Corrections {
+			m.Corrections[term] = holders / max(float64(docs), holders)
+		}
+		if !known {
+			all = append(all, m)
 		}
 	}
 	return all, nil
+}
+
+func (s *spellCheck) lookUp(wanted []*query.Node) (v vocabulary, _ error) {
+	s.Root = query.New(query.All)
+	everything, err := s.find()
+	if err != nil {
+		return v, err
+	}
+	v = vocabulary{everything.Total, map[string]map[string]int{}}
+	for _, word := range wanted {
+		near := *word
+		near.Op, near.Distance = query.Fuzzy, s.distance
+		terms, err := s.family.searcher.Terms(s.store, &s.Query, nil, word)
+		if err == nil && len(terms) == 0 {
+			terms, err = s.family.searcher.Terms(s.store, &s.Query, nil, &near)
+			v.Near[word.Text] = map[string]int{}
+			for _, term := range terms {
+				v.Near[word.Text][term.Text] = term.Docs
+			}
+		}
+		if err = cmp.Or(err, s.overdue()); err != nil {
+			return v, err
+		}
+	}
+	return v, nil
 }

@@ -46,7 +46,7 @@ func (s *termSet) match(f *schema.Field, language text.Language, word []byte) (n
 	found = is(query.Word, string(word)) ||
 		!f.NoStem && s.numbers[query.Stem] != nil && is(query.Stem, string(s.stemmer.Stem(language, word))) ||
 		f.Phonetic && is(query.Sound, string(text.Phonetic(nil, word))) ||
-		slices.ContainsFunc(s.Synonyms[string(word)], func(group string) bool { return is(query.Synonym, group) })
+		slices.ContainsFunc(s.Synonyms.Of(word), func(group string) bool { return is(query.Synonym, group) })
 	return n, found
 }
 
@@ -68,8 +68,8 @@ func (s *termSet) foundIn(content *document.Content) []int {
 // markFields applies HIGHLIGHT and SUMMARIZE to the text fields of a row.
 func (s *search) markFields(terms *termSet, fields []rowField, language text.Language) {
 	for i, shown := range fields {
-		if f := s.textShownAs(shown.name); f != nil {
-			fields[i].value = s.keep(s.excerpts.Apply(string(shown.name), shown.value, language, func(word []byte) (int, bool) {
+		if f := s.textShownAs(shown.Name); f != nil {
+			fields[i].Value = s.keep(s.excerpts.Apply(string(shown.Name), shown.Value, language, func(word []byte) (int, bool) {
 				return terms.match(f, language, word)
 			}))
 		}

@@ -17,6 +17,8 @@ import (
 // index, merges segments, reports memory and releases what has been dropped.
 type upkeep struct {
 	wake chan struct{}
+	// purges belong to the background goroutine.
+	purges []*purge
 
 	mu     sync.Mutex
 	stores []*keptStore // all that have not been closed
@@ -58,7 +60,7 @@ func (f *family) Run(stop <-chan struct{}) {
 		var later <-chan time.Time
 		if busy {
 			f.upkeep.nudge()
-		} else if _, cursors := f.cursors.Count(nil); len(f.upkeep.all())+cursors > 0 {
+		} else if _, cursors := f.cursors.Count(nil); len(f.upkeep.all())+len(f.upkeep.purges)+cursors > 0 {
 			later = time.After(engine.MaintenanceInterval)
 		}
 		select {
@@ -83,6 +85,7 @@ func (f *family) round() (busy bool) {
 			f.dropIfIdle(x)
 		}
 	}
+	busy = f.purgeSome(&slicer) || busy
 	if len(f.upkeep.all()) > inUse {
 		var dropped []*keptStore
 		f.engine.Exclusively(func(*engine.Call) { dropped = f.takeDropped() })
@@ -139,16 +142,44 @@ func (f *family) dropIfIdle(x *searchIndex) {
 	e := f.engine
 	due := func() bool {
 		seconds := x.edition.Load().TemporarySeconds
-		return seconds > 0 && e.Clock().UnixMilli()-x.usedAt.Load() >= seconds*1000 && e.Refused() == nil && e.Paused() == engine.NoPause && !e.IsReplica()
+		return seconds > 0 && e.Clock().UnixMilli()-x.usedAt.Load() >= seconds*1000 && f.mayWrite()
 	}
-	if due() {
-		e.Exclusively(func(c *engine.Call) {
-			if db, found := f.catalog.Load().databaseOf(x); found && due() {
-				c.Select(db)
-				f.remove(c, x, true)
+	if !due() {
+		return
+	}
+	e.Exclusively(func(c *engine.Call) {
+		if db, found := f.catalog.Load().databaseOf(x); found && due() {
+			c.Select(db)
+			f.upkeep.purges = append(f.upkeep.purges, f.remove(c, x))
+		}
+	})
+}
+
+// purgeSome goes on with the documents of temporary indexes, and reports whether it can do more at once.
+func (f *family) purgeSome(slicer *pace.Slicer) (busy bool) {
+	const steps = 256
+	u := &f.upkeep
+	for range steps {
+		if slicer.Rest(); len(u.purges) == 0 {
+			return false
+		}
+		f.engine.Exclusively(func(c *engine.Call) {
+			p := u.purges[0]
+			c.Select(p.db)
+			if busy = f.mayWrite(); f.engine.IsReplica() || busy && !p.deleteSome(c) {
+				u.purges = slices.Delete(u.purges, 0, 1)
 			}
 		})
+		if !busy {
+			break
+		}
 	}
+	return busy
+}
+
+func (f *family) mayWrite() bool {
+	e := f.engine
+	return e.Refused() == nil && e.Paused() == engine.NoPause && !e.IsReplica() && !e.Frozen()
 }
 
 // A scan takes an index through the keys of its database.

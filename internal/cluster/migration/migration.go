@@ -46,6 +46,8 @@ type Options struct {
 	Node   Node
 	Engine *engine.Engine
 	Bus    *bus.Bus
+	// Prepare gives the target what it needs of the source besides keys.
+	Prepare func(ctx context.Context, source layout.NodeID) error
 }
 
 // Mover is one node's part in all migrations. Its methods may be called concurrently.

@@ -126,6 +126,9 @@ func (m *Mover) fetch(ctx context.Context, t *task, move layout.Move) error {
 	if err := m.clear(ctx, move.Slots, func(r *engine.Route) bool { return r.Arriving }); err != nil {
 		return err
 	}
+	if err := m.Prepare(ctx, t.Source); err != nil {
+		return err
+	}
 	conn, err := m.Bus.Open(ctx, t.Source, service)
 	if err != nil {
 		return err

@@ -18,14 +18,15 @@ const (
 
 // each visits, by name, the series that fit a filter. It holds every shard, so that a query
 // sees one moment. If the client may not read one of them, it fails or, if lenient, passes over it.
-func (f *family) each(c *engine.Call, filter []condition, lenient bool, visit func(k *engine.Key) error) (n int, err error) {
+func (f *family) each(c *engine.Call, filter []condition, lenient bool, visit func(k *engine.Key) error) (err error) {
 	c.LockAll()
+	own := c.OwnKeys()
 	for _, name := range f.index.candidates(filter) {
 		k := c.OpenIn(c.DB(), []byte(name), engine.Quietly)
 		switch {
-		case !k.Is(series.Type) || c.Engine().Hides(k.Name) || slices.ContainsFunc(filter, func(c condition) bool { return !c.holds(seriesOf(k)) }):
+		case !k.Is(series.Type) || own != nil && !own(k.Name) || slices.ContainsFunc(filter, func(c condition) bool { return !c.holds(seriesOf(k)) }):
 		case c.May(acl.Read, k.Name):
-			n, err = n+1, visit(k)
+			err = visit(k)
 		case !lenient:
 			err = errNoPermission
 		}
@@ -33,13 +34,13 @@ func (f *family) each(c *engine.Call, filter []condition, lenient bool, visit fu
 			break
 		}
 	}
-	return n, err
+	return err
 }
 
 // replyEach is each for a visit that writes one of the reply's pairs.
 func (f *family) replyEach(c *engine.Call, filter []condition, visit func(k *engine.Key) error) error {
 	mark := c.Reply.Begin()
-	n, err := f.each(c, filter, false, visit)
+	n, err := f.replyAll(c, filter, false, visit)
 	if c.Reply.RESP3 {
 		c.Reply.EndMap(mark, n)
 	} else {
@@ -55,7 +56,7 @@ func (f *family) queryIndex(c *engine.Call) error {
 		return o.err
 	}
 	mark := c.Reply.Begin()
-	n, err := f.each(c, filter, true, func(k *engine.Key) error {
+	n, err := f.replyAll(c, filter, true, func(k *engine.Key) error {
 		c.Reply.Bulk(k.Name)
 		return nil
 	})
@@ -206,17 +207,11 @@ type group struct {
 
 func (f *family) replyGroups(c *engine.Call, m *multiRange) error {
 	groups := map[string]group{}
-	_, err := f.each(c, m.filter, false, func(k *engine.Key) error {
-		value, ok := seriesOf(k).Label(m.groupBy)
-		if !ok {
-			return nil
-		}
-		rows, err := m.rowsOf(k)
+	join := func(value, name []byte, rows []series.Sample) {
 		g := groups[string(value)]
-		groups[string(value)] = group{append(g.sources, k.Name), append(g.rows, rows...)}
-		return err
-	})
-	if err != nil {
+		groups[string(value)] = group{append(g.sources, name), append(g.rows, rows...)}
+	}
+	if err := f.eachMember(c, m, join); err != nil {
 		return err
 	}
 	replyPairs(&c.Reply, len(groups))

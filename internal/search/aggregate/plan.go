@@ -73,6 +73,9 @@ func (p *Plan) Needs(origin Origin) bool {
 	return slices.ContainsFunc(p.inputs, func(in Input) bool { return in.Origin == origin })
 }
 
+// Inputs returns all that the pipeline reads.
+func (p *Plan) Inputs() []Input { return p.inputs }
+
 func (l *layout) newSlot() int {
 	l.width++
 	return l.width - 1

@@ -194,7 +194,7 @@ func (a *Analyzer) word(f *schema.Field, word []byte, weight, position uint32) {
 			a.occur(a.form(query.Sound, sound), f, weight, position)
 		}
 	}
-	for _, group := range a.schema.Synonyms[string(word)] {
+	for _, group := range a.schema.Synonyms.Of(word) {
 		a.occur(a.form(query.Synonym, []byte(group)), f, weight, position)
 	}
 }

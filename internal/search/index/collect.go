@@ -31,7 +31,7 @@ func (r *run) collect() {
 	if !r.Unranked {
 		slices.SortFunc(hits, func(a, b Hit) int { return r.compare(&a, &b) })
 	}
-	if r.Scorer == BM25Normalized && r.bestScore > 0 {
+	if r.result.Best = r.bestScore; r.Scorer == BM25Normalized && r.bestScore > 0 && r.Census == nil {
 		for i := range hits {
 			hits[i].Score /= r.bestScore
 		}

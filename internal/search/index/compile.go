@@ -131,7 +131,7 @@ func (r *run) single(t *term) matcher {
 	}
 	if r.scored && !r.negated || r.WithTerms || r.WithPlan {
 		r.countHolders(t)
-		t.idf = r.scorer.rarity(t.holders, r.view.docs)
+		t.idf = r.rarity(t)
 	}
 	if r.WithTerms && !r.negated && t.lexicon == ofWords {
 		form, text := t.form()

@@ -44,6 +44,10 @@ type Query struct {
 	Now int64
 	// Allow, if not nil, says which keys may be found.
 	Allow func(key []byte) bool
+	// Own, if not nil, says which keys count at all, even for scores. It is asked about every document.
+	Own func(key []byte) bool
+	// Census, if not nil, stands in for the store's own. Scores are then not divided by the Best.
+	Census *Census
 	// A pattern of fewer bytes than MinPrefix matches nothing. One may fit MaxExpansions terms.
 	MinPrefix, MaxExpansions int
 	// Deadline is zero if there is none.
@@ -62,6 +66,8 @@ type Result struct {
 	Terms []Term
 	Plan  Step
 	Stamp Stamp
+	// Best is the greatest score of any match, under BM25Normalized.
+	Best float64
 
 	changes uint64
 }
@@ -109,6 +115,7 @@ type run struct {
 	exact      bool // holders are never estimated
 	scorer     scorer
 	bestScore  float64
+	taken      *Census   // is being taken, and nothing is sought
 	ties       []SortKey // what orders hits of equal score
 
 	segment *segment
@@ -168,6 +175,9 @@ func (r *run) plan() {
 	}
 	r.scored = r.Limit > 0 && (r.WithScores || len(r.Order) == 0 && !r.Unranked)
 	r.scorer = scorer{kind: r.Scorer, average: r.view.averageLength}
+	if r.Census != nil {
+		r.scorer.average = float64(r.Census.Length) / float64(max(r.Census.Docs, 1))
+	}
 	r.root = r.compile(r.Root)
 }
 
@@ -175,7 +185,7 @@ func (r *run) use(v *view) {
 	if v.closed {
 		r.fail(ErrDropped)
 	}
-	r.view, r.result.Stamp, r.result.changes = v.withoutExpired(r.Now), v.stamp, v.changes
+	r.view, r.result.Stamp, r.result.changes = v.withoutExpired(r.Now).only(r.Own), v.stamp, v.changes
 	r.textFields = v.schema.TextMask(func(*schema.Field) bool { return true })
 }
 

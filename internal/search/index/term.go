@@ -81,7 +81,7 @@ func (r *run) countHolders(t *term) {
 		}
 		seg := &r.view.segments[i]
 		d := t.lexicon.in(seg.contents)
-		if count := d.count(number - 1); seg.alive == seg.size || count > exactly && !r.exact {
+		if count := d.count(number - 1); seg.alive == seg.size || count > exactly && !r.exact && r.Own == nil {
 			t.holders += max(min(count, seg.size)*seg.alive/seg.size, 1)
 			continue
 		}

@@ -99,6 +99,9 @@ func (r *run) vector(n *query.Node) matcher {
 	if q.Filtered {
 		filter = r.compile(n.Children[0])
 	}
+	if r.taken != nil {
+		return filter
+	}
 	if q.Filtered || !q.Ranged && (r.Allow != nil || r.view.docs < r.store.docs) {
 		q.Among = r.docSet(filter)
 	}

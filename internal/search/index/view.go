@@ -12,6 +12,7 @@ type view struct {
 	schema        *schema.Definition
 	segments      []segment // those with live documents
 	docs          int
+	stored        int // those of which averageLength is, expired ones included
 	averageLength float64
 	changes       uint64
 	stamp         Stamp
@@ -33,7 +34,7 @@ func (s *Store) lockedView() *view {
 	}
 	s.views.Add(1)
 	v := &view{
-		schema: s.schema, segments: make([]segment, 0, len(s.segments)), docs: s.docs, changes: s.changes.Load(),
+		schema: s.schema, segments: make([]segment, 0, len(s.segments)), docs: s.docs, stored: s.docs, changes: s.changes.Load(),
 		averageLength: float64(s.totalLength) / float64(max(s.docs, 1)), stamp: s.stamp, closed: s.closed,
 	}
 	for _, seg := range s.segments {
@@ -112,12 +113,24 @@ func (s *Store) WithExpiredFields(now int64) (keys [][]byte) {
 
 // Keys yields the key of each document. They stay good, and the store may change meanwhile.
 func (s *Store) Keys(yield func(key []byte) bool) {
-	for _, seg := range s.currentView().segments {
-		for doc := range seg.live.each {
-			if !yield(seg.keys.at(int(doc))) {
-				return
+	next := s.KeyReader()
+	for key, more := next(); more && yield(key); {
+		key, more = next()
+	}
+}
+
+// KeyReader returns a function that gives, one at a time, the keys that the store has now.
+func (s *Store) KeyReader() func() (key []byte, found bool) {
+	segments, next := s.currentView().segments, 0
+	return func() ([]byte, bool) {
+		for ; len(segments) > 0; segments, next = segments[1:], 0 {
+			for seg := &segments[0]; next < seg.size; {
+				if next++; seg.live.has(uint16(next - 1)) {
+					return seg.keys.at(next - 1), true
+				}
 			}
 		}
+		return nil, false
 	}
 }
 

@@ -44,7 +44,7 @@ func (e *Expansion) term(n *Node, phonetic int8) error {
 		other.Form, other.Text, other.Fields, other.Expanded = form, text, fields, true
 		forms = append(forms, other)
 	}
-	for _, group := range e.Schema.Synonyms[n.Text] {
+	for _, group := range e.Schema.Synonyms.Of([]byte(n.Text)) {
 		add(Synonym, group, n.Fields)
 	}
 	length := utf8.RuneCountInString(n.Text)

@@ -4,7 +4,6 @@ package schema
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/search/expr"
 	"github.com/sorrel-db/sorrel/internal/search/shape"
@@ -152,22 +151,3 @@ func (m Mask) Or(o Mask) Mask { return Mask{m.Low | o.Low, m.High | o.High} }
 
 // Meets reports whether a field is in both.
 func (m Mask) Meets(o Mask) bool { return m.And(o) != Mask{} }
-
-// Synonyms leads from a term to the names of its groups.
-type Synonyms map[string][]string
-
-// WithSynonyms returns the definition in which some terms have joined a group.
-func (d *Definition) WithSynonyms(group string, terms [][]byte) *Definition {
-	next := *d
-	next.Revision++
-	next.Synonyms = make(Synonyms, len(d.Synonyms)+len(terms))
-	for term, groups := range d.Synonyms {
-		next.Synonyms[term] = slices.Clip(groups)
-	}
-	for _, term := range terms {
-		if folded := string(text.Fold(nil, term)); !slices.Contains(next.Synonyms[folded], group) {
-			next.Synonyms[folded] = append(next.Synonyms[folded], group)
-		}
-	}
-	return &next
-}

@@ -14,24 +14,33 @@ import (
 func (ds *Dictionaries) Annex(running func() *engine.Engine) engine.Annex {
 	return engine.Annex{
 		Name: "sorrel-dictionaries", Module: "scdtype00", Import: importDictionaries,
-		Save: func(*engine.Call) func() []byte {
-			ds.mu.Lock()
-			defer ds.mu.Unlock()
-			if len(ds.byName) == 0 {
-				return nil
-			}
-			ds.markSaved()
-			all := maps.Clone(ds.byName)
-			return func() []byte { return encode(all) }
-		},
+		Save: ds.Save,
 		Load: func(data []byte) error {
-			all, err := decode(data)
+			install, err := ds.Read(data)
 			if err == nil {
-				ds.replace(running(), all)
+				install(running())
 			}
 			return err
 		},
 	}
+}
+
+// Save is the annex's.
+func (ds *Dictionaries) Save(*engine.Call) func() []byte {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	if len(ds.byName) == 0 {
+		return nil
+	}
+	ds.markSaved()
+	all := maps.Clone(ds.byName)
+	return func() []byte { return encode(all) }
+}
+
+// Read decodes what has been saved, and returns the function that puts it in place of all dictionaries.
+func (ds *Dictionaries) Read(data []byte) (install func(*engine.Engine), _ error) {
+	all, err := decode(data)
+	return func(e *engine.Engine) { ds.replace(e, all) }, err
 }
 
 // encode writes a payload with a count of dictionaries, and for each its name, a count and its terms.
@@ -49,7 +58,7 @@ func encode(all map[string]dictionary) []byte {
 }
 
 func decode(data []byte) (map[string]dictionary, error) {
-	if data == nil {
+	if len(data) == 0 {
 		return nil, nil
 	}
 	in, err := rdb.OpenPayload(data)

@@ -25,21 +25,21 @@ type Dictionaries struct {
 	bytes int64
 }
 
-// Commands returns the rows of the FT.DICT commands.
-func (ds *Dictionaries) Commands() []engine.Command {
+// Commands returns the rows of the FT.DICT commands, whose handlers go through changing or showing.
+func (ds *Dictionaries) Commands(changing, showing func(run func(*engine.Call) error) func(*engine.Call) error) []engine.Command {
 	return []engine.Command{
 		{
 			Name: "ft.dictadd", Arity: -3, Flags: engine.Write | engine.DenyOOM | engine.Turn, Since: "1.4.0",
-			Run:    func(c *engine.Call) error { return ds.change(c, true) },
+			Run:    changing(func(c *engine.Call) error { return ds.change(c, true) }),
 			Syntax: "dict term [term ...]", Summary: "Adds terms to a dictionary for spell checks.",
 		},
 		{
 			Name: "ft.dictdel", Arity: -3, Flags: engine.Write | engine.Turn, Since: "1.4.0",
-			Run:    func(c *engine.Call) error { return ds.change(c, false) },
+			Run:    changing(func(c *engine.Call) error { return ds.change(c, false) }),
 			Syntax: "dict term [term ...]", Summary: "Removes terms from a dictionary.",
 		},
 		{
-			Name: "ft.dictdump", Arity: 2, Flags: engine.ReadOnly | engine.Turn, Run: ds.dump, Since: "1.4.0",
+			Name: "ft.dictdump", Arity: 2, Flags: engine.ReadOnly | engine.Turn, Run: showing(ds.dump), Since: "1.4.0",
 			Syntax: "dict", Summary: "Lists the terms of a dictionary.",
 		},
 	}
