@@ -152,3 +152,20 @@ func TestInfoFollowsTheServer(t *testing.T) {
 	c.Expect("SET brief v PX 1", "OK")
 	c.AwaitInfo("expired_keys_active", 1)
 }
+
+func TestDebugPopulate(t *testing.T) {
+	c, _ := start(t, "--appendonly", "yes", "--maxmemory", "100mb")
+	c.Expect("SET key:1 mine", "OK")
+	for _, args := range []string{"3", "1 cut 3", "1 padded 9"} {
+		c.Expect("DEBUG POPULATE "+args, `^\+OK`)
+	}
+	for args, want := range map[string]string{
+		"-1": "must be positive", "1 k -1": "must be positive", "1 k 1 1": "wrong number", "1 k 9999999999": "exceeds",
+		"1000000000": "OOM", "9223372036854775807": "OOM",
+	} {
+		c.Expect("DEBUG POPULATE "+args, want)
+	}
+	c.Expect("DEBUG LOADAOF", "OK")
+	c.Expect("DBSIZE", ":5")
+	c.Expect("MGET key:0 key:1 key:2 cut:0 padded:0", `"value:0", "mine", "value:2", "val", "value:0\\x00\\x00"`)
+}

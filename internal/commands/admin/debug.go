@@ -27,6 +27,7 @@ var debugActions = []engine.Command{
 	{Name: "digest", Arity: 2, Run: debugDigest, Summary: "Gives a fingerprint of all data."},
 	{Name: "digest-value", Arity: -2, Run: debugDigestValue, Syntax: "[key [key ...]]", Summary: "Gives a fingerprint of each key's value."},
 	{Name: "object", Arity: 3, Run: debugObject, Syntax: "key", Summary: "Gives a value's encoding, its size in a snapshot and its last use."},
+	{Name: "populate", Arity: -3, Run: debugPopulate, Syntax: "count [prefix [size]]", Summary: "Adds those of the strings prefix:0, prefix:1 and so on that are missing."},
 	{Name: "protocol", Arity: 3, Run: debugProtocol, Syntax: "type", Summary: "Sends a sample reply of a type, for testing clients."},
 	{Name: "set-active-expire", Arity: 3, Run: debugSetActiveExpire, Syntax: "<0 | 1>", Summary: "Stops or resumes expiry in the background."},
 	{Name: "set-disable-deny-scripts", Arity: 3, Run: debugAdminInScripts, Syntax: "<0 | 1>", Summary: "Lets scripts run administrative commands."},
@@ -35,7 +36,7 @@ var debugActions = []engine.Command{
 
 func debugRow(actions []engine.Command) engine.Command {
 	run := func(c *engine.Call) error { return debug(c, actions) }
-	return engine.Command{Name: "debug", Arity: -2, Flags: restricted | engine.Turn, Permit: permitDebug, Run: run,
+	return engine.Command{Name: "debug", Arity: -2, Flags: restricted | engine.Turn | engine.MayReplicate, WritesIf: populates, Permit: permitDebug, Run: run,
 		Since: "1.0.0", Syntax: "subcommand [argument [argument ...]]", Summary: "Serves tests and diagnosis; off unless enable-debug-command allows it."}
 }
 
