@@ -14,6 +14,8 @@ import (
 // ErrNewerFormat is the cause of a Damage that is only a format from the future.
 var ErrNewerFormat = errors.New("the file was written by a newer version")
 
+var errSegmentMissing = errors.New("the segment is missing")
+
 // Damage is a fault in a journal that no crash can explain.
 type Damage struct {
 	Path   string
@@ -93,7 +95,7 @@ type reader struct {
 func (r *reader) segment(number uint64) error {
 	file, err := r.FS.Open(r.Path(number), os.O_RDONLY)
 	if errors.Is(err, os.ErrNotExist) {
-		return &Damage{Path: r.Path(number), Cause: errors.New("the segment is missing")}
+		return &Damage{Path: r.Path(number), Cause: errSegmentMissing}
 	} else if err != nil {
 		return err
 	}
@@ -207,19 +209,19 @@ func hasHole(b []byte, offset int64) bool {
 	return false
 }
 
-// Cut removes all that follows the end and syncs what is before it from a segment on, which
+// Cut drops all that follows the end and syncs what is before it from a segment on, which
 // a killed process may have left unsynced. It returns where a new Writer starts.
+//
+// Later segments are emptied rather than removed, so the newest number never goes back. The
+// new Writer replaces the last of them.
 func (l Location) Cut(first uint64, end End) (Cursor, error) {
 	segments, err := l.Segments()
 	for _, number := range slices.Backward(segments) {
-		if err == nil && number > end.Segment {
-			// One at a time, so that no crash leaves a gap in the numbers.
-			err = errors.Join(l.FS.Remove(l.Path(number)), l.FS.SyncDir(l.Dir))
-		} else if err == nil && number >= first {
+		if err == nil && number >= first {
 			err = l.settle(number, end)
 		}
 	}
-	return Cursor{Segment: end.Segment + 1, Position: end.Position}, err
+	return Cursor{Segment: slices.Max(append(segments, end.Segment+1)), Position: end.Position}, err
 }
 
 func (l Location) settle(number uint64, end End) error {
@@ -229,6 +231,18 @@ func (l Location) settle(number uint64, end End) error {
 	}
 	if number == end.Segment {
 		err = file.Truncate(end.Offset)
+	} else if number > end.Segment {
+		err = file.Truncate(segmentHeaderSize)
 	}
 	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// CheckReaches returns a *Damage if a segment that has been begun is gone, and all after it.
+// Read cannot tell that from the files that are left.
+func (l Location) CheckReaches(segment uint64) error {
+	segments, err := l.Segments()
+	if last := slices.Max(append(segments, 0)); err == nil && last < segment {
+		return &Damage{Path: l.Path(last + 1), Cause: errSegmentMissing}
+	}
+	return err
 }

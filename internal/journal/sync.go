@@ -126,7 +126,7 @@ func (w *Writer) rotate() error {
 	if failure := w.syncFailed.Load(); failure != nil {
 		return failure
 	}
-	next, err := w.opts.createSegment(w.current.Load()+1, 2*w.opts.MarginBytes)
+	next, err := w.opts.begin(w.current.Load()+1, 2*w.opts.MarginBytes)
 	if err != nil {
 		return err
 	}

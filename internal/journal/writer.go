@@ -42,6 +42,8 @@ type Options struct {
 	// Meanwhile the caller refuses new writes; those already made wait in memory if they
 	// do not fit. A *SyncFailure is never over. Neither hook may call the Writer.
 	Report func(trouble error)
+	// Begun, if not nil, is told of each segment once its file is safe, and before it holds anything.
+	Begun func(segment uint64)
 	// Advanced, if not nil, is called whenever Safe has grown. It must not wait.
 	Advanced func()
 }
@@ -83,7 +85,7 @@ func NewWriter(opts Options, at Cursor) (*Writer, error) {
 	opts.SegmentBytes, opts.MarginBytes = cmp.Or(opts.SegmentBytes, 64<<20), cmp.Or(opts.MarginBytes, 4<<20)
 	var first *segment
 	err := vfs.WithRoom(opts.MakeRoom, func() (err error) {
-		first, err = opts.createSegment(at.Segment, 0)
+		first, err = opts.begin(at.Segment, 0)
 		return err
 	})
 	if err != nil {
@@ -102,6 +104,14 @@ func NewWriter(opts Options, at Cursor) (*Writer, error) {
 	w.exclusively(w.flush)
 	go w.run()
 	return w, nil
+}
+
+func (o Options) begin(number uint64, room int64) (*segment, error) {
+	s, err := o.createSegment(number, room)
+	if err == nil && o.Begun != nil {
+		o.Begun(number)
+	}
+	return s, err
 }
 
 // StartAt moves a writer to which nothing has been appended to another position, so that it

@@ -200,6 +200,21 @@ func TestDamageStopsTheStartAndChangesNothing(t *testing.T) {
 	whole.refuses("--databases 4", `\.log, offset \d+: .*'databases'`)
 }
 
+func TestLosingTheLastSegmentIsNoticed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for _, command := range []string{"SET a 1", "PING", "PING", "SET b 2"} {
+		s.start("").do(command)
+		s = s.killed()
+	}
+	segments := s.files(`\.log$`)
+	if len(segments) != 2 {
+		t.Fatalf("starts without writes have left segments behind: %v", segments)
+	}
+	s.must(s.fs.Remove(s.path(segments[1])))
+	s.refuses("", `2\.log, offset 0: the segment is missing`)
+}
+
 func TestTornTailIsCutOff(t *testing.T) {
 	s := newSite(t)
 	s.start("").do("SET v kept", "MULTI", "SET v torn", "SET w torn", "EXEC")

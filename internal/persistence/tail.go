@@ -97,6 +97,7 @@ func (k *Keeper) openTail(location journal.Location, at journal.Cursor) (*tail, 
 		MakeRoom: func() bool { return dir.DropOldest() || t.reported.Load() == nil && dir.AbortScratch() },
 		Report:   func(trouble error) { k.report(t, trouble) },
 		Advanced: k.stream.advanced,
+		Begun:    func(segment uint64) { dir.NoteSegment(location.ID, segment) },
 	}, at)
 	k.own[t.id] = true
 	return t, err

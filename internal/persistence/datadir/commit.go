@@ -58,7 +58,21 @@ func (d *Dir) BeginJournal() (journal.Location, error) {
 	if err := d.FS.SyncDir(d.Dir); err != nil {
 		return journal.Location{}, err
 	}
-	return d.Journal(id), d.update(func(*Manifest) { d.building, d.lineage = id, journal.Lineage{} })
+	return d.Journal(id), d.update(func(*Manifest) { d.building, d.builtSegment, d.lineage = id, 0, journal.Lineage{} })
+}
+
+// NoteSegment records that a journal has begun a segment. A failure only keeps a start from
+// noticing the loss of that file, which is no reason to refuse writes or to drop history.
+func (d *Dir) NoteSegment(id journal.ID, segment uint64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if id == d.building {
+		d.builtSegment = segment
+	}
+	if m := d.manifest; m.ID == id && m.LastSegment < segment {
+		m.LastSegment = segment
+		_ = d.store(m)
+	}
 }
 
 // CommitBase makes a draft, or for nil the empty data set, the last base of a journal that has
@@ -107,7 +121,7 @@ func (d *Dir) commitBase(id journal.ID, draft *Draft, base Base, snapshotPositio
 	if err == nil {
 		err = d.update(func(m *Manifest) {
 			if !continues {
-				*m = Manifest{ID: id, Snapshots: snapshots, Lineage: d.lineage}
+				*m = Manifest{ID: id, LastSegment: d.builtSegment, Snapshots: snapshots, Lineage: d.lineage}
 			} else if m.Last() != base {
 				m.Bases[len(m.Bases)-1].LogBytes = logBytes
 			}

@@ -73,10 +73,11 @@ type Dir struct {
 	borrowed bool
 	scratch  scratchSet
 
-	mu       sync.Mutex // guards the rest, and is held while the manifest is replaced
-	manifest Manifest
-	building journal.ID      // of a journal that has no base yet
-	lineage  journal.Lineage // of that journal
+	mu           sync.Mutex // guards the rest, and is held while the manifest is replaced
+	manifest     Manifest
+	building     journal.ID      // of a journal that has no base yet
+	builtSegment uint64          // the last that it has begun
+	lineage      journal.Lineage // of that journal
 }
 
 // Open opens and locks a data set for changing it.

@@ -69,6 +69,8 @@ type loading struct {
 	layout      Layout
 	ctx         context.Context
 	done, total int64
+	// stoppedEarly is set once a frame after the wanted time has been seen.
+	stoppedEarly bool
 }
 
 func (l *loading) advance(bytes int64) {
@@ -95,16 +97,16 @@ func (d *Dir) LoadJournal(ctx context.Context, into Target, until time.Time) (Lo
 	if len(bases) == 0 {
 		return Loaded{}, ErrNotCovered
 	}
-	return d.loadFrom(ctx, into, m.ID, bases[len(bases)-1], until)
+	return d.loadFrom(ctx, into, m, bases[len(bases)-1], until)
 }
 
 // LoadFrom is LoadJournal from a base of the caller's choice to the end.
-func (l Layout) LoadFrom(ctx context.Context, into Target, id journal.ID, base Base) (Loaded, error) {
-	return l.loadFrom(ctx, into, id, base, time.Time{})
+func (l Layout) LoadFrom(ctx context.Context, into Target, m Manifest, base Base) (Loaded, error) {
+	return l.loadFrom(ctx, into, m, base, time.Time{})
 }
 
-func (l Layout) loadFrom(ctx context.Context, into Target, id journal.ID, base Base, until time.Time) (Loaded, error) {
-	location := l.Journal(id)
+func (l Layout) loadFrom(ctx context.Context, into Target, m Manifest, base Base, until time.Time) (Loaded, error) {
+	id, location := m.ID, l.Journal(m.ID)
 	segments, err := location.Segments()
 	run := &loading{Target: into, layout: l, ctx: ctx, Loaded: Loaded{Time: base.Time}}
 	run.total = l.segmentBytes(id, base.Cursor, journal.Cursor{Segment: slices.Max(append(segments, 0)) + 1})
@@ -113,6 +115,9 @@ func (l Layout) loadFrom(ctx context.Context, into Target, id journal.ID, base B
 	}
 	if err == nil {
 		err = run.replay(location, base.Cursor, until)
+	}
+	if err == nil && !run.stoppedEarly {
+		err = location.CheckReaches(m.LastSegment)
 	}
 	return run.Loaded, run.explain(err)
 }

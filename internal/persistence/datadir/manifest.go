@@ -34,6 +34,8 @@ type Manifest struct {
 	ID journal.ID
 	// Bases are oldest first. A start needs the last; the others are history.
 	Bases []Base
+	// LastSegment has been begun, so a journal that ends before it has lost files. There may be later ones.
+	LastSegment uint64 `json:",omitempty"`
 	// Snapshots are what the snapshot file may be: what it is, and what is about to replace it.
 	Snapshots []Snapshot
 	// Lineage is kept from when the journal is first replicated. Intact is then set while the

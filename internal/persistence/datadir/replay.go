@@ -94,7 +94,7 @@ func (l *loading) replay(from journal.Location, at journal.Cursor, until time.Ti
 		}
 		empty <- b
 	}
-	if l.DB = replayer.DB(); err == nil && !errors.Is(readErr, errReached) {
+	if l.DB, l.stoppedEarly = replayer.DB(), errors.Is(readErr, errReached); err == nil && !l.stoppedEarly {
 		err = readErr
 	}
 	return err

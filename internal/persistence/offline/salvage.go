@@ -188,7 +188,7 @@ func (s *salvager) newestFile(ctx context.Context) error {
 // manifest's entry for the snapshot, or nil.
 func (s *salvager) journal(ctx context.Context, m datadir.Manifest, snapshot *datadir.Snapshot) error {
 	for _, base := range slices.Backward(m.Bases) {
-		loaded, err := s.LoadFrom(ctx, s.empty(), m.ID, base)
+		loaded, err := s.LoadFrom(ctx, s.empty(), m, base)
 		var damage *journal.Damage
 		switch {
 		case err == nil:
