@@ -21,7 +21,10 @@ func Example() {
 	defer srv.Close()
 	ctx := context.Background()
 
-	srv.Do(ctx, "HSET", "plant:1", "name", "sorrel", "height", "60")
+	if _, err := srv.Do(ctx, "HSET", "plant:1", "name", "sorrel", "height", "60"); err != nil {
+		fmt.Println(err)
+		return
+	}
 	plant, _ := srv.Do(ctx, "HGETALL", "plant:1")
 	height, _ := plant.Map()["height"].Int()
 	fmt.Println(plant.Map()["name"], height)
@@ -80,12 +83,15 @@ func ExampleServer_Conn() {
 
 	conn, _ := srv.Conn()
 	defer conn.Close()
-	conn.Do(ctx, "MULTI")
-	conn.Do(ctx, "DECRBY", "account:1", "30")
-	conn.Do(ctx, "INCRBY", "account:2", "30")
-	balances, _ := conn.Do(ctx, "EXEC")
-	fmt.Println(balances)
-	// Output: [-30 30]
+	fmt.Println(conn.Do(ctx, "MULTI"))
+	fmt.Println(conn.Do(ctx, "DECRBY", "account:1", "30"))
+	fmt.Println(conn.Do(ctx, "INCRBY", "account:2", "30"))
+	fmt.Println(conn.Do(ctx, "EXEC"))
+	// Output:
+	// OK <nil>
+	// QUEUED <nil>
+	// QUEUED <nil>
+	// [-30 30] <nil>
 }
 
 func ExampleServer_Dial() {
@@ -100,9 +106,15 @@ func ExampleServer_Dial() {
 	defer client.Close()
 	news := client.Subscribe(ctx, "news")
 	defer news.Close()
-	news.Receive(ctx) // the confirmation
+	if _, err := news.Receive(ctx); err != nil { // the confirmation
+		fmt.Println(err)
+		return
+	}
 
-	srv.Do(ctx, "PUBLISH", "news", "hello")
+	if _, err := srv.Do(ctx, "PUBLISH", "news", "hello"); err != nil {
+		fmt.Println(err)
+		return
+	}
 	message, _ := news.ReceiveMessage(ctx)
 	fmt.Println(message.Payload)
 	// Output: hello
