@@ -125,9 +125,9 @@ func (m *Member) profile(cfg *config.Config) layout.Profile {
 }
 
 // SetListedHost announces the name or IP address by which a group lists the member, unless the
-// settings give another. The first one holds.
+// settings give another.
 func (m *Member) SetListedHost(host string) error {
-	if !m.listed.CompareAndSwap(nil, &host) {
+	if old := m.listed.Swap(&host); old != nil && *old == host {
 		return nil
 	}
 	return m.SetProfile(m.profile(m.engine.Settings().Current()))

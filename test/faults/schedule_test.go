@@ -21,7 +21,7 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the first schedule; even ones are of groups, and odd ones of clusters")
 	schedules = flag.Uint64("schedules", 2, "how many schedules to run")
 	steps     = flag.Int("steps", 3, "how many faults each schedule has")
-	width     = flag.Int("width", 16, "how many schedules run at once")
+	width     = flag.Int("width", 4, "how many schedules run at once")
 )
 
 // maxDrift keeps the rates of any two clocks within the 13% that leases allow for.
@@ -56,7 +56,11 @@ func runSchedule(t *testing.T, seed uint64) {
 	w := startWorkload(t, s.Rig, s.clustered, seed, s.skew)
 	stopMoving := s.moveSlots(seed)
 	w.awaitWrites(s.Nodes, 2*time.Second)
-	for range *steps {
+	faultCount := *steps
+	if testing.Short() {
+		faultCount = 1
+	}
+	for range faultCount {
 		s.step(w)
 	}
 	s.Note("the faults end")

@@ -74,12 +74,12 @@ func (g *Group) callRoll(ctx context.Context, call rollCall) []presence {
 			if p.listed, p.err = member, g.ask(ctx, member, call, p); p.err == nil && p.Group != g.name {
 				p.err = fmt.Errorf("it is in the group %q", p.Group)
 			}
-			if p.err == nil && p.ID == g.Self() {
-				p.err = g.SetListedHost(member.Host)
-			}
 		})
 	}
 	calls.Wait()
+	if i := slices.IndexFunc(roll, func(p presence) bool { return p.err == nil && p.ID == g.Self() }); i >= 0 {
+		roll[i].err = g.SetListedHost(roll[i].listed.Host)
+	}
 	return roll
 }
 

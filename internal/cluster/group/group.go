@@ -46,6 +46,16 @@ func (g *Group) Open(opts cluster.MemberOptions) (err error) {
 	if g.Member, err = cluster.OpenMember(g.engine, opts); err != nil {
 		return err
 	}
+	// A restarted member keeps its name until a roll call shows another.
+	self, l := g.Snapshot()
+	for _, listed := range g.engine.Settings().Current().Group.Members {
+		if listed.Host == l.Node(self).Hostname {
+			err = g.SetListedHost(listed.Host)
+		}
+	}
+	if err != nil {
+		return err
+	}
 	g.Bus().HandleStrangers(rollCallService, bus.JSON(g.serveRollCall))
 	g.Roles.Start()
 	g.Go(g.announce)

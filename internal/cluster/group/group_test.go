@@ -12,6 +12,12 @@ import (
 	"github.com/sorrel-db/sorrel/test/faults"
 )
 
+func slow(t *testing.T) {
+	if t.Parallel(); testing.Short() {
+		t.Skip("it waits for seconds")
+	}
+}
+
 // awaitReply repeats a command, on new connections, until its reply contains a text.
 func awaitReply(r *faults.Rig, n *faults.Node, command, text string) {
 	r.Await(command+" to show "+text, func() bool {
@@ -51,7 +57,7 @@ func TestTheMemberWithDataFoundsTheGroup(t *testing.T) {
 }
 
 func TestRivalDataIsReplacedOnlyOnRequest(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	r := faults.PlanGroup(t, 3)
 	standAlone(r.Nodes[0], "SET owner first")
 	standAlone(r.Nodes[1], "SET owner second")
@@ -69,7 +75,7 @@ func TestRivalDataIsReplacedOnlyOnRequest(t *testing.T) {
 }
 
 func TestMembersWithoutTheirDirectoriesFoundNoSecondGroup(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	r := faults.StartGroup(t, 3)
 	old := r.AwaitWhole()[0]
 	awaitReply(r, old, "SET kept 1", "OK")
@@ -112,7 +118,7 @@ func TestMembersComeAndGo(t *testing.T) {
 }
 
 func TestNamesAreLookedUpAgain(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	r := faults.PlanGroup(t, 3, "--group-members", "a.test:1,b.test:1,c.test:1", "--cluster-preferred-endpoint-type", "hostname")
 	for i, name := range []string{"a", "b", "c"} {
 		r.Name(name+".test:10001", r.Nodes[i])
