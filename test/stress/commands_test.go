@@ -66,7 +66,7 @@ func TestFamilies(t *testing.T) {
 	for episode := range *passes * len(families) {
 		family := families[episode%len(families)]
 		t.Run(family+strconv.Itoa(episode), func(t *testing.T) {
-			s := newSubject(t, rand.New(rand.NewPCG(*seed, uint64(episode))), false)
+			s := newSubject(t, rand.New(rand.NewPCG(*seed, uint64(episode))), episode/len(families)%4 == 1)
 			s.tryFamily(family, 300)
 			s.compareWithFiles()
 		})

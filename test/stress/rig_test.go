@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,23 +19,39 @@ type node struct {
 	t      *testing.T
 	server *server.Server
 	addr   string
+	scope  *scope
+}
+
+// scope is a test whose cleanups can run early. It then forgets them, so that a server which has
+// been stopped does not stay on the heap and pass for a leak.
+type scope struct {
+	testing.TB
+	cleanups []func()
+}
+
+func (s *scope) Cleanup(f func()) { s.cleanups = append(s.cleanups, f) }
+
+func (s *scope) end() {
+	for _, f := range slices.Backward(s.cleanups) {
+		f()
+	}
+	s.cleanups = nil
 }
 
 func launch(t *testing.T, opts server.Options, dir, settings string) *node {
 	t.Helper()
 	args := append([]string{"--dir", dir, "--save", "", "--enable-debug-command", "yes"}, strings.Fields(settings)...)
-	srv, err := sorreltest.Launch(t, opts, args...)
+	life := &scope{TB: t}
+	t.Cleanup(life.end)
+	srv, err := sorreltest.Launch(life, opts, args...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	addr := srv.Addresses()[0].String()
-	return &node{sorreltest.Connect(t, addr), t, srv, addr}
+	return &node{sorreltest.Connect(life, addr), t, srv, addr, life}
 }
 
-func (n *node) stop() {
-	n.Close()
-	n.server.Close()
-}
+func (n *node) stop() { n.scope.end() }
 
 // do runs commands that must succeed, and returns the last reply.
 func (n *node) do(commands ...[]string) client.Reply {

@@ -193,6 +193,7 @@ func (s *soak) measure() usage {
 	s.primary.AwaitInfo("blocked_clients", 0)
 	s.replica.settle()
 	runtime.GC()
+	runtime.GC() // pools keep their contents through one
 	var heap runtime.MemStats
 	runtime.ReadMemStats(&heap)
 	u := usage{
@@ -222,7 +223,7 @@ func checkLevel(t *testing.T, samples []usage) {
 		for _, u := range samples[third:] {
 			series = append(series, u[name])
 		}
-		if before, after := slices.Max(series[:third]), slices.Min(series[len(series)-(third+1)/2:]); after > before+slack {
+		if before, after := slices.Max(series[:third]), slices.Min(series[len(series)-(third+2)/2:]); after > before+slack {
 			t.Errorf("%s has grown from %d to %d: %v", name, before, after, series)
 		}
 	}

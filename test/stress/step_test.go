@@ -123,8 +123,19 @@ func (s *subject) exchange(cmd *engine.Command, commands [][]string) bool {
 	if len(commands) > 1 && len(reply.Elems) > 0 {
 		reply = reply.Elems[0]
 	}
+	if cursor, found := cursorIn(cmd, reply); found {
+		s.values["search cursor"] = []string{cursor}
+	}
 	s.history[len(s.history)-1] += fmt.Sprintf("\n  %.200s", reply)
 	return !reply.IsError()
+}
+
+// cursorIn returns the cursor that an aggregation has left open.
+func cursorIn(cmd *engine.Command, reply client.Reply) (id string, found bool) {
+	if cmd.Name != "ft.aggregate" || len(reply.Elems) != 2 || reply.Elems[1].Kind != client.Integer {
+		return "", false
+	}
+	return reply.Elems[1].Text, reply.Elems[1].Text != "0"
 }
 
 func (s *subject) receive() client.Reply {

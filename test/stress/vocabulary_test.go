@@ -32,8 +32,9 @@ func values() map[string][]string {
 		slices.Concat(strings.Fields("0 1 1 2 3 4 5 -1 0.5 0.25 2.5 100 1000 -3.5 1e10"), v["odd float"][:8])...)
 	list("rate,error,probability,decay,quantile,low,high,search score,vector_set distance", "0.01 0.1 0.5 0.9 0.001 0 1 1e-300 0.9999999999999999")
 	add("cms width,topk width", slices.Concat(v["integer"], v["integer"], v["edge"])...)
-	list("min,max", "0 1 5 (1 -inf +inf - + [a (c")
+	list("min,max,vector_set start,vector_set end", "0 1 5 (1 -inf +inf - + [a (c")
 	list("longitude,latitude,lon,lat", "2 48 2.1 48.1 0 -85.05112878 85.05112878 180 -180")
+	list("bf iterator,cf iterator", "0 1 1 1 9 17 9223372036854775807")
 	list("unit", "km m mi")
 	list("pattern,by-pattern,get-pattern", `* a* {t}* {t}doc:*->num # [a-c]? (a|b)+ ^a{2}$ nosort \`)
 	list("encoding", "u8 i8 u1 i64 u63 i5")
@@ -107,6 +108,7 @@ func rewrites() map[string]*strings.Replacer {
 			"QUERY query [option [option ...]]", "QUERY query "+params+" DIALECT dialect",
 			"option [value]", "<MINPREFIX | MAXEXPANSIONS | MINSTEMLEN | MULTI_TEXT_SLOP> [integer]"),
 		"vector_set": strings.NewReplacer("VALUES count value [value ...]", "VALUES 4 value value value value | VALUES count value [value ...]"),
+		"server":     strings.NewReplacer("METRICS count [CPU] [NET]", "METRICS <1 CPU | 1 NET | 2 CPU NET>"),
 		"json":       strings.NewReplacer("value", "json"),
 	}
 }
