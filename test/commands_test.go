@@ -78,6 +78,7 @@ func TestCommandTableMatchesRedis(t *testing.T) {
 	labels := []string{"name", "arity", "flags", "first key", "last key", "step", "categories", "tips", "key specs", "since", "group", "words"}
 	// Redis's documentation of these leaves out words that it accepts, or has both spellings of one.
 	otherWords := []string{"client|kill"}
+	ownSubcommands := []string{"cluster|keep-expired", "cluster|recover"}
 	redis := client.Connect(t, testserver.StartRedis(t).Addr, 3)
 	sorrel := client.Connect(t, sorreltest.Start(t).Addr, 3)
 	for _, name := range call(t, sorrel, "COMMAND", "LIST").Strings() {
@@ -85,7 +86,7 @@ func TestCommandTableMatchesRedis(t *testing.T) {
 			continue // plain Redis lacks the built-in modules
 		}
 		got, want := facts(t, sorrel, name), facts(t, redis, name)
-		if want == nil && !strings.HasPrefix(name, "sorrel.") {
+		if want == nil && !strings.HasPrefix(name, "sorrel.") && !slices.Contains(ownSubcommands, name) {
 			t.Errorf("Redis has no %s", name)
 		}
 		for i := range want {
