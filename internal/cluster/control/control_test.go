@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -250,6 +251,21 @@ func TestForgetResetAndReturn(t *testing.T) {
 	r.settle(3, r.nodes...)
 }
 
+// Two members need one voter, and the way there must not lead through a majority that needs the dead one.
+func TestForgettingADeadVoter(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 3, nil)
+	for _, n := range r.nodes[1:] {
+		r.must(n.Meet(r.ctx, r.nodes[0].address)) // One by one, so that Raft lists the dead one last.
+	}
+	r.settle(3, r.nodes...)
+	dead, rest := r.nodes[2], r.nodes[:2]
+	dead.Close()
+	r.must(rest[0].Propose(r.ctx, layout.Forget{Node: dead.Self()}))
+	r.settle(1, rest...)
+	r.must(rest[1].take(r.ctx, one(1)))
+}
+
 func TestRecovery(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 5, nil)
@@ -320,6 +336,24 @@ func TestChooseVoters(t *testing.T) {
 		}
 		if string(bytes.Join(got, []byte(" "))) != want {
 			t.Errorf("%s: got %s, want %s", in, got, want)
+		}
+	}
+}
+
+func TestNextToGo(t *testing.T) {
+	// A capital stays. '!' follows a voter that is silent, and '-' one whose seat is no member's.
+	for in, want := range map[string]string{
+		"A B C": "", "A b c": "b", "A b c!": "c!", "A b c-": "c-", "A b c-!": "c-!", "A b- c!": "c!",
+		"A b! c-! D E": "c-!", "A B! c": "", "A B C! d": "d", "A B C! D! e": "", "A b!": "b!",
+	} {
+		var voters []sitting
+		for word := range strings.FieldsSeq(in) {
+			voters = append(voters, sitting{
+				id: raft.ServerID(word), stays: word[0] < 'a', member: !strings.Contains(word, "-"), answers: !strings.Contains(word, "!"),
+			})
+		}
+		if got, found := nextToGo(voters); string(got) != want || found != (want != "") {
+			t.Errorf("%s: got %q, want %q", in, got, want)
 		}
 	}
 }

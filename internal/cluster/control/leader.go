@@ -64,7 +64,7 @@ func (r *reign) silence(id raft.ServerID) (silence time.Duration, answers bool) 
 }
 
 // nextStep starts one change that brings Raft's servers closer to the layout, or returns nil.
-// Voters are added before others go, so there are never fewer than before.
+// Voters are added before others go.
 func (r *reign) nextStep(l *layout.Layout) raft.Future {
 	servers := r.servers()
 	votes := make(map[raft.ServerID]bool, len(servers))
@@ -92,23 +92,33 @@ func (r *reign) nextStep(l *layout.Layout) raft.Future {
 	return r.nextRemoval(l, servers, chosen)
 }
 
+// nextRemoval takes the vote of one server that is not chosen, or else drops one that is no member's seat.
 func (r *reign) nextRemoval(l *layout.Layout, servers []raft.Server, chosen []candidate) raft.Future {
+	var voters []sitting
+	var vacant raft.ServerID
 	for _, server := range servers {
 		node := l.Node(nodeOf(server.ID))
-		spare := server.Suffrage == raft.Voter && !slices.ContainsFunc(chosen, func(c candidate) bool { return c.id == server.ID })
-		switch {
-		case spare && len(chosen) == 0:
-		case spare && server.ID == serverID(r.self, r.seat):
-			return r.raft.LeadershipTransferToServer(chosen[0].id, raft.ServerAddress(chosen[0].id))
-		case spare:
-			r.log.Info("A node stops being a voter", "node", nodeOf(server.ID))
-			return r.raft.DemoteVoter(server.ID, 0, errandLimit)
-		case node == nil || serverID(node.ID, node.Seat) != server.ID:
-			r.transport.forget(server.ID)
-			return r.raft.RemoveServer(server.ID, 0, errandLimit)
+		member := node != nil && serverID(node.ID, node.Seat) == server.ID
+		if server.Suffrage == raft.Voter {
+			silence, answers := r.silence(server.ID)
+			stays := slices.ContainsFunc(chosen, func(c candidate) bool { return c.id == server.ID })
+			voters = append(voters, sitting{id: server.ID, stays: stays, member: member, answers: answers, silence: silence})
+		} else if !member {
+			vacant = server.ID
 		}
 	}
-	return nil
+	if spare, found := nextToGo(voters); found && len(chosen) > 0 {
+		if spare == serverID(r.self, r.seat) {
+			return r.raft.LeadershipTransferToServer(chosen[0].id, raft.ServerAddress(chosen[0].id))
+		}
+		r.log.Info("A node stops being a voter", "node", nodeOf(spare))
+		return r.raft.DemoteVoter(spare, 0, errandLimit)
+	}
+	if vacant == "" {
+		return nil
+	}
+	r.transport.forget(vacant)
+	return r.raft.RemoveServer(vacant, 0, errandLimit)
 }
 
 // flagFailures marks a node as failed when neither the leader nor gossip hears it, so that one

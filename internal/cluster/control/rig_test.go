@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/raft"
+
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 )
 
@@ -144,7 +146,7 @@ func (r *rig) settle(voters int, nodes ...*node) {
 		first := nodes[0].View()
 		return !slices.ContainsFunc(nodes, func(n *node) bool {
 			view := n.View()
-			return !n.InQuorum() || view.Cluster != first.Cluster || positionOf(view) != positionOf(first) || len(n.Voters()) != voters
+			return !n.InQuorum() || view.Cluster != first.Cluster || positionOf(view) != positionOf(first) || !n.hasVoters(voters)
 		})
 	})
 }
@@ -160,6 +162,24 @@ func (r *rig) leader() (leader *node) {
 
 func (r *rig) except(some ...*node) []*node {
 	return slices.DeleteFunc(slices.Clone(r.nodes), func(n *node) bool { return slices.Contains(some, n) })
+}
+
+// hasVoters reports whether the node knows of that many voters, all on their members' present seats.
+func (n *node) hasVoters(count int) bool {
+	s, view := n.session.Load(), n.View()
+	if s == nil {
+		return false
+	}
+	for _, server := range s.servers() {
+		if server.Suffrage != raft.Voter {
+			continue
+		}
+		if member := view.Node(nodeOf(server.ID)); member == nil || serverID(member.ID, member.Seat) != server.ID {
+			return false
+		}
+		count--
+	}
+	return count == 0
 }
 
 func (n *node) shard() *layout.Shard { return n.View().ShardOf(n.Self()) }

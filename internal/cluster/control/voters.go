@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/raft"
 )
@@ -43,6 +44,35 @@ func pick(candidates []candidate, count int) (chosen []candidate) {
 		seats[best.machine]++
 	}
 	return chosen
+}
+
+// sitting is a server that has a vote now.
+type sitting struct {
+	id raft.ServerID
+	// stays says that it is among the chosen, and member that the layout has its seat.
+	stays, member bool
+	answers       bool
+	silence       time.Duration
+}
+
+// nextToGo returns the voter that gives up its vote next, if any may. Raft counts by a new set of
+// voters at once, so a set whose majority does not answer can neither commit nor be taken back.
+// The silent therefore go first, and then the seats of no member, which may stop at any moment.
+func nextToGo(voters []sitting) (id raft.ServerID, found bool) {
+	answering := 0
+	for _, v := range voters {
+		if v.answers {
+			answering++
+		}
+	}
+	needed := answering-1 <= (len(voters)-1)/2
+	spare := slices.DeleteFunc(slices.Clone(voters), func(v sitting) bool { return v.stays || v.answers && needed })
+	if len(spare) == 0 {
+		return "", false
+	}
+	return slices.MinFunc(spare, func(a, b sitting) int {
+		return cmp.Or(first(!a.answers, !b.answers), first(!a.member, !b.member), cmp.Compare(b.silence, a.silence))
+	}).id, true
 }
 
 // first orders true before false.
