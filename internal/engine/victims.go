@@ -63,9 +63,9 @@ func (c *Call) chooseVictims(rules *memoryRules) bool {
 		if visits == keyspace.Shards && eligible > 0 {
 			break
 		}
-		// Only a client that is about to be refused waits for busy shards, in a second round.
+		// Busy shards are waited for only in a second round, lest they be taken for empty ones.
 		v.shard += shardStride
-		if c.tryShard(v.shard) || visits >= keyspace.Shards && c.session != nil && c.lock([]uint64{keyspace.FirstHash(int(v.shard))}, false, c.session.killed) == nil {
+		if c.tryShard(v.shard) || visits >= keyspace.Shards && c.awaitShard(v.shard) {
 			eligible += c.sampleShard(rules)
 			c.unlock()
 		}
@@ -88,6 +88,15 @@ func (c *Call) chooseVictims(rules *memoryRules) bool {
 		slices.Sort(v.chosen) // by shard; among so many keys their order is of no account
 	}
 	return true
+}
+
+// awaitShard takes a shard, unless the call is a client's and its wait is cut short.
+func (c *Call) awaitShard(shard uint8) bool {
+	var cancel <-chan struct{}
+	if c.session != nil {
+		cancel = c.session.killed
+	}
+	return c.lock([]uint64{keyspace.FirstHash(int(shard))}, false, cancel) == nil
 }
 
 func evictable(t *keyspace.Table, rules *memoryRules) int64 {
