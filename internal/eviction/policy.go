@@ -40,15 +40,12 @@ type Policy struct {
 // them costs about what one key does where each is a cache miss of its own.
 const keysPerSample = 3
 
-// leastSample is enough where half of all keys are equally bad.
-const leastSample = 2
-
 // NewPolicy returns the policy that the settings ask for.
 func NewPolicy(cfg *config.Config) Policy {
 	scope, order, _ := strings.Cut(cfg.MaxMemoryPolicy, "-")
 	p := Policy{
 		Order:    map[string]Order{"lru": Recency, "lfu": Frequency, "lrm": Change, "ttl": Deadline, "random": Chance}[order],
-		Volatile: scope == "volatile", Sample: keysPerSample * cfg.MaxMemorySamples, LeastSample: leastSample,
+		Volatile: scope == "volatile", Sample: keysPerSample * cfg.MaxMemorySamples, LeastSample: cfg.MaxMemorySamples,
 		logFactor: uint64(cfg.LFULogFactor), decayMinutes: uint64(cfg.LFUDecayMinutes),
 	}
 	if p.Order == Chance {
