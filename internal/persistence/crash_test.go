@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/vfs/vfstest"
+	"github.com/sorrel-db/sorrel/test/sorreltest"
 )
 
 // life takes a server through all that changes its files. Each write is a transaction that adds
@@ -73,6 +74,24 @@ func (l *life) live() {
 	l.eventually("INFO persistence", "aof_current_size")
 	l.journalOff = false
 	l.write()
+}
+
+// whileTimePasses moves the clock during some work. One failed sync can both spoil the journal and
+// end a compaction, and a write that is under way then waits for the next attempt.
+func (l *life) whileTimePasses(work func()) {
+	done := make(chan struct{})
+	defer close(done)
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(time.Second):
+				l.clock.Advance(time.Second)
+			}
+		}
+	}()
+	work()
 }
 
 // check starts on what a crash has left, and expects whole transactions, and at least some.
@@ -142,7 +161,7 @@ func TestFailureAtEveryStep(t *testing.T) {
 					s, policy := newSite(t), []string{"always", "everysec"}[step/lanes%2]
 					l := &life{node: s.start("--appendfsync " + policy), policy: policy}
 					struck := s.failOnce(step, changesDisk)
-					l.live()
+					l.whileTimePasses(l.live)
 					what := fmt.Sprintf("under %s, with a failure at step %d", policy, step)
 					s.killed().check("killed "+what, l.written.Load())
 					s.on(s.fs.LosePower(nil)).check("power lost "+what, l.synced.Load())
@@ -196,6 +215,41 @@ func TestFailedSyncIsNotTriedAgain(t *testing.T) {
 	if n.eventually("SET c 1", "OK"); syncs.Load() != 1 || slices.Contains(s.files(""), spoilt) {
 		t.Errorf("the segment was synced %d times, and the files are %v", syncs.Load(), s.files(""))
 	}
+}
+
+// A failed sync also ends the compaction that is under way, so the write that waits for a new
+// journal is released by the next attempt.
+func TestWriteOutlastsFailedCompaction(t *testing.T) {
+	s := newSite(t)
+	n := s.start("--appendfsync always")
+	var armed, drafting atomic.Bool
+	reached, failed := make(chan struct{}), make(chan struct{})
+	s.fs.SetFault(func(op, name string) error {
+		isLog := strings.HasSuffix(name, ".log")
+		if op == "Sync" && isLog && armed.CompareAndSwap(true, false) {
+			close(failed)
+			return syscall.EIO
+		} else if op == "Sync" && strings.Contains(name, "dump.rdb.sorrel-tmp") && drafting.CompareAndSwap(false, true) {
+			close(reached)
+			<-failed
+			return syscall.EIO
+		}
+		return nil
+	})
+	writer := n.connect()
+	n.do("SET a 1", "BGREWRITEAOF")
+	<-reached
+	armed.Store(true)
+	writer.Post("MSET a 2 b 2")
+	sorreltest.Await(t, "the compaction to fail", func() bool {
+		return strings.Contains(n.Ask("INFO persistence").Text, "aof_last_bgrewrite_status:err")
+	})
+	if !writer.Quiet(200 * time.Millisecond) {
+		t.Fatal("the write was answered before the next attempt")
+	}
+	n.eventually("SET c 1", "OK")
+	writer.Hear("OK")
+	s.on(s.fs.LosePower(nil)).check("power lost", 2)
 }
 
 func TestNothingLeavesBeforeItsWriteIsInTheFile(t *testing.T) {
