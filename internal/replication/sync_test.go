@@ -274,5 +274,10 @@ func TestTheRoleIsRewritten(t *testing.T) {
 		if primary.must(err); strings.Contains(string(text), hostPort(primary.addr)) == (wanted == "NO ONE") {
 			t.Errorf("after REPLICAOF %s:\n%s", wanted, text)
 		}
+		// While the sync loads, the next transaction would be refused.
+		sorreltest.Await(t, "the role to settle", func() bool {
+			info := replica.Ask("INFO replication").Text
+			return strings.Contains(info, "master_link_status:up") || strings.Contains(info, "role:master")
+		})
 	}
 }
