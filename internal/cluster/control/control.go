@@ -286,13 +286,3 @@ func (s *signal) fire() {
 		s.waiting = nil
 	}
 }
-
-// pause waits for a time or a channel, which may be nil, and reports whether the context lives.
-func pause(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
-	select {
-	case <-time.After(d):
-	case <-early:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}

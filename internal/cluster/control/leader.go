@@ -27,7 +27,7 @@ func (s *session) lead() {
 			s.log.Info("This node leads the cluster's Raft", "term", term)
 			(&reign{session: s, term: term, began: time.Now()}).run()
 		}
-		if !pause(s.ctx, pace.UntilBeat(time.Second), changed) {
+		if !pace.Pause(s.ctx, pace.UntilBeat(time.Second), changed) {
 			return
 		}
 	}
@@ -48,7 +48,7 @@ func (r *reign) run() {
 			continue
 		}
 		r.flagFailures(l)
-		if !pause(r.ctx, pace.UntilBeat(reviewInterval), changed) {
+		if !pace.Pause(r.ctx, pace.UntilBeat(reviewInterval), changed) {
 			return
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const meetService = "meet"
@@ -69,7 +70,7 @@ func (c *Control) Meet(ctx context.Context, address string) error {
 		err := c.meetOnce(ctx, address)
 		var refusal *layout.Refusal
 		final := errors.As(err, &refusal) || errors.Is(err, ErrOtherCluster) || errors.Is(err, ErrClosed) || errors.Is(err, bus.ErrClosed) || bus.Denied(err)
-		if err == nil || final || !pause(ctx, rand.N(wait), nil) {
+		if err == nil || final || !pace.Pause(ctx, rand.N(wait), nil) {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -74,7 +75,7 @@ func (s *session) propose(ctx context.Context, change layout.Change) (err error)
 		attempt, giveUp := context.WithTimeout(ctx, resendAfter)
 		leaderChanged := s.leaderChanged.next()
 		go func() {
-			if s.submit(attempt, data) != nil && pause(attempt, retryAfter, nil) {
+			if s.submit(attempt, data) != nil && pace.Pause(attempt, retryAfter, nil) {
 				giveUp()
 			}
 		}()

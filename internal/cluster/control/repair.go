@@ -248,7 +248,7 @@ func (s *session) resign(ctx context.Context) {
 		s.stepDown()
 		return
 	}
-	for s.leader() != "" && slices.Contains(s.voters(), s.self) && pause(ctx, 5*time.Millisecond, nil) {
+	for s.leader() != "" && slices.Contains(s.voters(), s.self) && pace.Pause(ctx, 5*time.Millisecond, nil) {
 	}
 }
 

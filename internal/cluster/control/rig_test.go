@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 var logLevel = flag.Int("log", 100, "shows the nodes' logs from this slog level up")
@@ -120,7 +121,7 @@ func (r *rig) must(err error) {
 func (r *rig) until(what string, holds func() bool) {
 	r.t.Helper()
 	for !holds() {
-		if !pause(r.ctx, 5*time.Millisecond, nil) {
+		if !pace.Pause(r.ctx, 5*time.Millisecond, nil) {
 			r.t.Fatalf("never happened: %s", what)
 		}
 	}

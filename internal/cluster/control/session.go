@@ -253,7 +253,7 @@ func (s *session) catchUp() {
 				continue
 			}
 		}
-		if !pause(s.ctx, time.Hour, changed) {
+		if !pace.Pause(s.ctx, time.Hour, changed) {
 			return
 		}
 	}
@@ -262,7 +262,7 @@ func (s *session) catchUp() {
 // review keeps inQuorum and adrift true to the facts.
 func (s *session) review() {
 	led := time.Now()
-	for pause(s.ctx, pace.UntilBeat(reviewInterval), nil) {
+	for pace.Pause(s.ctx, pace.UntilBeat(reviewInterval), nil) {
 		if s.leader() != "" {
 			led = time.Now()
 		}
@@ -294,6 +294,6 @@ func (s *session) keepFile() {
 		if !live {
 			return
 		}
-		live = pause(s.ctx, time.Minute, changed) && pause(s.ctx, searchInterval, nil)
+		live = pace.Pause(s.ctx, time.Minute, changed) && pace.Pause(s.ctx, searchInterval, nil)
 	}
 }

@@ -97,7 +97,7 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reque
 		if server, _ := t.server(id); server.Suffrage == raft.Voter {
 			beat = voterBeat
 		}
-		pause(t.session.ctx, pace.UntilBeat(beat), nil)
+		pace.Pause(t.session.ctx, pace.UntilBeat(beat), nil)
 	} else if len(request.Entries) == 0 {
 		t.awaitNews(id, request)
 	}
@@ -134,7 +134,7 @@ func (t *transport) awaitNews(id raft.ServerID, request *raft.AppendEntriesReque
 		if told < request.PrevLogEntry {
 			wait = retryAfter
 		}
-		pause(t.session.ctx, wait, moved)
+		pace.Pause(t.session.ctx, wait, moved)
 	}
 }
 
@@ -155,7 +155,7 @@ func (l watchedLog) StoreLogs(entries []*raft.Log) error {
 
 // awaitReturn reports whether a server has answered a heartbeat while this node was still its leader.
 func (t *transport) awaitReturn(id raft.ServerID, term uint64, since time.Time) bool {
-	for pause(t.session.ctx, retryAfter, nil) {
+	for pace.Pause(t.session.ctx, retryAfter, nil) {
 		if _, listed := t.server(id); !listed || t.raft.Load().State() != raft.Leader || t.raft.Load().CurrentTerm() != term {
 			return false
 		}

@@ -21,6 +21,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -117,7 +118,7 @@ func (g *Group) assemble(ctx context.Context) {
 		case first || lost && !g.Forgotten():
 			g.callRoll(ctx, rollCall{})
 		}
-		pause(ctx, searchInterval, nil)
+		pace.Pause(ctx, searchInterval, nil)
 	}
 }
 
@@ -145,7 +146,7 @@ func (g *Group) enter(ctx context.Context) {
 				g.log.Warn("This server is not in its group yet, and serves no data", "why", text)
 			}
 		}
-		pause(ctx, wait, changed)
+		pace.Pause(ctx, wait, changed)
 	}
 }
 
@@ -160,7 +161,7 @@ func (g *Group) awaitFill(ctx context.Context) {
 		if shard.Primary != g.Self() || inSync && (listed < 3 || len(g.Voters()) >= 3) {
 			return
 		}
-		pause(ctx, firstInterval, changed)
+		pace.Pause(ctx, firstInterval, changed)
 	}
 }
 
@@ -211,13 +212,4 @@ func chooseFounder(roll []presence) (presence, error) {
 		}
 	}
 	return presence{}, errRivals
-}
-
-// pause waits for a time, or for a channel, which may be nil.
-func pause(ctx context.Context, d time.Duration, early <-chan struct{}) {
-	select {
-	case <-time.After(d):
-	case <-early:
-	case <-ctx.Done():
-	}
 }

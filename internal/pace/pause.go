@@ -1,0 +1,16 @@
+package pace
+
+import (
+	"context"
+	"time"
+)
+
+// Pause waits for a time or a channel, which may be nil, and reports whether the context lives.
+func Pause(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
+	select {
+	case <-time.After(d):
+	case <-early:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
