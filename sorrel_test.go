@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/sorrel-db/sorrel"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/test/sorreltest"
 )
 
@@ -131,16 +132,10 @@ func held() holdings {
 	files, _ := os.ReadDir("/proc/self/fd")
 	status, _ := os.ReadFile("/proc/self/status")
 	h := holdings{goroutines: runtime.NumGoroutine(), files: len(files), heapKB: int(heap.HeapAlloc >> 10)}
-	if found := regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status); found != nil && !raceDetector() {
+	if found := regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status); found != nil && !cpu.RaceDetector { // which keeps memory of its own
 		h.residentKB, _ = strconv.Atoi(string(found[1]))
 	}
 	return h
-}
-
-// raceDetector reports whether the process also holds the race detector's memory, which it keeps.
-func raceDetector() bool {
-	info, _ := debug.ReadBuildInfo()
-	return strings.Contains(info.String(), "-race=true")
 }
 
 func TestCloseReturnsEverything(t *testing.T) {

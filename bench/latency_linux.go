@@ -10,6 +10,7 @@ import (
 	"github.com/sorrel-db/sorrel/bench/internal/load"
 	"github.com/sorrel-db/sorrel/bench/internal/process"
 	"github.com/sorrel-db/sorrel/bench/internal/workload"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 // writeDepth is the pipeline of the writers behind a probe.
@@ -40,7 +41,7 @@ func probe(server *process.Server, writers *load.Driver, done func() bool) ([]fl
 func probeDuring(ctx context.Context, server *process.Server, writers *load.Driver, event func() error) ([]float64, error) {
 	runtime.GC() // so that this process adds no pause of its own
 	done, wait := inBackground(func() error {
-		if err := pause(ctx, 100*time.Millisecond); err != nil {
+		if err := pace.Sleep(ctx, 100*time.Millisecond); err != nil {
 			return err
 		}
 		return event()
@@ -88,7 +89,7 @@ func expiring(keys int) trial {
 			if lead < 0 {
 				return nil, errors.New("the deadline came before all keys had it; is the machine busy?")
 			}
-			if err := pause(ctx, lead); err != nil {
+			if err := pace.Sleep(ctx, lead); err != nil {
 				return nil, err
 			}
 			return probeDuring(ctx, server, nil, func() error {
@@ -111,7 +112,7 @@ func deleting(members int) trial {
 				if err := server.Expect(1, "DEL", set.Key(0)); err != nil {
 					return err
 				}
-				return pause(ctx, 3*time.Second) // A server may free the members after its reply.
+				return pace.Sleep(ctx, 3*time.Second) // A server may free the members after its reply.
 			})
 		}}
 }

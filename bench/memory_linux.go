@@ -8,6 +8,7 @@ import (
 	"github.com/sorrel-db/sorrel/bench/internal/process"
 	"github.com/sorrel-db/sorrel/bench/internal/wire"
 	"github.com/sorrel-db/sorrel/bench/internal/workload"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -37,7 +38,7 @@ func memoryTrials(o options) []trial {
 }
 
 func settledRSS(ctx context.Context, server *process.Server, settle time.Duration) (float64, error) {
-	if err := pause(ctx, settle); err != nil {
+	if err := pace.Sleep(ctx, settle); err != nil {
 		return 0, err
 	}
 	return server.RSS()
@@ -114,7 +115,7 @@ func shrinking(keys int) trial {
 			if err := server.Load(workload.StringsBySet(keys)); err != nil {
 				return nil, err
 			}
-			if err := pause(ctx, settleTime); err != nil {
+			if err := pace.Sleep(ctx, settleTime); err != nil {
 				return nil, err
 			}
 			before, after, err := growth(ctx, server, shrinkTime, func() error { return server.Load(deletions) })

@@ -9,6 +9,7 @@ import (
 	"github.com/sorrel-db/sorrel/bench/internal/load"
 	"github.com/sorrel-db/sorrel/bench/internal/process"
 	"github.com/sorrel-db/sorrel/bench/internal/workload"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 func persistenceTrials(o options) []trial {
@@ -92,7 +93,7 @@ func snapshotMemory(ctx context.Context, server *process.Server, writers *load.D
 		return backgroundSave(ctx, server, func() error {
 			size, err := server.PSS()
 			peak = max(peak, size)
-			return errors.Join(err, pause(ctx, settleTime/10)) // leaves the core to the writers
+			return errors.Join(err, pace.Sleep(ctx, settleTime/10)) // leaves the core to the writers
 		})
 	})
 	_, err = writers.Run(writeDepth, done)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/bench/internal/process"
 	"github.com/sorrel-db/sorrel/bench/internal/report"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 // trial is a measurement that each server takes by itself, in a fresh process.
@@ -117,15 +118,6 @@ func inBackground(task func() error) (done func() bool, wait func() error) {
 	return func() bool { return len(result) > 0 }, func() error { return <-result }
 }
 
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}
-
 // await asks a condition every so often until it holds.
 func await(ctx context.Context, what string, holds func() (bool, error)) error {
 	const patience = 5 * time.Minute
@@ -133,7 +125,7 @@ func await(ctx context.Context, what string, holds func() (bool, error)) error {
 		if ok, err := holds(); ok || err != nil {
 			return err
 		}
-		if err := pause(ctx, 50*time.Millisecond); err != nil {
+		if err := pace.Sleep(ctx, 50*time.Millisecond); err != nil {
 			return err
 		}
 	}

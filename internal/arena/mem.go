@@ -115,7 +115,7 @@ func (m *Mem) WritePart(r Ref, off, n int) []byte {
 func (m *Mem) From(address uint64) []byte {
 	r := Ref(address)
 	start := unsafe.Add(m.arena.bases[r.base()], r.offset())
-	if OnGoHeap {
+	if cpu.RaceDetector {
 		return unsafe.Slice((*byte)(start), m.arena.mappedSize(r)-r.offset())
 	}
 	return (*[1 << AddressBits]byte)(start)[:]

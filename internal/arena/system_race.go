@@ -2,8 +2,7 @@
 
 package arena
 
-// OnGoHeap reports whether blocks are on the Go heap. The race detector sees nothing else.
-const OnGoHeap = true
+// Blocks come from the Go heap, since the race detector sees nothing else.
 
 func mapMemory(size int) []byte    { return make([]byte, size) }
 func unmap([]byte)                 {}

@@ -8,9 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// OnGoHeap reports whether blocks are on the Go heap, as they are for the race detector.
-const OnGoHeap = false
-
 func mapMemory(size int) []byte {
 	b, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {

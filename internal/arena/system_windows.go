@@ -9,9 +9,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// OnGoHeap reports whether blocks are on the Go heap, as they are for the race detector.
-const OnGoHeap = false
-
 func mapMemory(size int) []byte {
 	address, err := windows.VirtualAlloc(0, uintptr(size), windows.MEM_RESERVE|windows.MEM_COMMIT, windows.PAGE_READWRITE)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 )
 
@@ -29,7 +30,7 @@ type forwarder struct {
 	engine  *engine.Engine
 	bus     *bus.Bus
 	view    func() *view
-	wake    chan struct{}
+	wake    pace.Bell
 	dropped atomic.Int64 // how often messages have met a full queue
 
 	mu      sync.Mutex
@@ -52,7 +53,7 @@ func newForwarder(e *engine.Engine, b *bus.Bus, view func() *view) *forwarder {
 			e.Log().Warn("Ignoring messages from another node", "node", from.ID, "error", err)
 		}
 	})
-	return &forwarder{engine: e, bus: b, view: view, wake: make(chan struct{}, 1), taken: make(chan struct{})}
+	return &forwarder{engine: e, bus: b, view: view, wake: pace.NewBell(), taken: make(chan struct{})}
 }
 
 // Wanted implements engine.Forwarder.
@@ -75,10 +76,7 @@ func (f *forwarder) Send(kind pubsub.Kind, message []byte, dependsOn int64) {
 	if m.forShard, m.dependsOn = append(m.forShard, message...), max(m.dependsOn, dependsOn); kind != pubsub.ShardChannel {
 		m.forAll = append(m.forAll, message...)
 	}
-	select {
-	case f.wake <- struct{}{}:
-	default:
-	}
+	f.wake.Ring()
 }
 
 // Throttle implements engine.Forwarder.

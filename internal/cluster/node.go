@@ -32,7 +32,7 @@ type Node struct {
 	gatherer  gatherer
 	offsets   offsets
 	meetings  meetings
-	reviews   chan struct{}
+	reviews   pace.Bell
 	// routed is the view by which the engine routes.
 	routed atomic.Pointer[routedView]
 	// refreshing is held to put a view in force, and guards the rest.
@@ -47,7 +47,7 @@ type routedView struct {
 }
 
 // NewNode returns a node that is yet to be opened. Its commands may be registered already.
-func NewNode() *Node { return &Node{reviews: make(chan struct{}, 1)} }
+func NewNode() *Node { return &Node{reviews: pace.NewBell()} }
 
 // Open reads or creates the node's file. The engine has been started, and has no clients yet.
 func (n *Node) Open(e *engine.Engine, opts MemberOptions) (err error) {
@@ -85,12 +85,7 @@ func (n *Node) Open(e *engine.Engine, opts MemberOptions) (err error) {
 
 func (n *Node) view() *view { return n.routed.Load().view }
 
-func (n *Node) review() {
-	select {
-	case n.reviews <- struct{}{}:
-	default:
-	}
-}
+func (n *Node) review() { n.reviews.Ring() }
 
 // follow keeps the routes true to the control plane. It runs apart from Raft, which a long script
 // must not hold up.

@@ -237,7 +237,7 @@ func (c *Call) resume() {
 		c.written, c.dependsOn = max(c.written, w.written), max(c.dependsOn, w.written)
 		return
 	}
-	_ = c.lock(w.hashes, false, nil) // cannot fail without a way to cancel it
+	c.takeShards(w.hashes...)
 	w.leaveQueues()
 	c.unlock()
 	stats := c.stats.command(w.cmd)

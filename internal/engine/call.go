@@ -6,7 +6,6 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/config"
-	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -103,10 +102,6 @@ func (c *Call) DB() int { return c.db }
 // Select changes the client's database.
 func (c *Call) Select(db int) { c.db = db }
 
-// Now returns the time in Unix milliseconds. It stands still during a command or
-// transaction.
-func (c *Call) Now() int64 { return c.now }
-
 // Lapsed reports whether a deadline that a command is about to set has come already,
 // so that it should delete instead. That is never so while a journal is replayed.
 func (c *Call) Lapsed(deadline int64) bool { return deadline <= c.now && !c.Repeating() }
@@ -147,11 +142,4 @@ func (c *Call) Sleep(d time.Duration) {
 	case <-time.After(d):
 	case <-c.session.killed:
 	}
-}
-
-// readTicks keeps the time since the last command from counting as the next one's.
-func (c *Call) readTicks() { c.ticks = cpu.Ticks() }
-
-func (c *Call) readClock() {
-	c.now, c.clockAt = c.engine.opts.Clock().UnixMilli(), cpu.Ticks()
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/sorrel-db/sorrel/internal/cpu"
+import (
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/cpu"
+)
 
 // lastReading is a worker's last reading of the system's clock, which costs as much as a small
 // command. The cycle counter tells for how long another would give the same millisecond.
@@ -24,4 +28,31 @@ func (c *Call) refreshClock() {
 		*last = lastReading{now.UnixMilli(), ticks, leftNs * e.ticksPerMs / 2e6}
 	}
 	c.now, c.clockAt = last.unixMs, ticks
+}
+
+// Now returns the time in Unix milliseconds. It stands still during a command or
+// transaction.
+func (c *Call) Now() int64 { return c.now }
+
+// readTicks keeps the time since the last command from counting as the next one's.
+func (c *Call) readTicks() { c.ticks = cpu.Ticks() }
+
+func (c *Call) readClock() {
+	c.now, c.clockAt = c.engine.opts.Clock().UnixMilli(), cpu.Ticks()
+}
+
+// Micros returns the time in Unix microseconds. It stands still during a script.
+func (c *Call) Micros() int64 {
+	s := c.script
+	if s == nil {
+		return c.engine.Clock().UnixMicro()
+	}
+	if s.micros == 0 {
+		s.micros = c.engine.Clock().UnixMicro()
+	}
+	return s.micros
+}
+
+func (e *Engine) duration(ticks int64) time.Duration {
+	return time.Duration(float64(max(ticks, 0)) * float64(time.Millisecond) / float64(e.ticksPerMs))
 }

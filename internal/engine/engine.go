@@ -28,6 +28,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/latch"
 	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/pubsub/tracking"
@@ -83,7 +84,6 @@ type Engine struct {
 	gate        *pace.Gate
 	ticksPerMs  int64
 	systemClock bool // opts.Clock is time.Now
-	spins       int  // how long to try for a lock before sleeping
 	stats       []statsStripe
 	workers     sync.Pool
 	stop        chan struct{}
@@ -100,7 +100,7 @@ type Engine struct {
 	fenced    [keyspace.Shards][]uint64
 	memory    memoryState
 	_         [cpu.CacheLine]byte
-	turn      latch
+	turn      latch.Latch
 	runner    runner
 	_         [cpu.CacheLine]byte
 	sessions  sessionList
@@ -137,9 +137,6 @@ func New(opts Options) (*Engine, error) {
 		opts: opts, systemClock: systemClock, gate: gate, arena: arena.New(), hub: pubsub.NewHub(), stop: make(chan struct{}),
 		ticksPerMs: cpu.TicksPerMillisecond(), stats: make([]statsStripe, runtime.GOMAXPROCS(0)),
 	}
-	if runtime.GOMAXPROCS(0) > 1 {
-		e.spins = spinsBeforeSleep
-	}
 	order := keyspace.ByChance
 	if opts.Config.Current().Cluster.Enabled {
 		order = keyspace.BySlot
@@ -148,13 +145,13 @@ func New(opts Options) (*Engine, error) {
 	e.keyspace = keyspace.New(opts.Config.Current().Databases, order, &e.types)
 	e.SetJournal(opts.Journal)
 	e.ObserveFrom(Forever, false)
-	e.turn.init()
+	e.turn.Init()
 	e.runner.resetAlarm()
 	for i := range e.shards {
-		e.shards[i].init()
+		e.shards[i].Init()
 	}
-	e.reclaimer.ready = make(chan struct{}, 1)
-	e.memory.urgent = make(chan struct{}, 1)
+	e.reclaimer.ready = pace.NewBell()
+	e.memory.urgent = pace.NewBell()
 	e.applyMemorySettings(opts.Config.Current())
 	e.applyClusterSettings(opts.Config.Current())
 	opts.Config.OnChange(func(_, next *config.Config) error {
@@ -164,32 +161,6 @@ func New(opts Options) (*Engine, error) {
 	})
 	e.workers.New = func() any { return e.newWorker() }
 	return e, nil
-}
-
-// Family is a group of commands, usually those of one data type.
-type Family struct {
-	// Group is the family's name in COMMAND DOCS.
-	Group string
-	// Module, if it has a name, makes the commands those of a built-in module.
-	Module BuiltIn
-	// ACL holds the categories that all its commands are in.
-	ACL      Category
-	Commands []Command
-	// Type is the data type that the family brings, if any.
-	Type *record.Type
-	// ExpireParts is required if Type has a Due function. It removes up to limit
-	// parts of the value whose deadline has passed, and says what changed as a handler
-	// does. The engine calls it before any handler sees the key, and from the sweep.
-	ExpireParts func(k *Key, limit int)
-	// OwnClock says that ExpireParts journals nothing, so that a replica has to call it too.
-	OwnClock bool
-	// Hooks are for the keys of Type.
-	Hooks Hooks
-	// Follower, of which an engine has at most one, hears of changes to the keys of other families.
-	Follower Follower
-	// Info, if not nil, writes the section of INFO that has the name of the Module.
-	Info    func(field func(name, value string))
-	Annexes []Annex
 }
 
 // Start registers the families and starts the background work. A subcommand may be

@@ -93,14 +93,7 @@ func (c *Call) makeRoom(rules *memoryRules, grows bool, size int64) bool {
 
 func (e *Engine) handOverEviction(rules *memoryRules) {
 	if m := &e.memory; e.excess(rules) > 0 && !m.backlog.Load() {
-		m.wakeJanitor()
-	}
-}
-
-func (m *memoryState) wakeJanitor() {
-	select {
-	case m.urgent <- struct{}{}:
-	default:
+		m.urgent.Ring()
 	}
 }
 

@@ -161,12 +161,7 @@ func (c *Call) Visit(db int, name []byte, visit func(k *Key)) error {
 // AtCursor runs f as one step of background work, under the shard in which a cursor of
 // [Call.ScanStored] lies. The caller holds no locks.
 func (e *Engine) AtCursor(cursor uint64, f func(c *Call)) {
-	w := e.Worker()
-	defer w.Release()
-	c := &w.call
-	_ = c.lock([]uint64{keyspace.FirstHash(int(keyspace.Cursor(cursor).Shard()))}, false, nil) // cannot fail without a way to cancel it
-	f(c)
-	c.finish()
+	e.ownStep(false, []uint64{keyspace.FirstHash(int(keyspace.Cursor(cursor).Shard()))}, f)
 }
 
 // ScanStored visits about count keys of one shard as they are stored, and returns the next cursor,

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/slots"
 )
@@ -16,15 +17,10 @@ type inquiry struct {
 	ask, part []byte
 	// routes are those of its start. They say which keys it sees.
 	routes *Routes
-	woken  chan struct{}
+	woken  pace.Bell
 }
 
-func (q *inquiry) Wake() {
-	select {
-	case q.woken <- struct{}{}:
-	default:
-	}
-}
+func (q *inquiry) Wake() { q.woken.Ring() }
 
 func (*inquiry) RemoteAddr() string { return "cluster:0" }
 func (*inquiry) LocalAddr() string  { return "cluster:0" }
@@ -99,7 +95,7 @@ func (x *extent) lookForStrays(c *Call) {
 
 // Inquire runs a question as a client would, and returns once its outcome is safe. The caller holds no locks.
 func (e *Engine) Inquire(ctx context.Context, question *Question) (o Finding, err error) {
-	q := &inquiry{ask: question.Ask, routes: e.routes.Load(), woken: make(chan struct{}, 1)}
+	q := &inquiry{ask: question.Ask, routes: e.routes.Load(), woken: pace.NewBell()}
 	x := &q.routes.extent
 	if e.Loading() {
 		return o, nil
@@ -128,10 +124,7 @@ func (e *Engine) Inquire(ctx context.Context, question *Question) (o Finding, er
 
 func (q *inquiry) run(s *Session, args [][]byte) ([]byte, error) {
 	var command resp.Writer
-	command.Array(len(args))
-	for _, arg := range args {
-		command.Bulk(arg)
-	}
+	command.Bulks(args)
 	w := s.engine.Worker()
 	defer w.Release()
 	for !s.Killed() {

@@ -68,10 +68,7 @@ func (j *journalBuffer) entry(c *Call, db int, name string) *Entry {
 // verbatim journals a command as it was sent.
 func (j *journalBuffer) verbatim(db int, args [][]byte) {
 	j.begin(db)
-	j.out.Array(len(args))
-	for _, arg := range args {
-		j.out.Bulk(arg)
-	}
+	j.out.Bulks(args)
 }
 
 func (j *journalBuffer) begin(db int) {
@@ -140,29 +137,12 @@ func (c *Call) commit(to Journal) {
 	}
 }
 
-// EndStep ends the atomic step of a command that is not nested and has no key open, so that
-// its handler can go on to wait with no locks held.
-func (c *Call) EndStep() {
-	c.journalCommand(c.request)
-	c.effects.command = commandEffects{}
-	c.finish()
-}
-
 // journalCommand sees to it that what a handler has changed is in the step's entries.
 func (c *Call) journalCommand(r *request) {
 	if done := c.effects.command; (done.changed || done.journaled) && c.Journaling() {
 		if c.effects.commanded = true; !done.journaled {
 			c.effects.verbatim(c.db, r.args)
 		}
-	}
-}
-
-// EndUnseen is EndStep for a command that has changed nothing and shows only statistics. Its
-// reply does not wait for the journal, so it can report on one that is stuck.
-func (c *Call) EndUnseen() {
-	if earlier := c.dependsOn; !c.Nested() {
-		c.EndStep()
-		c.dependsOn = earlier
 	}
 }
 

@@ -88,7 +88,7 @@ func (c *Call) endLease(s *shard, key keyName) {
 func (c *Call) revoke(l *lease) {
 	c.readClock()
 	c.readTicks()
-	_ = c.lock([]uint64{l.hash}, false, nil) // cannot fail without a way to cancel it
+	c.takeShards(l.hash)
 	if s := c.need(keyspace.ShardOf(l.hash)); (*c.engine.leasesOf(l.hash))[l.keyName] == l {
 		c.endLease(s, l.keyName)
 		c.wake(s, l.keyName)

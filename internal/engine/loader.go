@@ -60,7 +60,7 @@ func (l *Loader) Flush() (err error) {
 	for i, address := range l.addresses {
 		l.worker.prefetcher.Follow(c.mem, i+recordDistance)
 		r.Open(address)
-		_ = c.lock(l.hashes[i:i+1], false, nil) // cannot fail without a way to cancel it
+		c.takeShards(l.hashes[i])
 		if k := c.find(l.db, r.Key(), l.hashes[i]); k.Exists() {
 			err = fmt.Errorf("%w %q", ErrDuplicateKey, Excerpt(r.Key()))
 			k.Open(address)

@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"errors"
+
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/latch"
 )
 
 // shard is the lock of one part of the keys, in all databases, and what else it guards.
 type shard struct {
-	latch
+	latch.Latch
 	// now is the latest time at which a command has run here, in Unix milliseconds.
 	now      int64
 	watchers map[keyName][]*Session
@@ -63,7 +66,7 @@ func (c *Call) lock(hashes []uint64, turn bool, cancel <-chan struct{}) error {
 			break
 		}
 		c.unlock()
-		if err := c.await(&e.shards[busy].latch, cancel); err != nil {
+		if err := c.await(&e.shards[busy].Latch, cancel); err != nil {
 			return err
 		}
 		c.took(busy)
@@ -72,22 +75,28 @@ func (c *Call) lock(hashes []uint64, turn bool, cancel <-chan struct{}) error {
 	return nil
 }
 
+// takeShards is lock for work that nothing cancels, and so it cannot fail.
+func (c *Call) takeShards(hashes ...uint64) { _ = c.lock(hashes, false, nil) }
+
+// takeTurn is takeShards for the turn.
+func (c *Call) takeTurn() { _ = c.lock(nil, true, nil) }
+
 // await takes the first lock of a step. Time spent waiting for it is not the command's own.
 // A wait that can be cancelled is a client's, and also ends when a script becomes busy.
-func (c *Call) await(l *latch, cancel <-chan struct{}) error {
-	if l.tryLock() {
+func (c *Call) await(l *latch.Latch, cancel <-chan struct{}) error {
+	if l.TryLock() {
 		return nil
 	}
 	return c.awaitSlowly(l, cancel)
 }
 
-func (c *Call) awaitSlowly(l *latch, cancel <-chan struct{}) (err error) {
+func (c *Call) awaitSlowly(l *latch.Latch, cancel <-chan struct{}) (err error) {
 	for err == nil {
 		var alarm <-chan struct{}
 		if cancel != nil && !c.replaying() {
 			alarm = *c.engine.runner.alarm.Load()
 		}
-		if l.lockUnless(c.engine.spins, cancel, alarm) {
+		if l.LockUnless(cancel, alarm) {
 			break
 		}
 		if err = c.engine.Busy(); c.session.Killed() {
@@ -103,7 +112,7 @@ func (c *Call) awaitSlowly(l *latch, cancel <-chan struct{}) (err error) {
 func (c *Call) tryShards(hashes []uint64) (busy uint8, ok bool) {
 	for _, hash := range hashes {
 		if i := keyspace.ShardOf(hash); !c.locks.has[i] {
-			if !c.engine.shards[i].tryLock() {
+			if !c.engine.shards[i].TryLock() {
 				return i, false
 			}
 			c.took(i)
@@ -132,7 +141,7 @@ func (c *Call) takeUndeclared(i uint8) {
 		panic("engine: a key was opened that the command has not declared")
 	}
 	s := &c.engine.shards[i]
-	s.lock(c.engine.spins)
+	s.Lock()
 	c.took(i)
 	s.now = max(s.now, c.now)
 }
@@ -149,11 +158,11 @@ func (l *locks) held() []uint8 { return l.order[:l.count] }
 // special care, and that it is not ahead in time.
 func (c *Call) lockQuiet(i uint8) bool {
 	s := &c.engine.shards[i]
-	if !s.tryLock() {
+	if !s.TryLock() {
 		return false
 	}
 	if s.interest > 0 || s.bulky || s.now > c.now {
-		s.unlock()
+		s.Unlock()
 		return false
 	}
 	s.now = c.now
@@ -171,12 +180,12 @@ func (c *Call) LockAll() {
 func (c *Call) unlock() {
 	for _, i := range c.locks.held() {
 		c.locks.has[i] = false
-		c.engine.shards[i].unlock()
+		c.engine.shards[i].Unlock()
 	}
 	c.locks.count = 0
 	if c.locks.turn && !c.locks.keepTurn {
 		c.locks.turn = false
-		c.engine.turn.unlock()
+		c.engine.turn.Unlock()
 	}
 }
 
@@ -194,3 +203,21 @@ func (c *Call) agreeOnTime() {
 		c.engine.shards[i].now = c.now
 	}
 }
+
+// HasTurn reports whether the call may use the methods that take every shard.
+func (c *Call) HasTurn() bool { return c.locks.turn }
+
+var errNeedTurn = errors.New("the command needs the turn")
+
+// NeedTurn returns nil if the call has the turn. Otherwise it returns an error for the handler
+// to return at once, which has the command run again with the turn. The command has the
+// MayTurn flag, and has changed nothing yet.
+func (c *Call) NeedTurn() error {
+	if c.locks.turn {
+		return nil
+	}
+	return errNeedTurn
+}
+
+// Unlocked reports whether the call holds neither a shard nor the turn.
+func (c *Call) Unlocked() bool { return c.locks.count == 0 && !c.locks.turn }

@@ -10,6 +10,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/eviction"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 // The memory in use is the arena's live blocks, what clients hold, the tracking table and indexes.
@@ -45,8 +46,8 @@ type memoryState struct {
 	backlog, barren atomic.Bool
 	// tidying is set while the janitor recovers waste that is above the limit.
 	tidying   atomic.Bool
-	wasteLeft atomic.Int64  // after it last did
-	urgent    chan struct{} // wakes the janitor
+	wasteLeft atomic.Int64 // after it last did
+	urgent    pace.Bell    // wakes the janitor
 	_         [cpu.CacheLine]byte
 	// offArena is what counts toward the limit besides the arena: clients, tracking and
 	// indexes, less pardoned.

@@ -88,6 +88,13 @@ func (s *Session) listen() *listening {
 	return s.listening
 }
 
+// listener returns the session's listening, or nil, to any goroutine.
+func (s *Session) listener() *listening {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.listening
+}
+
 func (l *listening) describe(status *Status) {
 	s := l.subscriber
 	status.Channels, status.Patterns, status.ShardChannels = s.Count(pubsub.Channel), s.Count(pubsub.Pattern), s.Count(pubsub.ShardChannel)
@@ -206,7 +213,7 @@ func (c *Call) trimTracking() {
 		if excess == 0 {
 			return
 		}
-		if table.HasKeys(shard) && c.engine.shards[shard].tryLock() {
+		if table.HasKeys(shard) && c.engine.shards[shard].TryLock() {
 			c.took(shard)
 			c.effects.outgoing.caches.Evict(shard, int32(min(excess, evictionsPerStep)))
 			c.deliver()

@@ -2,12 +2,12 @@ package engine
 
 import (
 	"math"
-	"math/bits"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/histogram"
 )
 
 // One comparison per command decides whether anybody cares how long it took. Most take
@@ -83,17 +83,13 @@ func (e *Engine) retune() {
 	defer o.tuning.Unlock()
 	from := time.Duration(o.from.Load())
 	if o.histograms.Load() {
-		from = min(from, firstBucketNanos)
+		from = min(from, histogram.FirstLimit)
 	}
 	if from == 0 || o.slotCosts.Load() != nil || o.misfitPercent.Load() > 0 {
 		o.noticeTicks.Store(math.MinInt64) // the counters of two cores may differ a little
 	} else {
 		o.noticeTicks.Store(int64(min(float64(from)/float64(time.Millisecond)*float64(e.ticksPerMs), 1<<62)))
 	}
-}
-
-func (e *Engine) duration(ticks int64) time.Duration {
-	return time.Duration(float64(max(ticks, 0)) * float64(time.Millisecond) / float64(e.ticksPerMs))
 }
 
 // maxPendingSamples bounds the samples that a long transaction or script piles up.
@@ -103,8 +99,8 @@ type sample struct{ id, bucket int32 }
 
 func (c *Call) notice(ticks int64, replyStart int, blocked bool) {
 	o, elapsed := &c.engine.observation, c.engine.duration(ticks)
-	if elapsed > firstBucketNanos && !blocked && o.histograms.Load() {
-		if c.stats.samples = append(c.stats.samples, sample{int32(c.request.cmd.id), bucketOf(elapsed)}); len(c.stats.samples) == maxPendingSamples {
+	if elapsed > histogram.FirstLimit && !blocked && o.histograms.Load() {
+		if c.stats.samples = append(c.stats.samples, sample{int32(c.request.cmd.id), histogram.BucketOf(elapsed)}); len(c.stats.samples) == maxPendingSamples {
 			c.flushStats()
 		}
 	}
@@ -119,53 +115,10 @@ func (c *Call) notice(ticks int64, replyStart int, blocked bool) {
 	}
 }
 
-const (
-	firstBucketShift = 10
-	firstBucketNanos = 1 << firstBucketShift
-	stepShift        = 4 // each doubling has 16 buckets
-	doublings        = 30
-)
-
-// Histogram counts a command's calls by their duration. Bucket 0 has those of up to a
-// microsecond; each later one is at most a sixteenth wider than the durations before it.
-type Histogram [1 + doublings<<stepShift]int64
-
-func bucketOf(d time.Duration) int32 {
-	n := uint64(d - 1)
-	doubling := bits.Len64(n) - 1 - firstBucketShift
-	step := int(n>>(doubling+firstBucketShift-stepShift)) - 1<<stepShift
-	return int32(min(1+doubling<<stepShift+step, len(Histogram{})-1))
-}
-
-// BucketLimit returns the longest duration in a bucket of a Histogram.
-func BucketLimit(bucket int) time.Duration {
-	doubling, step := bucket>>stepShift, bucket&(1<<stepShift-1)
-	return time.Duration(1<<stepShift+step) << (doubling + firstBucketShift - stepShift)
-}
-
-// Calls returns the number of calls in all buckets.
-func (h *Histogram) Calls() (calls int64) {
-	for _, n := range h {
-		calls += n
-	}
-	return calls
-}
-
-// Percentile returns a duration that a percentage of the calls did not exceed.
-func (h *Histogram) Percentile(percent float64) time.Duration {
-	left := max(int64(math.Ceil(float64(h.Calls())*percent/100)), 1)
-	for bucket, n := range h {
-		if left -= n; left <= 0 {
-			return BucketLimit(bucket)
-		}
-	}
-	return 0
-}
-
 // Histograms returns the histogram of each command that has run while they were kept.
 // A handler calls Publish first, to have its own batch counted.
-func (e *Engine) Histograms() map[*Command]*Histogram {
-	all := map[*Command]*Histogram{}
+func (e *Engine) Histograms() map[*Command]*histogram.Histogram {
+	all := map[*Command]*histogram.Histogram{}
 	for i := range e.stats {
 		s := &e.stats[i]
 		s.mu.Lock()
@@ -175,7 +128,7 @@ func (e *Engine) Histograms() map[*Command]*Histogram {
 			}
 			cmd := e.commands.all[id]
 			if all[cmd] == nil {
-				all[cmd] = new(Histogram)
+				all[cmd] = new(histogram.Histogram)
 			}
 			for bucket, n := range timed {
 				all[cmd][bucket] += max(n, 0) // a batch may straddle a change of the setting
@@ -191,7 +144,7 @@ func (s *statsStripe) addSamples(p *pendingStats) {
 	for _, id := range p.touched {
 		if calls := p.commands[id].Calls; calls > 0 {
 			if s.histograms[id] == nil {
-				s.histograms[id] = new(Histogram)
+				s.histograms[id] = new(histogram.Histogram)
 			}
 			s.histograms[id][0] += calls
 		}

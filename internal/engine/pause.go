@@ -152,31 +152,3 @@ func (p *pauseState) forget(s *Session) {
 func (r *request) mayWrite() bool {
 	return r.cmd.Flags&(Write|MayReplicate) != 0 && (r.cmd.WritesIf == nil || r.cmd.WritesIf(r.args))
 }
-
-// frozen reports whether the server must delete nothing of its own accord.
-func (e *Engine) frozen() bool { return e.Paused() != NoPause || e.IsReplica() || e.copiers.Load() > 0 }
-
-// keepsExpired reports whether an expired key has to stay. The only writes that get here are
-// those of the step that began a pause and of a writable replica, and they need the key gone.
-func (c *Call) keepsExpired() bool {
-	return c.engine.frozen() && (c.depth == 0 || c.request.cmd.Flags&Write == 0)
-}
-
-// mayExpireParts precedes the removal of expired parts of a value. When frozen, a read
-// must not see them, yet they have to stay: they are removed for the length of the command,
-// which then takes that back.
-func (c *Call) mayExpireParts() bool {
-	if !c.keepsExpired() {
-		return true
-	}
-	if c.depth > 0 && c.undo == nil {
-		c.hiding = true
-		new(undoLog).begin(c)
-	}
-	return c.depth > 0
-}
-
-func (c *Call) restoreHidden() {
-	c.hiding = false
-	c.undo.rollBack(c)
-}

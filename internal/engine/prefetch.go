@@ -14,7 +14,7 @@ const (
 	recordDistance  = 8
 	elementDistance = 4
 
-	// A hash, set or document of up to tinyElements has come with its record. After meeting one, the next
+	// A packed value of up to tinyElements has come with its record. After meeting one, the next
 	// tinyRun requests are taken to be alike, and spared the extra lookup.
 	tinyElements = 8
 	tinyRun      = 15
@@ -49,7 +49,7 @@ func (c *Call) prefetchElement(r *request) (tiny bool) {
 		} else if k.Exists() && k.Type().Prefetch != nil {
 			k.Type().Prefetch(&k.Record, r.args[r.cmd.Element])
 		}
-		tiny = k.Exists() && k.Type().Len(&k.Record) <= tinyElements && r.cmd.ACL&(CatHash|CatSet|CatSortedSet|CatJSON) != 0
+		tiny = k.Exists() && k.Type().Packs && k.Type().Len(&k.Record) <= tinyElements
 		c.inUse--
 		c.unlock()
 	}

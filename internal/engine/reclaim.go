@@ -7,6 +7,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/record"
 )
 
@@ -30,7 +31,7 @@ type garbage struct {
 type reclaimer struct {
 	mu      sync.Mutex
 	queue   []garbage // the first is being freed
-	ready   chan struct{}
+	ready   pace.Bell
 	pending atomic.Int64 // the length of the queue
 }
 
@@ -75,10 +76,7 @@ func (r *reclaimer) add(all []garbage) {
 	r.queue = append(r.queue, all...)
 	r.pending.Add(int64(len(all)))
 	r.mu.Unlock()
-	select {
-	case r.ready <- struct{}{}:
-	default:
-	}
+	r.ready.Ring()
 }
 
 // PendingFrees returns the number of values and databases that wait to be freed.

@@ -81,9 +81,6 @@ func (e *Engine) Loading() bool {
 	return f != nil && f.loading
 }
 
-// expires reports whether the call removes what it finds past its deadline.
-func (c *Call) expires() bool { return !c.Repeating() && !c.engine.Loading() }
-
 func (f *refusal) check(c *Call, r *request) error {
 	if c.session.Replaying || c.InScript() && c.script.wrote {
 		return nil

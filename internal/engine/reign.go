@@ -32,10 +32,7 @@ func (e *Engine) EndReign(settled func() bool, release func()) {
 // dropListeners closes the clients whose mail may tell of lost writes, or whose caches may hold them.
 func (e *Engine) dropListeners() {
 	for _, s := range e.Sessions() {
-		s.mu.Lock()
-		listens := s.listening != nil
-		s.mu.Unlock()
-		if listens {
+		if s.listener() != nil {
 			s.Kill()
 		}
 	}

@@ -135,7 +135,7 @@ func (c *Call) Relay(name []byte) {
 	}
 	// The journal and the role stand still only under a shard.
 	if c.Unlocked() {
-		_ = c.lock([]uint64{c.engine.keyspace.Hash(name)}, false, nil) // cannot fail without a way to cancel it
+		c.takeShards(c.engine.keyspace.Hash(name))
 		if c.engine.Paused() != NoPause {
 			return // the pause began after the command's admission, and the journal has to stand still
 		}

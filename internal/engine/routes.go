@@ -159,10 +159,7 @@ func (c *Call) dismiss(s *shard, routes *Routes, lost *slotBits) {
 
 func (e *Engine) alertListeners() {
 	for _, s := range e.Sessions() {
-		s.mu.Lock()
-		listens := s.listening != nil
-		s.mu.Unlock()
-		if listens {
+		if s.listener() != nil {
 			s.alert()
 		}
 	}

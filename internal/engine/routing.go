@@ -175,9 +175,6 @@ func (c *Call) route(requests ...request) (*Routes, routing, slots.Slot) {
 	return routes, routes.judge(&d, c.session.Modes()), d.slot
 }
 
-// Unlocked reports whether the call holds neither a shard nor the turn.
-func (c *Call) Unlocked() bool { return c.locks.count == 0 && !c.locks.turn }
-
 func (c *Call) lookForKeys(d *demand, requests []request) {
 	var first []byte
 	for i := range requests {

@@ -59,13 +59,6 @@ type ScriptRules struct {
 	Interrupt func()
 }
 
-// ScriptUsage describes the scripts and functions that a server holds. The bytes are
-// those of their source and compiled code.
-type ScriptUsage struct {
-	Scripts, ScriptBytes               int
-	Libraries, Functions, LibraryBytes int
-}
-
 // Begin starts a run under the script's rules. Unless it fails, End must follow.
 func (s *Script) Begin(c *Call) error {
 	if s.NoCluster && !c.StandsAlone() {
@@ -124,18 +117,6 @@ func (s *Script) End(failed bool) {
 
 // InScript reports whether a script runs the command.
 func (c *Call) InScript() bool { return c.script != nil }
-
-// Micros returns the time in Unix microseconds. It stands still during a script.
-func (c *Call) Micros() int64 {
-	s := c.script
-	if s == nil {
-		return c.engine.Clock().UnixMicro()
-	}
-	if s.micros == 0 {
-		s.micros = c.engine.Clock().UnixMicro()
-	}
-	return s.micros
-}
 
 // Run runs a command and returns its reply, which is good until the call next replies.
 // args is not empty. The command may replace its elements, but writes to none.

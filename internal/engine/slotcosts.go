@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/slots"
 )
 
@@ -50,7 +51,7 @@ func (costs *slotCosts) charge(c *Call, elapsed time.Duration, replyStart int) {
 	m.nanos.Add(int64(elapsed))
 	m.out.Add(int64(c.outputAfter(replyStart)))
 	if c.serving == nil {
-		m.in.Add(int64(RequestBytes(c.request.args)))
+		m.in.Add(int64(resp.RequestBytes(c.request.args)))
 	}
 }
 
@@ -63,19 +64,4 @@ func (c *Call) Slot() (slots.Slot, bool) {
 		return slots.Of(r.args[1]), true
 	}
 	return 0, false
-}
-
-// RequestBytes returns the length of a command in RESP.
-func RequestBytes(args [][]byte) int {
-	header := func(n int) (length int) {
-		for length = len("$0\r\n"); n >= 10; n /= 10 {
-			length++
-		}
-		return length
-	}
-	total := header(len(args))
-	for _, arg := range args {
-		total += header(len(arg)) + len(arg) + len("\r\n")
-	}
-	return total
 }

@@ -11,19 +11,6 @@ import (
 // The methods of this file are for a cluster, which has one database. Those that take a slot need
 // the turn or the slot's shard; see [Engine.InSlot].
 
-// InSlot runs f as one atomic step under the shard of a slot. The caller holds no locks.
-func (e *Engine) InSlot(slot slots.Slot, f func(c *Call)) {
-	w := e.Worker()
-	defer w.Release()
-	c := &w.call
-	c.readClock()
-	c.db = 0
-	_ = c.lock([]uint64{keyspace.SlotStart(slot)}, false, nil) // cannot fail without a way to cancel it
-	f(c)
-	c.finish()
-	c.flushStats()
-}
-
 // SlotKeys counts the keys of a slot, expired and hidden ones included.
 func (c *Call) SlotKeys(slot slots.Slot) int64 {
 	c.need(keyspace.SlotCursor(slot).Shard())
@@ -132,16 +119,6 @@ func (c *Call) randomInSlot(slot slots.Slot) uint64 {
 	return c.addresses[c.rng.IntN(len(c.addresses))]
 }
 
-// LetGo releases the shards of a command that has the turn and has changed nothing, so that a long
-// survey holds nobody up. Within a transaction or script they stay held.
-func (c *Call) LetGo() {
-	if !c.Nested() {
-		c.locks.keepTurn = true
-		c.unlock()
-		c.locks.keepTurn = false
-	}
-}
-
 // FlushUnasked deletes all keys, if there are any, as no client's doing. The caller holds no locks.
 func (e *Engine) FlushUnasked() {
 	e.Exclusively(func(c *Call) {
@@ -151,10 +128,4 @@ func (e *Engine) FlushUnasked() {
 			c.effects.command = commandEffects{}
 		}
 	})
-}
-
-// ClusterUsage is what being a node costs a server.
-type ClusterUsage struct {
-	Connections, LinkBytes                    int64
-	ExportBytes, ImportBytes, ImportPeakBytes int64
 }

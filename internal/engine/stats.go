@@ -7,6 +7,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/cpu"
+	"github.com/sorrel-db/sorrel/internal/histogram"
 )
 
 // Statistics are counted in each worker without any lock, and added to one of a few
@@ -119,7 +120,7 @@ type statsStripe struct {
 	mu sync.Mutex
 	Counters
 	commands   []CommandStats
-	histograms []*Histogram
+	histograms []*histogram.Histogram
 	errorCodes map[string]int64
 	_          [cpu.CacheLine]byte
 }
@@ -159,7 +160,7 @@ func (c *Call) flushStats() {
 	s := &stripes[p.stripe]
 	if s.commands == nil {
 		s.commands, s.errorCodes = make([]CommandStats, len(p.commands)), map[string]int64{}
-		s.histograms = make([]*Histogram, len(p.commands))
+		s.histograms = make([]*histogram.Histogram, len(p.commands))
 	}
 	if c.engine.observation.histograms.Load() {
 		s.addSamples(p)
@@ -235,4 +236,17 @@ func (c *Call) ResetStats() {
 		clear(s.errorCodes)
 		s.mu.Unlock()
 	}
+}
+
+// ClusterUsage is what being a node costs a server.
+type ClusterUsage struct {
+	Connections, LinkBytes                    int64
+	ExportBytes, ImportBytes, ImportPeakBytes int64
+}
+
+// ScriptUsage describes the scripts and functions that a server holds. The bytes are
+// those of their source and compiled code.
+type ScriptUsage struct {
+	Scripts, ScriptBytes               int
+	Libraries, Functions, LibraryBytes int
 }

@@ -197,7 +197,7 @@ func (c *Call) Unwatch() {
 		i := keyspace.ShardOf(w.hash)
 		sh := &c.engine.shards[i]
 		if !c.locks.has[i] {
-			sh.lock(c.engine.spins)
+			sh.Lock()
 		}
 		if rest := slices.DeleteFunc(sh.watchers[w.keyName], func(other *Session) bool { return other == s }); len(rest) > 0 {
 			sh.watchers[w.keyName] = rest
@@ -205,7 +205,7 @@ func (c *Call) Unwatch() {
 			delete(sh.watchers, w.keyName)
 		}
 		if sh.interest--; !c.locks.has[i] {
-			sh.unlock()
+			sh.Unlock()
 		}
 	}
 	if s.watched != nil {

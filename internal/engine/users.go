@@ -286,9 +286,7 @@ func (c *Call) DropRevoked(only *acl.Account) {
 }
 
 func (s *Session) overhears(u *acl.User) bool {
-	s.mu.Lock()
-	l := s.listening
-	s.mu.Unlock()
+	l := s.listener()
 	return l != nil && l.subscriber.Any(func(kind pubsub.Kind, name string) bool {
 		return !u.MayListen([]byte(name), kind == pubsub.Pattern)
 	})

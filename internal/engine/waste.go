@@ -29,7 +29,7 @@ func (c *Call) heedWaste(rules *memoryRules, size int64) {
 	}
 	if e.waste() > m.wasteLeft.Load()+rules.share(wasteStepShare) && !m.tidying.Load() {
 		m.tidying.Store(true)
-		m.wakeJanitor()
+		m.urgent.Ring()
 	}
 	until := cpu.Ticks() + min(1+size/waitBytesPerMs, maxWaitMs)*e.ticksPerMs
 	for m.tidying.Load() && e.waste() > rules.share(wasteWaitShare) && cpu.Ticks() < until {

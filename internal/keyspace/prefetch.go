@@ -56,7 +56,7 @@ func (p *Prefetcher) Follow(m *arena.Mem, n int) {
 //go:norace
 func (p *Prefetcher) follow(m *arena.Mem, at probe) {
 	b := (*bucket)(m.PeekLine(at.address))
-	if arena.OnGoHeap { // where the race detector would see the methods' reads
+	if cpu.RaceDetector { // which would see the methods' reads
 		unshared := *b
 		b = &unshared
 	}

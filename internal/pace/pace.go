@@ -1,5 +1,5 @@
-// Package pace lets long work share a core with clients. The engine's background
-// tasks and busy connections call it.
+// Package pace holds the ways in which goroutines wait: for a time, a beat, a bell, or the turn
+// of clients that share a core with long work. Any higher package may call it.
 //
 // Go polls the network only when it has nothing to run, so runtime.Gosched lets no
 // waiting client in, and a short sleep lasts a millisecond on an idle server. A

@@ -14,3 +14,9 @@ func Pause(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
 	}
 	return ctx.Err() == nil
 }
+
+// Sleep waits for a time. If the context ends first, or has ended, it returns the cause.
+func Sleep(ctx context.Context, d time.Duration) error {
+	Pause(ctx, d, nil)
+	return context.Cause(ctx)
+}

@@ -93,12 +93,7 @@ func (k *Keeper) abandon(which func(*job) bool) {
 	}
 }
 
-func (k *Keeper) wake() {
-	select {
-	case k.nudge <- struct{}{}:
-	default:
-	}
-}
+func (k *Keeper) wake() { k.nudge.Ring() }
 
 // await waits for an event of a job's, and reports whether it came before the end of the client
 // or of the keeper.

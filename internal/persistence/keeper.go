@@ -17,6 +17,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persistence/datadir"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/vfs"
@@ -47,7 +48,7 @@ type Keeper struct {
 	log    *slog.Logger
 	ctx    context.Context
 	cancel context.CancelFunc
-	nudge  chan struct{}
+	nudge  pace.Bell
 	loaded chan struct{}
 	worker sync.WaitGroup
 
@@ -81,7 +82,7 @@ func New(e *engine.Engine, opts Options) *Keeper {
 		opts.FS = vfs.OS{}
 	}
 	k := &Keeper{
-		engine: e, opts: opts, log: e.Log(), nudge: make(chan struct{}, 1), loaded: make(chan struct{}),
+		engine: e, opts: opts, log: e.Log(), nudge: pace.NewBell(), loaded: make(chan struct{}),
 		own: map[journal.ID]bool{}, cfg: e.Settings().Current(), savedAt: e.Clock(),
 	}
 	k.ctx, k.cancel = context.WithCancel(context.Background())

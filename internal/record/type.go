@@ -50,6 +50,9 @@ type Type struct {
 	// Prefetch starts loading what a lookup of element in the value would read. It
 	// may be nil.
 	Prefetch func(r *Record, element []byte)
+	// Packs says that a value of a few elements lies in its record, and so comes into the
+	// cache with it.
+	Packs bool
 	// Check walks the whole value and reports the first broken invariant. It may be
 	// nil if every byte string is a valid value.
 	Check func(r *Record) error

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persistence"
 	"github.com/sorrel-db/sorrel/internal/replication/follow"
 )
@@ -56,7 +57,7 @@ type feed struct {
 	cancel context.CancelCauseFunc
 	reader *persistence.Reader
 	buf    []byte
-	woken  chan struct{}
+	woken  pace.Bell
 	mail   chan []byte
 	acked  chan struct{} // closed by the first acknowledgement
 }
@@ -65,7 +66,7 @@ type feed struct {
 func (n *Node) serve(s *engine.Session, link engine.Link, q request) {
 	r := &feed{
 		request: q, node: n, link: link, buf: make([]byte, feedBytes),
-		woken: make(chan struct{}, 1), mail: make(chan []byte, mailFrames), acked: make(chan struct{}),
+		woken: pace.NewBell(), mail: make(chan []byte, mailFrames), acked: make(chan struct{}),
 	}
 	host, _, _ := net.SplitHostPort(s.Conn().RemoteAddr())
 	r.Replica = Replica{NodeID: q.handshake[follow.NodeOption], IP: cmp.Or(q.handshake["ip-address"], host), Phase: Waiting, Acked: -1, Synced: -1, AckedAt: time.Now(), mute: !q.psync}
@@ -100,12 +101,7 @@ func (n *Node) replicasChanged() { n.change(func() {}) }
 
 func (r *feed) name() string { return net.JoinHostPort(r.IP, strconv.Itoa(r.Port)) }
 
-func (r *feed) wake() {
-	select {
-	case r.woken <- struct{}{}:
-	default:
-	}
-}
+func (r *feed) wake() { r.woken.Ring() }
 
 func (r *feed) timeout() time.Duration {
 	return time.Duration(r.node.engine.Settings().Current().Replication.Timeout) * time.Second

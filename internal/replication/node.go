@@ -22,6 +22,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persistence"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -47,7 +48,7 @@ type Node struct {
 	control atomic.Pointer[Control]
 	silent  atomic.Bool // it acknowledges nothing
 	traffic traffic
-	flushes chan struct{} // asks for the journal to be flushed
+	flushes pace.Bell // asks for the journal to be flushed
 
 	changing sync.Mutex // held while the role changes
 	opening  sync.Mutex // held while the stream is opened or closed
@@ -68,7 +69,7 @@ type Node struct {
 func New(e *engine.Engine, stream *persistence.Stream, port func() int) *Node {
 	n := &Node{engine: e, stream: stream, log: e.Log(), port: port, cfg: e.Settings().Current(), shutdowns: map[*context.CancelCauseFunc]struct{}{}}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
-	n.flushes = make(chan struct{}, 1)
+	n.flushes = pace.NewBell()
 	n.fleet.init(stream)
 	n.SetControl(Control{NodeID: journal.NewHistoryID()})
 	stream.Advanced = n.fleet.wake

@@ -45,12 +45,7 @@ func (n *Node) tend() {
 }
 
 // flushSoon has the journal made safe, and so sent, although no output waits for that.
-func (n *Node) flushSoon() {
-	select {
-	case n.flushes <- struct{}{}:
-	default:
-	}
-}
+func (n *Node) flushSoon() { n.flushes.Ring() }
 
 func (n *Node) flush() {
 	for {

@@ -106,10 +106,7 @@ func (u *upstream) run() {
 		if wasUp && !costly || time.Since(started) > 10*costlyRetry {
 			pause = firstRetry
 		}
-		select {
-		case <-time.After(pause):
-		case <-u.ctx.Done():
-		}
+		pace.Pause(u.ctx, pause, nil)
 		pause = min(2*pause, costlyRetry)
 	}
 }

@@ -175,3 +175,18 @@ func inline(buf []byte, args [][]byte) ([][]byte, int, error) {
 	}
 	return append(args, parts...), end + 1, nil
 }
+
+// RequestBytes returns the length of a command in RESP.
+func RequestBytes(args [][]byte) int {
+	header := func(n int) (length int) {
+		for length = len("$0\r\n"); n >= 10; n /= 10 {
+			length++
+		}
+		return length
+	}
+	total := header(len(args))
+	for _, arg := range args {
+		total += header(len(arg)) + len(arg) + len("\r\n")
+	}
+	return total
+}

@@ -181,6 +181,22 @@ func (w *Writer) either(resp2, resp3 string) {
 // Array starts an array of n replies.
 func (w *Writer) Array(n int) { w.Buf = appendHeader(w.Buf, '*', int64(n)) }
 
+// Bulks writes an array of strings, which is also the form of a request.
+func (w *Writer) Bulks(all [][]byte) {
+	w.Array(len(all))
+	for _, s := range all {
+		w.Bulk(s)
+	}
+}
+
+// BulkStrings is Bulks for Go's strings.
+func (w *Writer) BulkStrings(all []string) {
+	w.Array(len(all))
+	for _, s := range all {
+		w.BulkString(s)
+	}
+}
+
 // Map starts a map of n pairs, which RESP2 shows as a flat array.
 func (w *Writer) Map(n int) { w.aggregate('%', n, 2*n) }
 

@@ -166,10 +166,7 @@ func (h *Host) functionStats(c *engine.Call) error {
 	default:
 		w.Map(3)
 		bulks(w, "name", busy.Name, "command")
-		w.Array(len(busy.Command))
-		for _, arg := range busy.Command {
-			w.Bulk(arg)
-		}
+		w.Bulks(busy.Command)
 		w.BulkString("duration_ms")
 		w.Int(busy.Age.Milliseconds())
 	}

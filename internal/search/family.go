@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/search/aggregate"
 	"github.com/sorrel-db/sorrel/internal/search/index"
 	"github.com/sorrel-db/sorrel/internal/search/spelling"
@@ -55,7 +56,7 @@ func Family() engine.Family {
 	f := &family{
 		indexers: sync.Pool{New: func() any { return new(indexer) }},
 		searches: sync.Pool{New: func() any { return new(search) }},
-		upkeep:   upkeep{wake: make(chan struct{}, 1)},
+		upkeep:   upkeep{wake: pace.NewBell()},
 	}
 	f.catalog.Store(&catalog{})
 	f.shared.Store(new(engine.Edition))

@@ -16,7 +16,7 @@ import (
 // upkeep is the state of the background work: it indexes the keys that were there before their
 // index, merges segments, reports memory and releases what has been dropped.
 type upkeep struct {
-	wake chan struct{}
+	wake pace.Bell
 	// purges belong to the background goroutine.
 	purges []*purge
 
@@ -33,12 +33,7 @@ type keptStore struct {
 	rested  bool      // nothing has been left to do since
 }
 
-func (u *upkeep) nudge() {
-	select {
-	case u.wake <- struct{}{}:
-	default:
-	}
-}
+func (u *upkeep) nudge() { u.wake.Ring() }
 
 // adopt is called with the turn held, so that the store is in the catalogue before it can be missed there.
 func (u *upkeep) adopt(s *index.Store) *index.Store {

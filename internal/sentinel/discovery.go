@@ -74,8 +74,5 @@ func (d discovery) primaries(c *engine.Call) error {
 }
 
 func writeStrings(w *resp.Writer, texts []string) {
-	w.Array(len(texts))
-	for _, text := range texts {
-		w.BulkString(text)
-	}
+	w.BulkStrings(texts)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -31,7 +32,7 @@ var (
 type Direct struct {
 	server  *Server
 	session *engine.Session
-	woken   chan struct{}
+	woken   pace.Bell
 
 	mu      sync.Mutex // held by the session's owner; guards the rest
 	request resp.Writer
@@ -45,7 +46,7 @@ func (s *Server) OpenDirect() (*Direct, error) {
 	if s.stopping() {
 		return nil, ErrClosed
 	}
-	d := &Direct{server: s, woken: make(chan struct{}, 1)}
+	d := &Direct{server: s, woken: pace.NewBell()}
 	d.session = s.engine.NewSession(d)
 	d.session.UseRESP3()
 	d.session.Trust()
@@ -75,10 +76,7 @@ func (d *Direct) Do(ctx context.Context, args []string) (reply string, stateless
 		return "", false, ErrClosed
 	}
 	d.request.Truncate(0)
-	d.request.Array(len(args))
-	for _, arg := range args {
-		d.request.BulkString(arg)
-	}
+	d.request.BulkStrings(args)
 	input := d.request.Buf
 	if cap(input) > keptRequestBytes {
 		d.request.Buf = nil
@@ -181,12 +179,7 @@ func (d *Direct) close() {
 }
 
 // Wake implements engine.Conn.
-func (d *Direct) Wake() {
-	select {
-	case d.woken <- struct{}{}:
-	default:
-	}
-}
+func (d *Direct) Wake() { d.woken.Ring() }
 
 // RemoteAddr implements engine.Conn.
 func (*Direct) RemoteAddr() string { return "direct:0" }

@@ -8,13 +8,15 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 // polledConn is a connection that a loop serves.
 type polledConn struct {
 	*conn
 	loop     *loop
-	writable chan struct{} // a waiting Write should look again
+	writable pace.Bell // a waiting Write should look again
 
 	// The loop's lock guards these.
 	queued    bool // it is in a queue, or has an owner
@@ -47,7 +49,7 @@ func (ls *loops) adopt(c *conn) bool {
 	if err != nil {
 		return false
 	}
-	p := &polledConn{conn: c, loop: l, writable: make(chan struct{}, 1), queued: true, unread: true}
+	p := &polledConn{conn: c, loop: l, writable: pace.NewBell(), queued: true, unread: true}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.byFD = append(l.byFD, make([]*polledConn, max(fd+1-len(l.byFD), 0))...)
@@ -84,7 +86,7 @@ func (p *polledConn) wake() {
 func (p *polledConn) note(events uint32) {
 	const ended = unix.EPOLLRDHUP | unix.EPOLLHUP | unix.EPOLLERR
 	if events&(unix.EPOLLOUT|ended) != 0 && p.Unsent() > 0 {
-		p.nudgeWriter()
+		p.writable.Ring()
 	}
 	if events&(unix.EPOLLIN|ended) != 0 {
 		p.signalled, p.hungUp = true, p.hungUp || events&ended != 0
@@ -149,13 +151,6 @@ func (p *polledConn) tryWritePieces(pieces [][]byte) int {
 	return max(n, 0) // the outbox's write meets an error again
 }
 
-func (p *polledConn) nudgeWriter() {
-	select {
-	case p.writable <- struct{}{}:
-	default:
-	}
-}
-
 // polledStream is as much of a net.Conn as a polled connection's outbox needs.
 type polledStream struct {
 	p             *polledConn
@@ -195,7 +190,7 @@ func (s *polledStream) SetWriteDeadline(t time.Time) error {
 	} else {
 		s.deadline.Store(t.UnixNano())
 	}
-	s.p.nudgeWriter()
+	s.p.writable.Ring()
 	return nil
 }
 

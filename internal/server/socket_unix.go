@@ -3,6 +3,7 @@
 package server
 
 import (
+	"errors"
 	"io"
 	"net"
 	"syscall"
@@ -17,7 +18,7 @@ const errAddressInUse = syscall.EADDRINUSE
 type rawSocket struct {
 	raw syscall.RawConn
 	// The descriptor stays valid, as only the goroutine that uses it closes the connection.
-	descriptor
+	fd    int
 	ready func(uintptr) bool
 	err   error
 }
@@ -29,7 +30,7 @@ func newRawSocket(nc net.Conn) socket {
 	}
 	s := new(rawSocket)
 	var err error
-	if s.raw, err = sc.SyscallConn(); err != nil || s.raw.Control(s.open) != nil {
+	if s.raw, err = sc.SyscallConn(); err != nil || s.raw.Control(func(fd uintptr) { s.fd = int(fd) }) != nil {
 		return nil
 	}
 	return s
@@ -50,13 +51,14 @@ func (s *rawSocket) readAll(c *conn) (done bool) {
 	var slicer pace.Slicer
 	for round := 0; ; round++ {
 		space := c.in.space(c.session.Need())
-		n, drained, errno := s.read(space)
+		n, err := syscall.Read(s.fd, space)
 		switch {
-		case errno == syscall.EINTR:
+		case errors.Is(err, syscall.EINTR):
 			continue
-		case errno == syscall.EAGAIN:
-			drained = true
-		case errno != 0 || n == 0:
+		case errors.Is(err, syscall.EAGAIN):
+			c.in.idle()
+			return false
+		case err != nil || n == 0:
 			s.err = io.EOF
 			return true
 		default:
@@ -67,13 +69,15 @@ func (s *rawSocket) readAll(c *conn) (done bool) {
 				return true
 			}
 		}
-		if drained {
-			c.in.idle()
-			return false
-		}
 		if round == 0 {
 			slicer = c.server.engine.Gate().Slicer()
 		}
 		slicer.Rest()
 	}
+}
+
+// tryWrite leaves errors to the outbox's write, which meets them again.
+func (s *rawSocket) tryWrite(b []byte) int {
+	n, _ := syscall.Write(s.fd, b)
+	return max(n, 0)
 }

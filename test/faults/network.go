@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 // network decides what passes between the nodes. Connections are TCP on loopback, so servers use
@@ -87,7 +89,7 @@ func (n *network) connect(ctx context.Context, from, to *life, address string) (
 	if err != nil {
 		return nil, err
 	}
-	return &wire{Conn: c, network: n, near: from, far: to, stirred: make(chan struct{}, 1)}, nil
+	return &wire{Conn: c, network: n, near: from, far: to, stirred: pace.NewBell()}, nil
 }
 
 // wire is the dialing end of a connection.
@@ -98,7 +100,7 @@ type wire struct {
 	// held and heldErr have been read from the socket, and have not arrived yet.
 	held    []byte
 	heldErr error
-	stirred chan struct{}
+	stirred pace.Bell
 
 	mu           sync.Mutex
 	deadline     time.Time // of reads
@@ -195,10 +197,7 @@ func (w *wire) stir(change func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	change()
-	select {
-	case w.stirred <- struct{}{}:
-	default:
-	}
+	w.stirred.Ring()
 }
 
 // Close ends this side at once. The other learns of it when the link lets it.

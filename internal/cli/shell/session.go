@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/cli/display"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/remote"
 )
 
@@ -205,10 +206,7 @@ func (s *Session) track(command []string, reply remote.Reply) {
 // rest waits, and reports whether the context lasts.
 func rest(ctx context.Context, d time.Duration) bool {
 	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
+		pace.Pause(ctx, d, nil)
 	}
 	return ctx.Err() == nil
 }

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 // ErrClosed is the error of whatever is tried on a closed Bus.
@@ -179,7 +180,7 @@ func (b *Bus) listen(listener net.Listener) {
 			return
 		default:
 			b.warn("The cluster bus cannot accept a connection", "error", err)
-			b.pause(retryPause)
+			pace.Pause(b.ctx, retryPause, nil)
 		}
 	}
 }
@@ -224,13 +225,6 @@ func (b *Bus) spawnLocked(run func()) bool {
 	}
 	b.running.Go(run)
 	return true
-}
-
-func (b *Bus) pause(d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-b.ctx.Done():
-	}
 }
 
 // Close closes the listeners and every connection, and waits for the handlers to return.

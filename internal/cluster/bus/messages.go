@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -96,7 +97,7 @@ func (b *Bus) deliver(r route, q *queue) {
 			b.counters.messagesSent.Add(count)
 		} else {
 			b.counters.dropped.Add(count)
-			b.pause(retryPause)
+			pace.Pause(b.ctx, retryPause, nil)
 		}
 	}
 }

@@ -92,7 +92,7 @@ func (a *actor) act() {
 	a.mu.Lock()
 	a.inForce, a.actual, a.empty = next, next, empty
 	a.mu.Unlock()
-	nudge(a.woken)
+	a.woken.Ring()
 }
 
 func (a *actor) address(p layout.Profile) replication.Address {
@@ -141,13 +141,13 @@ func (a *actor) take(next stance, reign *tenure) {
 		c.OnAck = func(id string, position int64) {
 			var arrived bool
 			if reign.update(func() { arrived = reign.ledger.ack(a.Elapsed(), layout.NodeID(id), position) }); arrived {
-				nudge(a.woken)
+				a.woken.Ring()
 			}
 		}
 		c.OnReplicaMessage = func(id string, message []byte) {
 			if g, ok := decodeGrant(message); ok {
 				if reign.update(func() { reign.ledger.grant(a.Elapsed(), layout.NodeID(id), g) }); g.Leaving {
-					nudge(a.woken)
+					a.woken.Ring()
 				}
 			}
 		}

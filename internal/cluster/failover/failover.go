@@ -71,7 +71,7 @@ type Failover struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 	// woken asks for a step, and ordered says that wanted has changed.
-	woken, ordered chan struct{}
+	woken, ordered pace.Bell
 	gate           atomic.Pointer[gate]
 
 	mu                   sync.Mutex // guards the rest
@@ -97,7 +97,7 @@ func Open(options Options) (*Failover, error) {
 	}
 	f := &Failover{
 		Options: options, log: options.Engine.Log(), machine: newMachine(options.Elapsed(), had),
-		woken: make(chan struct{}, 1), ordered: make(chan struct{}, 1),
+		woken: pace.NewBell(), ordered: pace.NewBell(),
 	}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	f.gate.Store(&gate{})
@@ -148,13 +148,6 @@ func (f *Failover) run() {
 		case <-f.ctx.Done():
 			return
 		}
-	}
-}
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }
 
@@ -230,7 +223,7 @@ func (f *Failover) obey(in *facts, o *orders) {
 	}
 	if o.stance != f.wanted {
 		f.wanted = o.stance
-		nudge(f.ordered)
+		f.ordered.Ring()
 	}
 	if o.stalled != f.stalled {
 		if f.stalled = o.stalled; o.stalled != "" {
@@ -271,7 +264,7 @@ func (f *Failover) propose(change layout.Change) {
 	f.mu.Lock()
 	f.proposing = false
 	f.mu.Unlock()
-	nudge(f.woken)
+	f.woken.Ring()
 }
 
 func (f *Failover) survey(in term, as *facts) {
@@ -297,7 +290,7 @@ func (f *Failover) survey(in term, as *facts) {
 	f.surveying = false
 	f.machine.surveyed(f.Elapsed(), in, reports)
 	f.mu.Unlock()
-	nudge(f.woken)
+	f.woken.Ring()
 }
 
 func (f *Failover) serveReport(context.Context, bus.Peer, struct{}) (report, error) {
@@ -312,7 +305,7 @@ func (f *Failover) serveReport(context.Context, bus.Peer, struct{}) (report, err
 
 // await returns true once a condition holds, which is tested after each step with mu held.
 func (f *Failover) await(ctx context.Context, met func(*facts) bool) bool {
-	for nudge(f.woken); ; {
+	for f.woken.Ring(); ; {
 		f.mu.Lock()
 		done := met(f.facts())
 		f.stepped = cmp.Or(f.stepped, make(chan struct{}))

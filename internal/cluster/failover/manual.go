@@ -104,7 +104,7 @@ func (f *Failover) HandOver(to layout.NodeID) (err error) {
 			m.reign.handover = &handover{to, in.now + manualLimit}
 		}
 	})
-	nudge(f.woken)
+	f.woken.Ring()
 	return err
 }
 

@@ -2,8 +2,6 @@ package layout
 
 import (
 	"slices"
-
-	"github.com/sorrel-db/sorrel/internal/slots"
 )
 
 // Move is an atomic migration under way. It ends by CommitMove or AbortMove, and is aborted by
@@ -21,11 +19,6 @@ type Move struct {
 // Move returns a move that is under way, or nil.
 func (l *Layout) Move(id string) *Move {
 	return l.moveWhere(func(m Move) bool { return m.ID == id })
-}
-
-// MoveOf returns the move of which a slot is part, or nil.
-func (l *Layout) MoveOf(slot slots.Slot) *Move {
-	return l.moveWhere(func(m Move) bool { return m.Slots.Contains(slot) })
 }
 
 func (l *Layout) moveWhere(wanted func(Move) bool) *Move {

@@ -22,6 +22,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -57,7 +58,7 @@ type Mover struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	wake    chan struct{} // has the moves looked over
+	wake    pace.Bell // has the moves looked over
 
 	mu      sync.Mutex // guards the rest, and the tasks' status
 	tasks   []*task    // oldest first
@@ -77,7 +78,7 @@ type Stats struct {
 
 // New returns a Mover that moves nothing before Run.
 func New(options Options) *Mover {
-	m := &Mover{Options: options, log: options.Engine.Log(), wake: make(chan struct{}, 1), carried: map[string]context.CancelCauseFunc{}}
+	m := &Mover{Options: options, log: options.Engine.Log(), wake: pace.NewBell(), carried: map[string]context.CancelCauseFunc{}}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	return m
 }
@@ -154,15 +155,8 @@ func (m *Mover) carry(parent context.Context, id string) (ctx context.Context, d
 	return ctx, func() {
 		cancel(nil)
 		m.update(func() { delete(m.carried, id) })
-		m.rouse()
+		m.wake.Ring()
 	}, nil
-}
-
-func (m *Mover) rouse() {
-	select {
-	case m.wake <- struct{}{}:
-	default:
-	}
 }
 
 // abort ends a move one way or the other, however long that takes, and returns a layout that shows
@@ -173,18 +167,9 @@ func (m *Mover) abort(id string) (*layout.Layout, error) {
 		if err == nil || errors.Is(err, layout.ErrUnknown) {
 			return m.await(m.ctx, func(l *layout.Layout) bool { return l.Move(id) == nil })
 		}
-		if err := pause(m.ctx, retryPause); err != nil {
+		if err := pace.Sleep(m.ctx, retryPause); err != nil {
 			return nil, err
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }
 

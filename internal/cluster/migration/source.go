@@ -11,6 +11,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/slots"
 )
@@ -159,7 +160,7 @@ func (x *export) copyBatch(ctx context.Context, batch []slots.Slot) error {
 		if !errors.Is(err, engine.ErrSnapshotRunning) {
 			return err
 		}
-		if err := errors.Join(x.sendChanges(), x.link.signal(data), pause(ctx, retryPause/10)); err != nil {
+		if err := errors.Join(x.sendChanges(), x.link.signal(data), pace.Sleep(ctx, retryPause/10)); err != nil {
 			return x.link.explain(err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const longestRetryPause = 5 * time.Second
@@ -82,7 +83,7 @@ func (m *Mover) persevere(ctx context.Context, t *task) error {
 		}
 		m.log.Warn("An import of slots has failed, and is going to be tried again", "task", t.ID, "error", err)
 		m.update(func() { t.State, t.LastError = Failed, err.Error() })
-		if err := pause(ctx, rest); err != nil {
+		if err := pace.Sleep(ctx, rest); err != nil {
 			return err
 		}
 	}
@@ -181,7 +182,7 @@ func (m *Mover) absorb(link link, t *task, importer *engine.Importer) error {
 // run returns the incomplete command at the end of its input.
 func (m *Mover) run(ctx context.Context, t *task, importer *engine.Importer, input []byte) ([]byte, error) {
 	for m.Engine.Paused() != engine.NoPause {
-		if err := pause(ctx, retryPause); err != nil {
+		if err := pace.Sleep(ctx, retryPause); err != nil {
 			return nil, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/histogram"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -177,7 +178,7 @@ func latencyHistogram(c *engine.Call) error {
 }
 
 // replyHistogram gives the calls up to each doubling of the duration at which there are more.
-func replyHistogram(r *resp.Writer, h *engine.Histogram) {
+func replyHistogram(r *resp.Writer, h *histogram.Histogram) {
 	r.Map(2)
 	r.BulkString("calls")
 	r.Int(h.Calls())
@@ -185,7 +186,7 @@ func replyHistogram(r *resp.Writer, h *engine.Histogram) {
 	mark, pairs := r.Begin(), 0
 	var calls, reported int64
 	for bucket, n := range h {
-		limit := engine.BucketLimit(bucket)
+		limit := histogram.BucketLimit(bucket)
 		if calls += n; calls > reported && limit&(limit-1) == 0 {
 			r.Int(limit.Microseconds())
 			r.Int(calls)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/slots"
 	"github.com/sorrel-db/sorrel/internal/usage"
 )
@@ -61,7 +62,7 @@ func (s *survey) observe(c *engine.Call, outcome engine.Outcome) {
 	if !s.running() {
 		return
 	}
-	bytes := int64(engine.RequestBytes(c.Args) + outcome.ReplyBytes)
+	bytes := int64(resp.RequestBytes(c.Args) + outcome.ReplyBytes)
 	s.all.add(outcome, bytes)
 	if slot, keyed := c.Slot(); s.slots != nil && (!keyed || !s.slots[slot]) {
 		return

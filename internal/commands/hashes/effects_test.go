@@ -72,10 +72,7 @@ func (r *rig) start(t testing.TB, opts engine.Options) {
 func encode(command string) []byte {
 	var request resp.Writer
 	args := strings.Split(command, " ")
-	request.Array(len(args))
-	for _, arg := range args {
-		request.BulkString(arg)
-	}
+	request.BulkStrings(args)
 	return request.Buf
 }
 

@@ -69,10 +69,7 @@ func encode(commands ...string) []byte {
 	var w resp.Writer
 	for _, command := range commands {
 		args := strings.Fields(command)
-		w.Array(len(args))
-		for _, arg := range args {
-			w.BulkString(arg)
-		}
+		w.BulkStrings(args)
 	}
 	return w.Buf
 }

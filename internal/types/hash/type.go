@@ -16,6 +16,7 @@ var Type = &record.Type{
 	Walk:     walk,
 	Due:      dueOf,
 	Prefetch: prefetch,
+	Packs:    true,
 	Check:    check,
 }
 

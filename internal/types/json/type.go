@@ -9,7 +9,7 @@ import (
 
 // Type is the type of JSON documents.
 var Type = &record.Type{
-	Kind: record.JSON, Name: "ReJSON-RL", Walk: walk, Prefetch: prefetch,
+	Kind: record.JSON, Name: "ReJSON-RL", Walk: walk, Prefetch: prefetch, Packs: true,
 	Encoding: func(*record.Record) string { return "raw" },
 	Len: func(r *record.Record) int {
 		if root := Root(r); root.tag() > tagFarString {

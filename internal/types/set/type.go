@@ -17,6 +17,7 @@ var Type = &record.Type{
 	Len:      func(r *record.Record) int { return Of(r).Len() },
 	Walk:     walk,
 	Prefetch: func(r *record.Record, member []byte) { Of(r).Prefetch(member) },
+	Packs:    true,
 	Check:    check,
 }
 

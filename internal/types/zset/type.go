@@ -17,6 +17,7 @@ var Type = &record.Type{
 	Len:      Len,
 	Walk:     walk,
 	Prefetch: prefetch,
+	Packs:    true,
 	Check:    check,
 }
 

@@ -3,8 +3,35 @@ package engine
 import (
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
+
+// Family is a group of commands, usually those of one data type.
+type Family struct {
+	// Group is the family's name in COMMAND DOCS.
+	Group string
+	// Module, if it has a name, makes the commands those of a built-in module.
+	Module BuiltIn
+	// ACL holds the categories that all its commands are in.
+	ACL      Category
+	Commands []Command
+	// Type is the data type that the family brings, if any.
+	Type *record.Type
+	// ExpireParts is required if Type has a Due function. It removes up to limit
+	// parts of the value whose deadline has passed, and says what changed as a handler
+	// does. The engine calls it before any handler sees the key, and from the sweep.
+	ExpireParts func(k *Key, limit int)
+	// OwnClock says that ExpireParts journals nothing, so that a replica has to call it too.
+	OwnClock bool
+	// Hooks are for the keys of Type.
+	Hooks Hooks
+	// Follower, of which an engine has at most one, hears of changes to the keys of other families.
+	Follower Follower
+	// Info, if not nil, writes the section of INFO that has the name of the Module.
+	Info    func(field func(name, value string))
+	Annexes []Annex
+}
 
 // BuiltIn names the Redis module whose commands a family provides, as clients look for it.
 // Several families may name the same one.

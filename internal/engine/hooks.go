@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"errors"
-
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 )
 
@@ -23,18 +21,6 @@ type Hooks struct {
 // done. It holds the name's shard throughout, so what it shows cannot be rolled back. It does
 // nothing if the shard stays busy. The keys are for reading.
 type Inspector func(name []byte, visit func(k *Key), done func())
-
-var errNeedTurn = errors.New("the command needs the turn")
-
-// NeedTurn returns nil if the call has the turn. Otherwise it returns an error for the handler
-// to return at once, which has the command run again with the turn. The command has the
-// MayTurn flag, and has changed nothing yet.
-func (c *Call) NeedTurn() error {
-	if c.locks.turn {
-		return nil
-	}
-	return errNeedTurn
-}
 
 // Renaming tells the key's family that the key is about to get another name. The command has
 // the MayTurn flag, has changed nothing yet, and returns the error if there is one.
