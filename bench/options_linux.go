@@ -13,7 +13,7 @@ import (
 
 func allGroups() []string {
 	return []string{"pipelined", "unpipelined", "large", "messaging", "bulk", "durable", "scripts", "acl", "tls", "cluster", "json", "arrays", "vectors", "search",
-		"memory", "eviction", "latency", "persistence", "replication"}
+		"interfaces", "commands", "growth", "memory", "eviction", "latency", "persistence", "replication"}
 }
 
 type options struct {
@@ -36,7 +36,7 @@ func parseOptions(args []string) (options, error) {
 	groups := flags.String("group", strings.Join(allGroups(), ","), "comma-separated `list` of groups")
 	pattern := flags.String("run", "", "run only workloads whose name matches this `regexp`")
 	flags.IntVar(&o.rounds, "rounds", 20, "rounds of 100 ms for each server")
-	flags.Float64Var(&o.scale, "scale", 1, "multiply the sizes of the vectors, search, memory, eviction, latency and persistence groups, and of the full sync, by this")
+	flags.Float64Var(&o.scale, "scale", 1, "multiply the sizes of the commands, growth, vectors, search, memory, eviction, latency and persistence groups, and of the full sync, by this")
 	flags.BoolVar(&o.list, "list", false, "print the names of the selected workloads and stop")
 	err := flags.Parse(args)
 	switch {

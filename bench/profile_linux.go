@@ -7,11 +7,22 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strconv"
 
 	"github.com/sorrel-db/sorrel/bench/internal/load"
+	"github.com/sorrel-db/sorrel/bench/internal/process"
 )
 
 const profileSeconds = 5
+
+// profileFlags returns those with which Sorrel serves its profile, if one is wanted, and the port.
+func (b *bench) profileFlags() (flags []string, port int, err error) {
+	if b.profile == "" {
+		return nil, 0, nil
+	}
+	port, err = process.FreePort()
+	return []string{"--profile-port", strconv.Itoa(port)}, port, err
+}
 
 // saveProfile loads Sorrel alone while it profiles itself, so that the profiler
 // does not slow the race and the profile has no idle turns in it.

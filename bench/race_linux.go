@@ -15,8 +15,7 @@ import (
 )
 
 const (
-	roundTime  = 100 * time.Millisecond
-	warmUpTime = 50 * time.Millisecond
+	roundTime = 100 * time.Millisecond
 	// limitShare of the limit server's rate meets any target.
 	limitShare = 0.9
 	// limitLane follows the lanes of the real servers.
@@ -67,7 +66,7 @@ func (b *bench) runWorkload(ctx context.Context, f *field, w workload.Workload) 
 	lanes = append(lanes, limit)
 	runtime.GC() // so that no collection starts during a round
 	for i, depth := range w.Depths {
-		outcomes, err := race(lanes, depth, b.rounds)
+		outcomes, err := race(lanes, depth, schedule{b.rounds, roundTime})
 		if err != nil {
 			return i, err
 		}
@@ -96,12 +95,18 @@ func (b *bench) dial(server *process.Server, pool *workload.Pool, w workload.Wor
 	return load.Dial(pool, o)
 }
 
+// schedule is the turns of each lane in a race, which half a turn of warming up precedes.
+type schedule struct {
+	rounds int
+	turn   time.Duration
+}
+
 // race gives each lane a turn in every round, in an order that rotates. CPU time
 // is taken over the whole race, so work that a server puts off until after its
 // turn still counts.
-func race(lanes []lane, depth, rounds int) ([]outcome, error) {
+func race(lanes []lane, depth int, s schedule) ([]outcome, error) {
 	for _, l := range lanes {
-		if _, err := l.driver.Run(depth, load.For(warmUpTime)); err != nil {
+		if _, err := l.driver.Run(depth, load.For(s.turn/2)); err != nil {
 			return nil, blame(l.server, err)
 		}
 	}
@@ -114,10 +119,10 @@ func race(lanes []lane, depth, rounds int) ([]outcome, error) {
 		totals[i] = l.driver.Totals
 	}
 	outcomes := make([]outcome, limitLane+1)
-	for round := range rounds {
+	for round := range s.rounds {
 		for turn := range lanes {
 			l := lanes[(round+turn)%len(lanes)]
-			rate, err := l.driver.Run(depth, load.For(roundTime))
+			rate, err := l.driver.Run(depth, load.For(s.turn))
 			if err != nil {
 				return nil, blame(l.server, err)
 			}
@@ -150,21 +155,31 @@ func speedRow(w workload.Workload, depth int, outcomes []outcome) report.Row {
 		AtLimit: share >= limitShare,
 		Cells:   []string{fmt.Sprintf("%.0f%%", 100*share)},
 	}
+	row.Cells = append(row.Cells, speedCells(outcomes)...)
+	if row.Note = suspicion(outcomes); row.Note == "" && w.Subscribers > 0 {
+		row.Note = figure(report.Median(own.rates)*float64(w.Subscribers)/1000) + " k deliveries/s"
+	}
+	return row
+}
+
+// speedCells returns the rates and then the CPU times.
+func speedCells(outcomes []outcome) []string {
 	cells := slices.Repeat([]string{absent}, 2*len(outcomes))
 	for i, o := range outcomes {
 		if o.rates != nil {
 			cells[i], cells[len(outcomes)+i] = figure(report.Median(o.rates)/1000), figure(o.nanosPerCommand)
 		}
 	}
-	row.Cells = append(row.Cells, cells...)
-	// Replies are only counted, so their size is the one sign of a server that
-	// is fast because it has lost the data.
-	if size := own.bytesPerCommand / outcomes[redis].bytesPerCommand; math.Abs(size-1) > 0.25 {
-		row.Note = fmt.Sprintf("**suspect**: replies are %.2f times the size of Redis's", size)
-	} else if w.Subscribers > 0 {
-		row.Note = figure(report.Median(own.rates)*float64(w.Subscribers)/1000) + " k deliveries/s"
+	return cells
+}
+
+// suspicion compares the size of the replies. They are only counted, so that is the
+// one sign of a server that is fast because it has lost the data.
+func suspicion(outcomes []outcome) string {
+	if size := outcomes[sorrel].bytesPerCommand / outcomes[redis].bytesPerCommand; math.Abs(size-1) > 0.25 {
+		return fmt.Sprintf("**suspect**: replies are %.2f times the size of Redis's", size)
 	}
-	return row
+	return ""
 }
 
 // figure formats a measurement with about three significant digits or more.

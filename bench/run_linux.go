@@ -61,7 +61,11 @@ func run(args []string) (err error) {
 		return err
 	}
 	stages, trials := planStages(o), planTrials(o)
-	if proceed, err := checkPlan(o, stages, trials); !proceed {
+	sweeps, err := planSweeps(o)
+	if err != nil {
+		return err
+	}
+	if proceed, err := checkPlan(o, stages, sweeps, trials); !proceed {
 		return err
 	}
 	// Ending the context kills the servers, which makes whatever waits for one
@@ -78,6 +82,9 @@ func run(args []string) (err error) {
 	for i := 0; err == nil && i < len(stages); i++ {
 		err = b.runStage(ctx, stages[i])
 	}
+	for i := 0; err == nil && i < len(sweeps); i++ {
+		err = b.runSweep(ctx, sweeps[i])
+	}
 	for i := 0; err == nil && i < len(trials); i++ {
 		err = b.runTrial(ctx, trials[i])
 	}
@@ -93,11 +100,16 @@ func run(args []string) (err error) {
 }
 
 // checkPlan rejects a selection that cannot run, and serves -list.
-func checkPlan(o options, stages []stage, trials []trial) (proceed bool, err error) {
+func checkPlan(o options, stages []stage, sweeps []sweep, trials []trial) (proceed bool, err error) {
 	var ids []string
 	for _, w := range slices.Concat(stages...) {
 		for _, depth := range w.Depths {
 			ids = append(ids, w.ID(depth))
+		}
+	}
+	for _, s := range sweeps {
+		for _, c := range s.cases {
+			ids = append(ids, s.id(c))
 		}
 	}
 	for _, t := range trials {

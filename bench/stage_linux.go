@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/sorrel-db/sorrel/bench/internal/process"
 	"github.com/sorrel-db/sorrel/bench/internal/report"
@@ -60,11 +59,12 @@ func (b *bench) setUp(ctx context.Context, f *field, w workload.Workload) (err e
 		if w.Fsync != "" {
 			flags = appendOnlyFlags(w.Fsync)
 		}
-		if i == sorrel && b.profile != "" {
-			if f.profilePort, err = process.FreePort(); err != nil {
+		if i == sorrel {
+			var profiling []string
+			if profiling, f.profilePort, err = b.profileFlags(); err != nil {
 				return err
 			}
-			flags = append(flags, "--profile-port", strconv.Itoa(f.profilePort))
+			flags = append(flags, profiling...)
 		}
 		start, inSync := b.start, w.InSync && i == sorrel
 		if w.Cluster || inSync {

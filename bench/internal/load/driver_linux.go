@@ -124,7 +124,7 @@ func (d *Driver) Close() {
 func (d *Driver) Run(depth int, done func() bool) (float64, error) {
 	start, before := time.Now(), d.Replies
 	d.heard = start
-	for !done() {
+	for more := true; more; more = !done() {
 		if err := d.poll(depth); err != nil {
 			return 0, err
 		}

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -53,6 +54,17 @@ type Table struct {
 	Title   string
 	Columns []string // the headings of Row.Cells
 	Rows    []Row
+}
+
+// SortByRatio puts the failures first, then the worst ratios, and last the rows without one.
+func (t *Table) SortByRatio() {
+	rank := func(r Row) float64 {
+		if r.Ratio == 0 && r.Failure == nil {
+			return math.Inf(1)
+		}
+		return r.Ratio
+	}
+	slices.SortStableFunc(t.Rows, func(a, b Row) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
 // Line returns the row as a line of a Markdown table with that many Cells.

@@ -40,20 +40,47 @@ func Dial(port int) (Client, error) {
 // Do sends one command. It returns the content of a status, integer or bulk
 // reply, and any other reply as it came.
 func (c Client) Do(args ...string) (string, error) {
-	if _, err := c.Write(Append(nil, args...)); err != nil {
+	raw, err := c.exchange(args)
+	if err != nil {
 		return "", err
 	}
-	var raw []byte
-	if err := c.await(1, make([]byte, 512), func(p []byte) { raw = append(raw, p...) }); err != nil {
-		return "", fmt.Errorf("%s: %w", args[0], err)
+	return content(raw), nil
+}
+
+// Strings is like Do, but takes an array apart.
+func (c Client) Strings(args ...string) (values []string, err error) {
+	raw, err := c.exchange(args)
+	if err != nil {
+		return nil, err
 	}
+	if raw[0] == '*' {
+		_, raw, _ = bytes.Cut(raw, []byte("\n"))
+	}
+	frames, err := Split(raw)
+	for _, frame := range frames {
+		values = append(values, content(frame))
+	}
+	return values, err
+}
+
+func (c Client) exchange(args []string) (raw []byte, err error) {
+	if _, err := c.Write(Append(nil, args...)); err != nil {
+		return nil, err
+	}
+	if err := c.await(1, make([]byte, 4096), func(p []byte) { raw = append(raw, p...) }); err != nil {
+		return nil, fmt.Errorf("%s: %w", args[0], err)
+	}
+	return raw, nil
+}
+
+func content(raw []byte) string {
 	switch raw[0] {
 	case '+', ':':
 		raw = raw[1:]
 	case '$':
 		_, raw, _ = bytes.Cut(raw, []byte("\n"))
 	}
-	return string(bytes.TrimSuffix(raw, []byte("\r\n"))), nil
+	return string(bytes.TrimSuffix(raw, []byte("\r\n")))
 }
 
 // Pipe sends batches of encoded commands, each with its number of replies, and

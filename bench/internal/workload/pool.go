@@ -1,9 +1,7 @@
 package workload
 
-import "bytes"
-
 // Marks stand in the encoded commands for digits that are known only when a
-// step is sent. No other argument of a workload contains these bytes.
+// step is sent. A step that has one has no other argument with these bytes.
 const (
 	lapMark  = "\x01\x01\x01\x01\x01"
 	connMark = "\x02\x02"
@@ -33,9 +31,12 @@ type stamp struct {
 }
 
 // Encode makes a pool of the usual size.
-func Encode(step func(*Step)) *Pool {
+func Encode(step func(*Step)) *Pool { return EncodeWithin(step, poolCommands, poolBytes) }
+
+// EncodeWithin makes a pool of about that many commands or bytes, whichever is less, and at least one step.
+func EncodeWithin(step func(*Step), commands, size int) *Pool {
 	first := measure(step)
-	return EncodeSteps(step, min(poolCommands/first.commands, poolBytes/len(first.buf)))
+	return EncodeSteps(step, max(1, min(commands/first.commands, size/len(first.buf))))
 }
 
 func measure(step func(*Step)) *Step {
@@ -54,7 +55,7 @@ func EncodeSteps(step func(*Step), steps int) *Pool {
 		p.starts = append(p.starts, len(s.buf))
 	}
 	p.bytes = s.buf
-	if bytes.ContainsAny(first.buf, lapMark+connMark) {
+	if first.marked {
 		p.findStamps()
 	}
 	return p

@@ -68,7 +68,7 @@ func (w Workload) ForPeers() Workload {
 func All() []Workload {
 	return slices.Concat(stringWorkloads(), hashWorkloads(), jsonWorkloads(), listWorkloads(), setWorkloads(),
 		sortedSetWorkloads(), largeWorkloads(), streamWorkloads(), countingWorkloads(), geoWorkloads(), arrayWorkloads(),
-		pubsubWorkloads(), durableWorkloads(), scriptWorkloads(), securityWorkloads(), clusterWorkloads(), replicationWorkloads())
+		pubsubWorkloads(), durableWorkloads(), scriptWorkloads(), interfaceWorkloads(), securityWorkloads(), clusterWorkloads(), replicationWorkloads())
 }
 
 func pipelined(name string, data Dataset, step func(*Step)) Workload {
@@ -143,6 +143,7 @@ type Step struct {
 	picks    uint64
 	buf      []byte
 	commands int
+	marked   bool
 }
 
 func (s *Step) run(index int, step func(*Step)) {
@@ -181,11 +182,17 @@ func (s *Step) Earlier() *Step {
 
 // Serial returns a 12-digit number that rises with every step sent to a server,
 // also when the pool starts over. It is for workloads, not data sets.
-func (s *Step) Serial() string { return lapMark + digits("", s.Index, 7) }
+func (s *Step) Serial() string {
+	s.marked = true
+	return lapMark + digits("", s.Index, 7)
+}
 
 // Conn returns the two-digit number of the connection that sends the step. It
 // is for workloads, not data sets.
-func (s *Step) Conn() string { return connMark }
+func (s *Step) Conn() string {
+	s.marked = true
+	return connMark
+}
 
 // Name returns the prefix followed by i in ten digits.
 func Name(prefix string, i int) string { return digits(prefix, i, 10) }
