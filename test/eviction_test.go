@@ -1,12 +1,17 @@
 package test
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/server"
+	"github.com/sorrel-db/sorrel/test/client"
 	"github.com/sorrel-db/sorrel/test/sorreltest"
 )
 
@@ -167,13 +172,74 @@ func TestEvictionIsAChange(t *testing.T) {
 	}
 }
 
+// stallingJournal holds up the steps that have a command, and with them their shards.
+type stallingJournal struct {
+	lastStep
+	command []byte
+	stalled atomic.Bool
+	resumed chan struct{}
+}
+
+func (j *stallingJournal) Append(step engine.Step) int64 {
+	if bytes.Contains(step.Commands, j.command) {
+		j.stalled.Store(true)
+		<-j.resumed
+	}
+	return 1
+}
+
 func TestOneLargeValueIsEnough(t *testing.T) {
-	c, clock, _ := startEvicting(t, "allkeys-lru")
-	forKeys(c, 30000, "SADD large member-%d-"+strings.Repeat("x", 40))
-	clock.Advance(time.Minute)
-	forKeys(c, 100, "SET k%d v")
-	shrink(t, c, 50)
-	c.Expect("DBSIZE", "100")
+	for name, stalled := range map[string]string{
+		"while the janitor evicts it": "DEL large",
+		"while a client deletes it":   "UNLINK large",
+		"while its shard is busy":     "SADD large another",
+	} {
+		t.Run(name, func(t *testing.T) {
+			journal := &stallingJournal{command: client.Encode(strings.Fields(stalled)), resumed: make(chan struct{})}
+			addr := sorreltest.StartWith(t, server.Options{Journal: journal}, "--maxmemory-policy", "volatile-ttl").Addr
+			resume := sync.OnceFunc(func() { close(journal.resumed) })
+			defer resume()
+			c, other := sorreltest.Connect(t, addr), sorreltest.Connect(t, addr)
+			forKeys(c, 30000, "SADD large member-%d-"+strings.Repeat("x", 40))
+			c.Expect("EXPIRE large 1000", "1")
+			forKeys(c, 100, "SET k%d v EX 9000")
+			limit := c.Info("used_memory") / 2
+			if stalled != "DEL large" {
+				other.Post(stalled)
+				sorreltest.Await(t, "the command", journal.stalled.Load)
+			}
+			c.Expect(fmt.Sprint("CONFIG SET maxmemory ", limit), "OK")
+			sorreltest.Await(t, "the eviction", journal.stalled.Load)
+
+			// Any command evicts. This one may wait for the shard, but must not take other keys instead.
+			c.Post("PING")
+			c.Quiet(50 * time.Millisecond)
+			resume()
+			c.Hear("PONG")
+			sorreltest.Await(t, "the limit to be met", func() bool { return c.Info("used_memory") <= limit })
+			c.Expect("DBSIZE", "^:?100$")
+		})
+	}
+}
+
+func TestEvictorsTogetherFreeNoMoreThanOneWould(t *testing.T) {
+	c, _, addr := startEvicting(t, "allkeys-lru", "--maxmemory-eviction-tenacity", "100")
+	evictors := []sorreltest.Client{c, sorreltest.Connect(t, addr), sorreltest.Connect(t, addr)}
+	forKeys(c, 40000, "SET k%d "+strings.Repeat("v", 200))
+	limit := c.Info("used_memory") / 2
+	c.Expect("CLIENT PAUSE 100000 WRITE", "OK")
+	c.Expect(fmt.Sprint("CONFIG SET maxmemory ", limit), "OK")
+	evictors[1].Post("DEL absent", "PING")
+	evictors[2].Post("DEL absent", "PING")
+	c.AwaitInfo("blocked_clients", 2)
+	c.Post("CLIENT UNPAUSE", "PING")
+	for _, e := range evictors {
+		e.Next()
+		e.Hear("PONG")
+	}
+	if used := c.Info("used_memory"); used < limit*95/100 {
+		t.Errorf("%d bytes are left of the %d allowed", used, limit)
+	}
 }
 
 func TestIdleTimeAndFrequency(t *testing.T) {

@@ -135,6 +135,7 @@ func (c *Call) finish() {
 	if len(c.effects.ready) > 0 {
 		later = c.serveBlocked()
 	}
+	promised := c.promiseGarbage()
 	if j := c.engine.journal.Load(); j != nil {
 		c.commit(*j)
 	}
@@ -154,7 +155,7 @@ func (c *Call) finish() {
 		c.leaveSnapshot()
 	}
 	if len(c.effects.garbage) > 0 {
-		c.handOverGarbage()
+		c.handOverGarbage(promised)
 	}
 	if len(later) > 0 {
 		c.takeTurn()

@@ -10,7 +10,8 @@ import (
 
 // A command that finds the memory above its limit evicts before it takes its own locks,
 // holding one shard at a time. It goes on until the limit is met or its patience ends; then
-// the janitor takes over, and meanwhile each write makes room only for itself.
+// the janitor takes over, and meanwhile each write makes room only for itself. Several may
+// evict at once, so each looks again before every key at whether the memory is still needed.
 
 // ErrOOM refuses a command that may need memory when there is none to be had.
 const ErrOOM = resp.Error("OOM command not allowed when used memory > 'maxmemory'.")
@@ -73,22 +74,30 @@ func (c *Call) makeRoom(rules *memoryRules, grows bool, size int64) bool {
 	if !grows && (backlog || m.barren.Load()) {
 		return backlog
 	}
-	// Going a step further lets the next commands pass without any of this.
-	owed, goal := int64(0), e.excess(rules)
+	owed, goal := int64(0), e.excess(rules)+rules.headroom()
 	if grows {
 		owed = 2*size + 1
 	}
-	for started, freed := cpu.Ticks(), int64(0); e.excess(rules) > 0 || freed > 0 && freed < goal+rules.stepBytes/8; {
+	for started, freed := cpu.Ticks(), int64(0); e.excess(rules) > 0 || freed > 0 && freed < goal && e.wantsRoom(rules); {
 		if freed >= owed && (backlog || cpu.Ticks()-started > rules.patienceTicks) || e.reclaimer.pending.Load() > 0 || !e.mayEvict() {
 			e.handOverEviction(rules)
 			break
 		}
-		n, ok := c.evictSome(rules, max(e.excess(rules), goal+rules.stepBytes/8-freed))
+		n, ok := c.evictSome(rules, max(e.excess(rules), goal-freed))
 		if freed += n; !ok {
-			return e.excess(rules) <= 0
+			return e.reclaimer.pending.Load() > 0 || e.excess(rules) <= 0
 		}
 	}
 	return true
+}
+
+// headroom is how far below the limit a command evicts, which lets the next ones pass without.
+func (r *memoryRules) headroom() int64 { return r.stepBytes / 8 }
+
+// wantsRoom reports whether another key is to go. The reclaimer frees a value before it stops
+// counting it as pending, so in this order of reading it cannot slip between the two.
+func (e *Engine) wantsRoom(rules *memoryRules) bool {
+	return e.reclaimer.pending.Load() == 0 && e.excess(rules)+rules.headroom() > 0
 }
 
 func (e *Engine) handOverEviction(rules *memoryRules) {
@@ -114,14 +123,15 @@ func (c *Call) evictSome(rules *memoryRules, bytes int64) (freed int64, ok bool)
 		return 0, true
 	}
 	shard := next().shard
-	held := c.tryShard(shard)
+	held := c.tryShard(shard) || v.ranked && c.awaitShard(shard)
 	if held {
 		c.agreeOnTime()
 	}
-	for ; len(v.chosen) > 0 && next().shard == shard && freed < bytes; v.chosen = v.chosen[:len(v.chosen)-1] {
-		if held && !c.engine.frozen() && len(c.effects.garbage) == 0 {
+	for len(v.chosen) > 0 && next().shard == shard && freed < bytes && len(c.effects.garbage) == 0 && c.engine.wantsRoom(rules) {
+		if held && !c.engine.frozen() {
 			freed += c.evict(next(), rules)
 		}
+		v.chosen = v.chosen[:len(v.chosen)-1]
 	}
 	if held {
 		c.finish()

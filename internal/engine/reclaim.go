@@ -32,7 +32,7 @@ type reclaimer struct {
 	mu      sync.Mutex
 	queue   []garbage // the first is being freed
 	ready   pace.Bell
-	pending atomic.Int64 // the length of the queue
+	pending atomic.Int64 // the length of the queue, and what is promised to it
 }
 
 // discard frees a record that is in no table, now or later.
@@ -53,7 +53,17 @@ func (c *Call) discard(r *record.Record) {
 	}
 }
 
-func (c *Call) handOverGarbage() {
+// promiseGarbage counts the step's garbage as pending while its shards are still held, so that
+// whoever finds the key gone also knows that its memory is about to be freed.
+func (c *Call) promiseGarbage() int64 {
+	n := int64(len(c.effects.garbage))
+	if n > 0 {
+		c.engine.reclaimer.pending.Add(n)
+	}
+	return n
+}
+
+func (c *Call) handOverGarbage(promised int64) {
 	all := c.effects.garbage
 	c.effects.garbage = nil
 	all = slices.DeleteFunc(all, func(g garbage) bool { return g.heldBy != nil && g.heldBy.hold(g) })
@@ -62,7 +72,7 @@ func (c *Call) handOverGarbage() {
 		freed = make(chan struct{})
 		all[len(all)-1].freed = freed
 	}
-	c.engine.reclaimer.add(all)
+	c.engine.reclaimer.add(all, promised)
 	if freed != nil && c.session != nil {
 		select {
 		case <-freed:
@@ -71,10 +81,11 @@ func (c *Call) handOverGarbage() {
 	}
 }
 
-func (r *reclaimer) add(all []garbage) {
+// add queues garbage in the place of some that was promised.
+func (r *reclaimer) add(all []garbage, promised int64) {
 	r.mu.Lock()
 	r.queue = append(r.queue, all...)
-	r.pending.Add(int64(len(all)))
+	r.pending.Add(int64(len(all)) - promised)
 	r.mu.Unlock()
 	r.ready.Ring()
 }

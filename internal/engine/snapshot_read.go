@@ -139,7 +139,7 @@ func (s *Snapshot) end() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ended = true
-	s.engine.reclaimer.add(s.held)
+	s.engine.reclaimer.add(s.held, 0)
 	for _, g := range s.held {
 		s.engine.memory.pardon(-g.bytes)
 	}

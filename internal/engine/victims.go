@@ -37,6 +37,7 @@ type victims struct {
 	rules     *memoryRules
 	chosenAt  int64
 	chosen    []int // indexes of seen; the last goes first
+	ranked    bool  // the sample spans all shards, and the worst of it goes first
 	seen      []candidate
 	ballot    eviction.Ballot
 	sighted   []keyspace.Sighting
@@ -58,17 +59,8 @@ func (c *Call) chooseVictims(rules *memoryRules) bool {
 	seats := min(eviction.MaxVictims, eviction.MaxCandidates/2/rules.Sample)
 	v.ballot.Open(seats, c.rng.Uint64())
 	var eligible int64
-	visits := 0
-	for ; rules.Order != eviction.Never && visits < 2*keyspace.Shards && len(v.seen) < max(seats*v.sample, 2*shardSample); visits++ {
-		if visits == keyspace.Shards && eligible > 0 {
-			break
-		}
-		// Busy shards are waited for only in a second round, lest they be taken for empty ones.
-		v.shard += shardStride
-		if c.tryShard(v.shard) || visits >= keyspace.Shards && c.awaitShard(v.shard) {
-			eligible += c.sampleShard(rules)
-			c.unlock()
-		}
+	if rules.Order != eviction.Never {
+		eligible = c.sampleShards(rules, max(seats*v.sample, 2*shardSample))
 	}
 	if v.fruitless++; eligible == 0 || v.fruitless > maxFruitless {
 		v.fruitless = 0
@@ -84,10 +76,35 @@ func (c *Call) chooseVictims(rules *memoryRules) bool {
 	} else {
 		v.sample = min(v.sample+rules.LeastSample, rules.Sample)
 	}
-	if visits < keyspace.Shards {
+	if !v.ranked {
 		slices.Sort(v.chosen) // by shard; among so many keys their order is of no account
 	}
 	return true
+}
+
+// sampleShards enters candidates until it has enough, and returns how many keys the policy may
+// evict in the shards that it has seen. It waits for busy shards only if the others hold too
+// few: then each may have the one key that should go.
+func (c *Call) sampleShards(rules *memoryRules, enough int) (eligible int64) {
+	v := &c.victims
+	var busy [keyspace.Shards]uint8
+	passed, visits := busy[:0], 0
+	for ; visits < keyspace.Shards && len(v.seen) < enough; visits++ {
+		if v.shard += shardStride; c.tryShard(v.shard) {
+			eligible += c.sampleShard(rules, v.shard)
+			c.unlock()
+		} else {
+			passed = append(passed, v.shard)
+		}
+	}
+	v.ranked = visits == keyspace.Shards
+	for _, shard := range passed {
+		if len(v.seen) < enough && c.awaitShard(shard) {
+			eligible += c.sampleShard(rules, shard)
+			c.unlock()
+		}
+	}
+	return eligible
 }
 
 // awaitShard takes a shard, unless the call is a client's and its wait is cut short.
@@ -108,14 +125,14 @@ func evictable(t *keyspace.Table, rules *memoryRules) int64 {
 
 // sampleShard enters candidates from the shard that is held, and returns how many of its
 // keys the policy may evict.
-func (c *Call) sampleShard(rules *memoryRules) (eligible int64) {
+func (c *Call) sampleShard(rules *memoryRules, shard uint8) (eligible int64) {
 	v, all := &c.victims, c.engine.keyspace
 	for _, db := range all.Used() {
-		eligible += evictable(&db[v.shard], rules)
+		eligible += evictable(&db[shard], rules)
 	}
 	v.typical = max(v.typical+(float64(eligible)-v.typical)/16, float64(eligible)/4)
 	for index, db := range all.Used() {
-		t := &db[v.shard]
+		t := &db[shard]
 		n := evictable(t, rules)
 		if n == 0 {
 			continue
@@ -124,20 +141,20 @@ func (c *Call) sampleShard(rules *memoryRules) (eligible int64) {
 		share := shardSample * float64(n) / v.typical
 		if least := float64(min(n, keyspace.BucketKeys)); share >= least || c.rng.Float64()*least < share {
 			// Keys without a deadline share buckets with those that are wanted.
-			c.sampleTable(rules, index, t, int(min(share*min(float64(t.Keys)/float64(n), keyspace.BucketKeys)+1, tableSample)))
+			c.sampleTable(rules, index, shard, t, int(min(share*min(float64(t.Keys)/float64(n), keyspace.BucketKeys)+1, tableSample)))
 		}
 	}
 	return eligible
 }
 
-func (c *Call) sampleTable(rules *memoryRules, db int, t *keyspace.Table, want int) {
+func (c *Call) sampleTable(rules *memoryRules, db int, shard uint8, t *keyspace.Table, want int) {
 	v, r := &c.victims, record.Record{Mem: c.mem}
-	now := max(c.now, c.engine.shards[v.shard].now)
+	now := max(c.now, c.engine.shards[shard].now)
 	v.sighted = t.Sample(c.mem, want, rules.Volatile, v.sighted[:0])
 	for _, seen := range v.sighted[:min(len(v.sighted), eviction.MaxCandidates-len(v.seen))] {
 		access, deadline := r.Glance(seen.Address)
 		if deadline != 0 || !rules.Volatile {
-			v.seen = append(v.seen, candidate{seen, db, access, v.shard})
+			v.seen = append(v.seen, candidate{seen, db, access, shard})
 			v.ballot.Add(rules.Score(access, deadline, now))
 		}
 	}
