@@ -198,10 +198,7 @@ func (n *node) discarded() (found []string) {
 
 // listen serves each connection to a new address with a function, until the test ends.
 func listen(t *testing.T, serve func(conn net.Conn)) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	listener := testserver.Listen(t)
 	t.Cleanup(func() { listener.Close() })
 	go func() {
 		for {

@@ -14,6 +14,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/slots"
 	"github.com/sorrel-db/sorrel/test/client"
 	"github.com/sorrel-db/sorrel/test/sorreltest"
+	"github.com/sorrel-db/sorrel/test/testserver"
 )
 
 // Options describes a cluster.
@@ -74,7 +75,7 @@ func Start(t testing.TB, opts Options) *Cluster {
 // Lone starts a further node, with further arguments, that knows no other.
 func (c *Cluster) Lone(args ...string) *Node {
 	c.t.Helper()
-	n := &Node{Index: len(c.Nodes), Dir: c.t.TempDir(), Addr: "127.0.0.1:0", BusAddr: "127.0.0.1:0", cluster: c}
+	n := &Node{Index: len(c.Nodes), Dir: c.t.TempDir(), Addr: freeAddr(c.t), BusAddr: freeAddr(c.t), cluster: c}
 	n.args = slices.Concat([]string{"--dir", n.Dir, "--save", "", "--cluster-enabled", "yes"}, c.opts.Args, args)
 	c.Nodes = append(c.Nodes, n)
 	n.Start()
@@ -201,14 +202,14 @@ func (n *Node) Import(ranges string) {
 	n.AwaitReply("CLUSTER MIGRATION STATUS ID "+task.Text, `"completed"`)
 }
 
+func freeAddr(t testing.TB) string { return "127.0.0.1:" + testserver.FreePort(t) }
+
 // listen listens at an address or else on any port, and notes where.
 func listen(t testing.TB, address *string) net.Listener {
 	t.Helper()
 	l, err := net.Listen("tcp", *address)
 	if err != nil {
-		if l, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-			t.Fatal(err)
-		}
+		l = testserver.Listen(t)
 	}
 	*address = l.Addr().String()
 	return l

@@ -18,6 +18,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/slots"
 	"github.com/sorrel-db/sorrel/internal/vfs/vfstest"
+	"github.com/sorrel-db/sorrel/test/testserver"
 )
 
 const (
@@ -87,10 +88,7 @@ func (r *Rig) Add(args ...string) *Node {
 }
 
 func (r *Rig) listen() *port {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	l := testserver.Listen(r.t)
 	r.t.Cleanup(func() { _ = l.Close() })
 	p := &port{Listener: l}
 	go p.serve()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/test/client"
+	"github.com/sorrel-db/sorrel/test/testserver"
 )
 
 // Client is a connection whose faults fail a test. Its commands are words between spaces.
@@ -118,13 +119,8 @@ func (c *Clock) Now() time.Time { return time.Unix(2e9, c.elapsed.Load()) }
 // Advance moves the clock on.
 func (c *Clock) Advance(d time.Duration) { c.elapsed.Add(int64(d)) }
 
-// FreePort returns a port of 127.0.0.1 that was free a moment ago.
+// FreePort is [testserver.FreePort].
 func FreePort(t testing.TB) string {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer l.Close()
-	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port)
+	return testserver.FreePort(t)
 }

@@ -4,7 +4,6 @@ package sorreltest
 
 import (
 	"log/slog"
-	"net"
 	"testing"
 
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -38,10 +37,10 @@ func Launch(t testing.TB, opts server.Options, args ...string) (*server.Server, 
 		t.Fatal(err)
 	}
 	if opts.Listener == nil {
-		opts.Listener = listen(t)
+		opts.Listener = testserver.Listen(t)
 	}
 	if opts.BusListener == nil && store.Current().Cluster.Enabled && store.Current().Cluster.Port == 0 {
-		opts.BusListener = listen(t)
+		opts.BusListener = testserver.Listen(t)
 	}
 	if opts.Log == nil {
 		opts.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
@@ -52,13 +51,4 @@ func Launch(t testing.TB, opts server.Options, args ...string) (*server.Server, 
 	}
 	t.Cleanup(srv.Close)
 	return srv, srv.AwaitLoad()
-}
-
-func listen(t testing.TB) net.Listener {
-	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return l
 }

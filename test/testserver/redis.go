@@ -6,11 +6,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -30,7 +28,7 @@ func StartRedis(t testing.TB, args ...string) *Server {
 	t.Helper()
 	program := RedisProgram(t)
 	var err error
-	// Another process can take the free port before Redis binds it.
+	// Where ports cannot be reserved, another process can take the free port before Redis binds it.
 	for range 3 {
 		var server *Server
 		if server, err = launch(t, program, args); err == nil {
@@ -64,29 +62,13 @@ func findRedis() (string, error) {
 	return program, err
 }
 
-func listen(t testing.TB) net.Listener {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return listener
-}
-
 // launch learns from the log, not by connecting, that Redis is ready: the port may be someone else's.
 func launch(t testing.TB, program string, args []string) (*Server, error) {
-	listener := listen(t)
-	addr := listener.Addr().String()
-	listener.Close()
-	host, port, err := net.SplitHostPort(addr)
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(program, "--bind", host, "--port", port, "--save", "", "--dir", t.TempDir())
+	port := FreePort(t)
+	addr := "127.0.0.1:" + port
+	cmd := exec.Command(program, "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir())
 	if slices.Contains(args, "--cluster-enabled") { // whose default port may not exist
-		bus := listen(t)
-		cmd.Args = append(cmd.Args, "--cluster-port", strconv.Itoa(bus.Addr().(*net.TCPAddr).Port))
-		bus.Close()
+		cmd.Args = append(cmd.Args, "--cluster-port", FreePort(t))
 	}
 	cmd.Args = append(cmd.Args, args...)
 	cmd.SysProcAttr = dieWithParent()

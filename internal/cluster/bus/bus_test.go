@@ -13,6 +13,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/test/certs"
+	"github.com/sorrel-db/sorrel/test/testserver"
 )
 
 func must[T any](t testing.TB) func(T, error) T {
@@ -23,10 +24,6 @@ func must[T any](t testing.TB) func(T, error) T {
 		}
 		return value
 	}
-}
-
-func listen(t testing.TB) net.Listener {
-	return must[net.Listener](t)(net.Listen("tcp", "127.0.0.1:0"))
 }
 
 // start returns a bus that takes every node to be at one address, and has an echo service.
@@ -48,8 +45,8 @@ func start(t testing.TB, id layout.NodeID, security Security, listener net.Liste
 }
 
 func pair(t testing.TB, dialer, listener Security) (a, b *Bus) {
-	l := listen(t)
-	return start(t, "a", dialer, listen(t), l.Addr().String()), start(t, "b", listener, l, "")
+	l := testserver.Listen(t)
+	return start(t, "a", dialer, testserver.Listen(t), l.Addr().String()), start(t, "b", listener, l, "")
 }
 
 func echo(b *Bus) error {
@@ -99,8 +96,8 @@ func (l faraway) Accept() (net.Conn, error) {
 func (farConn) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)} }
 
 func TestProtectedMode(t *testing.T) {
-	l := listen(t)
-	a, b := start(t, "a", Security{}, listen(t), l.Addr().String()), start(t, "b", Security{}, faraway{l}, "")
+	l := testserver.Listen(t)
+	a, b := start(t, "a", Security{}, testserver.Listen(t), l.Addr().String()), start(t, "b", Security{}, faraway{l}, "")
 	if err := echo(a); !errors.Is(err, errProtected) {
 		t.Fatal(err)
 	}
@@ -113,10 +110,10 @@ func TestProtectedMode(t *testing.T) {
 // A relay that ends TLS on both sides can pass on the dialer's proof, and it must be of no use.
 func TestProofIsBoundToItsChannel(t *testing.T) {
 	t.Parallel()
-	relay, behind := listen(t), listen(t)
+	relay, behind := testserver.Listen(t), testserver.Listen(t)
 	defer relay.Close()
 	secret := Security{Secret: "s"}
-	a, _ := start(t, "a", secret, listen(t), relay.Addr().String()), start(t, "b", secret, behind, "")
+	a, _ := start(t, "a", secret, testserver.Listen(t), relay.Addr().String()), start(t, "b", secret, behind, "")
 	result := make(chan error)
 	go func() { result <- echo(a) }()
 	front, back := must[net.Conn](t)(relay.Accept()), must[net.Conn](t)(net.Dial("tcp", behind.Addr().String()))
@@ -191,9 +188,9 @@ func TestMessagesKeepOrderAndLimit(t *testing.T) {
 		}
 	}
 
-	mute := listen(t) // It never answers, so the queue never drains.
+	mute := testserver.Listen(t) // It never answers, so the queue never drains.
 	defer mute.Close()
-	c := start(t, "c", Security{}, listen(t), mute.Addr().String())
+	c := start(t, "c", Security{}, testserver.Listen(t), mute.Addr().String())
 	c.SetQueueLimit(10)
 	if first, second := c.Send("b", "news", make([]byte, 20)), c.Send("b", "news", nil); !first || second || c.Stats().Dropped != 1 {
 		t.Fatalf("accepted: %v, %v; %+v", first, second, c.Stats())

@@ -18,6 +18,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/pace"
+	"github.com/sorrel-db/sorrel/test/testserver"
 )
 
 var logLevel = flag.Int("log", 100, "shows the nodes' logs from this slog level up")
@@ -63,8 +64,7 @@ func newRig(t testing.TB, size int, adjust func(i int, o *Options)) *rig {
 
 // start starts a node, each time on a new port.
 func (r *rig) start(i int) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	r.must(err)
+	listener := testserver.Listen(r.t)
 	n, address := r.nodes[i], listener.Addr().String()
 	options := Options{
 		File: n.file, Listeners: []net.Listener{listener}, NodeTimeout: time.Second,
@@ -82,6 +82,7 @@ func (r *rig) start(i int) {
 		r.adjust(i, &options)
 	}
 	n.address = address
+	var err error
 	n.Control, err = Open(options)
 	r.must(err)
 	r.must(n.Start())
