@@ -57,13 +57,15 @@ func TestEveryPolicyKeepsTheLimit(t *testing.T) {
 			if n := forKeys(c, keys, "SET k%d "+value+" EX 1000"); n != keys {
 				t.Errorf("%d of %d writes succeeded", n, keys)
 			}
-			if used := c.Info("used_memory"); used > limit+4096 || used < limit*8/10 {
-				t.Errorf("%d bytes are used", used)
+			// The janitor may still be at work.
+			sorreltest.Await(t, "the limit to be met", func() bool { return c.Info("used_memory") <= limit+4096 })
+			if used := c.Info("used_memory"); used < limit*8/10 {
+				t.Errorf("only %d bytes are used", used)
 			}
-			left, _ := c.Ask("DBSIZE").Int()
-			if evicted := c.Info("evicted_keys"); evicted+left != keys+1000 {
-				t.Errorf("%d keys are left and %d were evicted", left, evicted)
-			}
+			sorreltest.Await(t, "each key to be left or counted as evicted", func() bool {
+				left, _ := c.Ask("DBSIZE").Int()
+				return c.Info("evicted_keys")+left == keys+1000
+			})
 			if strings.HasPrefix(policy, "volatile") {
 				if n := forKeys(c, 1000, "EXISTS lasting%d"); n != 1000 {
 					t.Errorf("%d keys without a deadline are left", n)
@@ -279,7 +281,10 @@ func TestLargestClientsAreEvicted(t *testing.T) {
 		return h
 	}
 	small, large, spared := hoard("OFF", 100_000), hoard("OFF", 500_000), hoard("ON", 700_000)
-	sorreltest.Await(t, "subscriptions to count", func() bool { return c.Info("used_memory") > 1_300_000 })
+	sorreltest.Await(t, "the subscriptions to count, and their buffers no longer", func() bool {
+		used := c.Info("used_memory")
+		return used > 1_300_000 && used < 1_400_000
+	})
 	c.Expect("CONFIG SET maxmemory-clients 1000000", "OK")
 	large.Closed()
 	c.AwaitInfo("evicted_clients", 1)

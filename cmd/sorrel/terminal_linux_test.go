@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -27,6 +28,10 @@ type terminal struct {
 
 func inTerminal(t *testing.T, cmd *exec.Cmd) *terminal {
 	cmd.Env = append(cmd.Env, "TERM=xterm", "GORACE=atexit_sleep_ms=0")
+	// A test that a shell runs in the background ignores Ctrl-C, as its children do unless it has a handler.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
 	file, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 120})
 	must(t, err)
 	term := &terminal{t: t, file: file}

@@ -36,7 +36,7 @@ func TestTLSClientsAreSentToTLSPorts(t *testing.T) {
 	port := sorreltest.FreePort(t)
 	first.Expect("CONFIG SET tls-port "+port, "OK")
 	second.Expect("CONFIG SET cluster-announce-tls-port 4321", "OK")
-	first.AwaitReply("CLUSTER SHARDS", "4321")
+	first.AwaitReply("CLUSTER SHARDS", `"tls-port", :4321,`)
 	conn, err := tls.Dial("tcp", "127.0.0.1:"+port, ca.Client())
 	if err != nil {
 		t.Fatal(err)

@@ -171,6 +171,7 @@ func TestRedirection(t *testing.T) {
 	do(t, c, "SWAPDB", "0", "1")
 	expect(t, receive(t, target), `["message", "__redis__:invalidate", $nil]`)
 	do(t, target, "QUIT")
+	awaitInfo(t, c, "connected_clients", 1)
 	do(t, c, "GET", "k")
 	do(t, c, "SET", "k", "2")
 	expect(t, receive(t, c), `>["tracking-redir-broken", :`+id+`]`)
