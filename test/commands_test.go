@@ -76,8 +76,9 @@ func facts(t *testing.T, c *client.Conn, name string) []string {
 
 func TestCommandTableMatchesRedis(t *testing.T) {
 	labels := []string{"name", "arity", "flags", "first key", "last key", "step", "categories", "tips", "key specs", "since", "group", "words"}
-	// Redis's documentation of these leaves out words that it accepts, or has both spellings of one.
-	otherWords := []string{"client|kill"}
+	// Redis's documentation of the first leaves out words that it accepts, or has both spellings of one.
+	// The other two can also end a full sync that is being loaded.
+	differing := []string{"client|kill words", "replicaof flags", "slaveof flags"}
 	ownSubcommands := []string{"cluster|keep-expired", "cluster|recover"}
 	redis := client.Connect(t, testserver.StartRedis(t).Addr, 3)
 	sorrel := client.Connect(t, sorreltest.Start(t).Addr, 3)
@@ -90,7 +91,7 @@ func TestCommandTableMatchesRedis(t *testing.T) {
 			t.Errorf("Redis has no %s", name)
 		}
 		for i := range want {
-			if got[i] != want[i] && (labels[i] != "words" || !slices.Contains(otherWords, name)) {
+			if got[i] != want[i] && !slices.Contains(differing, name+" "+labels[i]) {
 				t.Errorf("%s, %s:\n got %s\nwant %s", name, labels[i], got[i], want[i])
 			}
 		}

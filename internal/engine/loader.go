@@ -48,17 +48,18 @@ func (l *Loader) Add(db int, idleSeconds, frequency int64) (err error) {
 	l.record.SetAccess(policy.Restored(idleSeconds, frequency, c.now))
 	l.db, l.addresses, l.hashes = db, append(l.addresses, l.record.Ref().Address()), append(l.hashes, c.engine.keyspace.Hash(l.record.Key()))
 	l.record.Clear()
+	// The misses overlap with the decoding of the next records.
+	l.worker.expectKeys(c.engine.keyspace.DB(db), l.hashes[len(l.hashes)-1:])
+	l.worker.prefetcher.Follow(c.mem, len(l.hashes)-recordDistance)
 	return err
 }
 
 // Flush links the records that have been added.
 func (l *Loader) Flush() (err error) {
 	c := &l.worker.call
-	l.worker.prefetcher.Reset()
-	l.worker.expectKeys(c.engine.keyspace.DB(l.db), l.hashes)
+	l.worker.prefetcher.Follow(c.mem, len(l.hashes))
 	r := record.Record{Mem: c.mem}
 	for i, address := range l.addresses {
-		l.worker.prefetcher.Follow(c.mem, i+recordDistance)
 		r.Open(address)
 		c.takeShards(l.hashes[i])
 		if k := c.find(l.db, r.Key(), l.hashes[i]); k.Exists() {
@@ -74,6 +75,7 @@ func (l *Loader) Flush() (err error) {
 		c.inUse--
 		c.finish()
 	}
+	l.worker.prefetcher.Reset()
 	l.addresses, l.hashes = l.addresses[:0], l.hashes[:0]
 	return err
 }

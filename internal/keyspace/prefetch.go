@@ -22,6 +22,7 @@ const prefetchKeys = 512
 // probe is a bucket in which to look for a tag.
 type probe struct {
 	address uint64 // of the bucket, in the arena's terms; 0 for none
+	line    uint32 // of the bucket, in its segment
 	tag     byte
 }
 
@@ -35,8 +36,9 @@ func (p *Prefetcher) Add(m *arena.Mem, db *DB, hash uint64, lock cpu.Address) {
 	if p.added < prefetchKeys {
 		t := &db[ShardOf(hash)]
 		page := t.root.Peek(m, position(hash))
-		address := page.Ref().Address() + uint64(1+home(position(hash), t.skipped(page.Depth()), bucketCount(page)))*arena.LineAddresses
-		p.probes[p.added] = probe{address, tagOf(hash)}
+		line := uint32(1 + home(position(hash), t.skipped(page.Depth()), bucketCount(page)))
+		address := page.Ref().Address() + uint64(line)*arena.LineAddresses
+		p.probes[p.added] = probe{address, line, tagOf(hash)}
 		p.added++
 		cpu.PrefetchPair(cpu.AddressOf(m.PeekLine(address)), lock)
 	}
@@ -63,7 +65,10 @@ func (p *Prefetcher) follow(m *arena.Mem, at probe) {
 	if found := b.match(at.tag); found != 0 {
 		cpu.PrefetchTwo(cpu.AddressOf(m.PeekLine(b.address(found.first()))))
 	} else if b[overflowOff] != 0 {
-		p.overflowed = probe{at.address + arena.LineAddresses, at.tag}
+		p.overflowed = probe{at.address + arena.LineAddresses, at.line + 1, at.tag}
 		cpu.PrefetchTwo(cpu.AddressOf(m.PeekLine(p.overflowed.address)))
+	} else {
+		// The key is absent, and adding it needs the segment's header.
+		cpu.Prefetch([]cpu.Address{cpu.AddressOf(m.PeekLine(at.address - uint64(at.line)*arena.LineAddresses))})
 	}
 }

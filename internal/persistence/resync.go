@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
@@ -18,8 +19,9 @@ type Resync struct {
 	// ID and Position say where the primary's stream goes on.
 	ID       string
 	Position int64
-	// Data is an RDB file. Interrupt makes a read of it fail.
+	// Data is an RDB file, of Bytes if that is not negative. Interrupt makes a read of it fail.
 	Data      io.Reader
+	Bytes     int64
 	Interrupt func()
 	// SetAside is for present data that may hold writes which the primary lacks.
 	SetAside bool
@@ -27,7 +29,9 @@ type Resync struct {
 
 // Replace stages and checks all the data on disk, and only then replaces what the engine holds and
 // the files that keep it. A crash at any point leaves the old data or the new, each with its own
-// lineage. Once the loading has begun, ctx no longer stops it.
+// lineage. Once staged data is being loaded, ctx no longer stops it.
+//
+// A server with neither data nor a history has nothing to keep, and loads the data as it arrives.
 func (s *Stream) Replace(ctx context.Context, from Resync) error {
 	k := s.keeper
 	k.mu.Lock()
@@ -54,7 +58,14 @@ func (k *Keeper) resync(j *job, from Resync) error {
 	}
 	defer draft.Discard()
 	stop := context.AfterFunc(j.ctx, from.Interrupt)
-	header, err := rdbfile.Check(io.TeeReader(from.Data, draft), k.config().Databases)
+	defer stop()
+	if k.stream.State().End == 0 && k.blank() {
+		if draft.In(k.dir) {
+			from.Data = io.TeeReader(from.Data, draft)
+		}
+		return k.adopt(draft, from, func(into datadir.Target) (datadir.Loaded, error) { return into.Load(j.ctx, from.Data, from.Bytes) })
+	}
+	err = rdbfile.Check(io.TeeReader(from.Data, draft), k.config().Databases)
 	if stop(); err != nil {
 		return fmt.Errorf("the snapshot has not arrived whole, so the data stays as it is: %w", err)
 	}
@@ -66,14 +77,22 @@ func (k *Keeper) resync(j *job, from Resync) error {
 	if err := context.Cause(j.ctx); err != nil {
 		return err
 	}
-	return k.adopt(draft, from, datadir.PlaceOf(header).DB)
+	return k.adopt(draft, from, func(into datadir.Target) (datadir.Loaded, error) { return draft.Load(k.ctx, into) })
+}
+
+// blank reports whether a snapshot would hold nothing.
+func (k *Keeper) blank() (blank bool) {
+	k.engine.Exclusively(func(c *engine.Call) {
+		blank = len(c.Sizes()) == 0 && len(k.opts.Libraries.Libraries()) == 0 &&
+			!slices.ContainsFunc(k.engine.Annexes(), func(a engine.Annex) bool { return a.Save(c) != nil })
+	})
+	return blank
 }
 
 // setAside writes the data to a file of its own, unless there is none.
 func (k *Keeper) setAside(j *job, dir *datadir.Dir) error {
-	keep, empty := k.config().Replication.SetAsideFiles, false
-	k.engine.Exclusively(func(c *engine.Call) { empty = len(c.Sizes()) == 0 && len(k.opts.Libraries.Libraries()) == 0 })
-	if empty || keep == 0 {
+	keep := k.config().Replication.SetAsideFiles
+	if keep == 0 || k.blank() {
 		return nil
 	}
 	draft, err := dir.DraftSnapshot(j.ctx)
@@ -92,12 +111,12 @@ func (k *Keeper) setAside(j *job, dir *datadir.Dir) error {
 	return err
 }
 
-// adopt loads a staged snapshot, and makes it what the next start loads.
-func (k *Keeper) adopt(draft *datadir.Draft, from Resync, db int) error {
+// adopt loads a snapshot, which the draft then holds, and makes it what the next start loads.
+func (k *Keeper) adopt(draft *datadir.Draft, from Resync, load func(datadir.Target) (datadir.Loaded, error)) error {
 	s := &k.stream
 	s.Backlog().Void()
 	before, started := k.engine.Totals().Changes, k.engine.Clock()
-	loaded, err := k.loadAfresh(func(into datadir.Target) (datadir.Loaded, error) { return draft.Load(k.ctx, into) })
+	loaded, err := k.loadAfresh(load)
 	if err != nil {
 		return errors.Join(fmt.Errorf("the snapshot cannot be loaded: %w", err), k.recoverData())
 	}
@@ -108,7 +127,7 @@ func (k *Keeper) adopt(draft *datadir.Draft, from Resync, db int) error {
 		c.Resynced()
 		s.mu.Lock()
 		s.sink.Store(nil)
-		s.at, s.lineage = journal.Cursor{Position: from.Position, DB: db}, journal.Lineage{ID: from.ID}
+		s.at, s.lineage = journal.Cursor{Position: from.Position, DB: loaded.DB}, journal.Lineage{ID: from.ID}
 		s.backlog.Void()
 		s.mu.Unlock()
 		s.redirect(nil)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/persistence/datadir"
 	"github.com/sorrel-db/sorrel/internal/replication/follow"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -31,12 +32,13 @@ const administers = engine.Admin | engine.NoScript
 
 // Families returns the commands of replication.
 func (n *Node) Families() []engine.Family {
-	const syncs, steers = administers | engine.NoAsyncLoading | engine.NoMulti, administers | engine.Stale | engine.NoAsyncLoading
+	const syncs, steers = administers | engine.NoAsyncLoading | engine.NoMulti, administers | engine.Stale | engine.NoAsyncLoading | engine.Loading
 	const primary, counts = "<host port | NO ONE>", "request_policy:all_shards response_policy:agg_min"
 	return []engine.Family{ReplayFamily(), {Group: "server", Commands: []engine.Command{
-		{Name: "replicaof", Arity: 3, Flags: steers, Run: n.replicaOf,
+		{Name: "replicaof", Arity: 3, Flags: steers, Run: n.replicaOf, Permit: n.permitSteering,
 			Since: "5.0.0", Syntax: primary, Summary: "Makes this server a replica of another or, with NO ONE, a primary."},
-		{Name: "slaveof", Arity: 3, Flags: steers, Run: n.replicaOf, Since: "1.0.0", Syntax: primary, Summary: "Is the old name of REPLICAOF."},
+		{Name: "slaveof", Arity: 3, Flags: steers, Run: n.replicaOf, Permit: n.permitSteering,
+			Since: "1.0.0", Syntax: primary, Summary: "Is the old name of REPLICAOF."},
 		{Name: "psync", Arity: -3, Flags: syncs, Run: n.psync,
 			Since: "2.8.0", Syntax: "replicationid offset", Summary: "Turns the connection into a replica's link, from where it has left off if possible."},
 		{Name: "sync", Arity: 1, Flags: syncs, Run: func(c *engine.Call) error { return n.sync(c, request{}) },
@@ -72,6 +74,16 @@ func (n *Node) DebugActions() []engine.Command {
 }
 
 // replicaOf changes the role once the step is over: Sentinel sends it inside a transaction.
+// permitSteering refuses while data is loaded, unless that is a full sync, whose primary may have stalled.
+func (n *Node) permitSteering(c *engine.Call) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if c.Engine().Loading() && (n.upstream == nil || n.upstream.state != syncing) {
+		return datadir.ErrLoading
+	}
+	return nil
+}
+
 func (n *Node) replicaOf(c *engine.Call) error {
 	var wanted []string
 	switch p := c.Parse(2); {

@@ -61,26 +61,46 @@ func TestABadSyncLeavesTheData(t *testing.T) {
 	good := fullSync(snapshotOf("new"))
 	for status, answer := range map[string]string{
 		"answer to PSYNC": "+FULLRESYNC x 1\r\n",
-		"not arrived":     good[:len(good)-9] + "...",
+		"EOF":             good[:len(good)-9] + "...",
 		"wrong checksum":  strings.Replace(good, "new", "bad", 1),
 		"not an RDB":      fullSync("something else altogether"),
 		"more bytes":      fullSync(snapshotOf("new") + "x"),
 		"unexpected EOF":  "+FULLRESYNC " + otherID + " 0\r\n$EOF:" + otherID + "\r\n" + snapshotOf("new") + otherID[1:] + "...",
 		"duplicate key":   fullSync(snapshotOf("new", "new")),
 	} {
-		t.Run(status, func(t *testing.T) {
-			t.Parallel()
-			answers, n := make(chan string), start(t, journaled)
-			n.do("SET old 1", "REPLICAOF "+hostPort(impostor(t, answers)))
-			answers <- answer
-			n.await("master_link_error", status)
-			n.awaitLog(status)
-			n.Expect("KEYS *", `^\["old"\]$`)
-			answers <- good
-			n.await("master_link_status", "up")
-			n.Expect("KEYS *", `^\["new"\]$`)
-		})
+		// A new replica loads what arrives, and one with data stages it first.
+		for _, before := range []struct{ settings, command, keys string }{
+			{journaled, "SET old 1", `^\["old"\]$`}, {journaled, "PING", `^\[\]$`}, {cache, "PING", `^\[\]$`},
+		} {
+			t.Run(status, func(t *testing.T) {
+				t.Parallel()
+				answers, n := make(chan string), start(t, before.settings)
+				n.do(before.command, "REPLICAOF "+hostPort(impostor(t, answers)))
+				answers <- answer
+				n.await("master_link_error", status)
+				n.awaitLog(status)
+				n.Expect("KEYS *", before.keys)
+				answers <- good
+				n.await("master_link_status", "up")
+				n.Expect("KEYS *", `^\["new"\]$`)
+				if before.settings == journaled {
+					n.startOn(n.fs.Kill(), journaled).Expect("KEYS *", `^\["new"\]$`)
+				}
+			})
+		}
 	}
+}
+
+func TestANewReplicaCanLeaveAStalledSync(t *testing.T) {
+	t.Parallel()
+	answers, n := make(chan string), start(t, journaled)
+	n.do("REPLICAOF " + hostPort(impostor(t, answers)))
+	whole := fullSync(snapshotOf("first", "second"))
+	answers <- whole[:len(whole)-12]
+	n.await("loading", "1")
+	n.do("REPLICAOF NO ONE")
+	n.eventually("SET own 1", "OK")
+	n.Expect("KEYS *", `^\["own"\]$`)
 }
 
 func TestACommandThatCannotBeApplied(t *testing.T) {

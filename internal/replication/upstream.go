@@ -209,7 +209,7 @@ func (u *upstream) resync(link *follow.Link, start follow.Start) error {
 	}
 	n.change(func() { u.snapshotBytes = size })
 	err = n.stream.Replace(u.ctx, persistence.Resync{
-		ID: start.ID, Position: start.Position, Data: &snapshotReader{u, data}, Interrupt: link.Close, SetAside: !start.Covered,
+		ID: start.ID, Position: start.Position, Data: &snapshotReader{u, data}, Bytes: size, Interrupt: link.Close, SetAside: !start.Covered,
 	})
 	if err == nil {
 		n.fleet.dismiss()

@@ -179,10 +179,11 @@ type importer struct {
 
 func (im *importer) Snapshot(r *bufio.Reader) error {
 	var told int64
-	return im.rdb(r, rdbfile.Options{KeepExpired: true, Progress: func(bytes int64) {
+	_, err := im.rdb(r, rdbfile.Options{KeepExpired: true, Progress: func(bytes int64) {
 		im.advance(bytes - told)
 		told = bytes
 	}})
+	return err
 }
 
 func (im *importer) Step(commands []byte) error {

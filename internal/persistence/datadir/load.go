@@ -148,20 +148,20 @@ func (l *loading) file(path string, keepExpired bool) error {
 		return err
 	}
 	l.total += size
-	if err := l.rdb(&fileReader{l, io.NewSectionReader(file, 0, size)}, rdbfile.Options{KeepExpired: keepExpired}); err != nil {
+	if _, err := l.rdb(&fileReader{l, io.NewSectionReader(file, 0, size)}, rdbfile.Options{KeepExpired: keepExpired}); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
-func (l *loading) rdb(r io.Reader, opts rdbfile.Options) error {
+func (l *loading) rdb(r io.Reader, opts rdbfile.Options) (rdbfile.Header, error) {
 	header, summary, err := rdbfile.Load(r, l.Engine, opts)
 	l.Summary, l.Version, l.Begun = summary, header.Version, begun(header)
 	// The libraries come first in a file, so they are whole even if the keys are not.
 	for _, source := range header.Functions {
 		l.Engine.Exclusively(func(*engine.Call) { err = cmp.Or(err, l.Libraries.LoadLibrary(source, false)) })
 	}
-	return err
+	return header, err
 }
 
 // Aux returns the auxiliary fields for a snapshot of the target that is taken at a time.

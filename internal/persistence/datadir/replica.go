@@ -95,13 +95,19 @@ func (d *Dir) DraftResync(ctx context.Context) (*Draft, error) {
 // In reports whether the draft can be committed to a data set, which may be nil.
 func (d *Draft) In(dir *Dir) bool { return d.scratch.dir == dir }
 
-// Load loads the draft, with the keys that have expired.
+// Load is Target.Load for the draft.
 func (d *Draft) Load(ctx context.Context, into Target) (Loaded, error) {
-	run := &loading{Target: into, ctx: ctx, total: d.size}
-	err := d.scratch.keep()
-	if err == nil {
-		err = run.rdb(&fileReader{run, io.NewSectionReader(d.scratch, 0, d.size)}, rdbfile.Options{KeepExpired: true})
+	if err := d.scratch.keep(); err != nil {
+		return Loaded{}, err
 	}
+	return into.Load(ctx, io.NewSectionReader(d.scratch, 0, d.size), d.size)
+}
+
+// Load loads a primary's snapshot of about a size, with the keys that have expired. It reads r to its end.
+func (t Target) Load(ctx context.Context, r io.Reader, size int64) (Loaded, error) {
+	run := &loading{Target: t, ctx: ctx, total: size}
+	header, err := run.rdb(&fileReader{run, r}, rdbfile.Options{KeepExpired: true, Alone: true})
+	run.DB = PlaceOf(header).DB
 	return run.Loaded, err
 }
 

@@ -50,6 +50,28 @@ type cutter struct {
 	runs   chan<- run // nil if the file is only checked
 	run    run
 	chunk  []byte
+	spare  spareChunks
+}
+
+// spareChunks holds the chunks that workers are done with.
+type spareChunks chan []byte
+
+func (s spareChunks) take() []byte {
+	select {
+	case chunk := <-s:
+		return chunk[:0]
+	default:
+		return make([]byte, 0, chunkSize)
+	}
+}
+
+func (s spareChunks) put(chunk []byte) {
+	if chunk != nil {
+		select {
+		case s <- chunk:
+		default:
+		}
+	}
 }
 
 func newCutter(ctx context.Context, r io.Reader) *cutter {
@@ -86,7 +108,7 @@ func (c *cutter) consume() {
 	c.summary.Checksum = rdb.Checksum(c.summary.Checksum, passed)
 	for len(passed) > 0 && c.run.chunks != nil {
 		if c.chunk == nil {
-			c.chunk = make([]byte, 0, chunkSize)
+			c.chunk = c.spare.take()
 		}
 		fits := min(len(passed), chunkSize-len(c.chunk))
 		if c.chunk, passed = append(c.chunk, passed[:fits]...), passed[fits:]; len(c.chunk) == chunkSize {
@@ -198,15 +220,19 @@ func ReadHeader(r io.Reader) (Header, error) {
 
 // Check reads r to its end, and verifies the structure and the checksum of the file that it holds,
 // though not the insides of the values.
-func Check(r io.Reader, databases int) (Header, error) {
+func Check(r io.Reader, databases int) error {
 	c := newCutter(context.Background(), r)
 	c.databases = databases
-	if c.cut(); !c.in.OK() {
-		return c.header, c.in.Err()
+	c.cut()
+	c.expectEnd()
+	return c.in.Err()
+}
+
+// expectEnd fails unless the reader ends where the RDB data has.
+func (c *cutter) expectEnd() {
+	if c.in.OK() {
+		if _, err := c.from.Peek(1); !errors.Is(err, io.EOF) {
+			c.in.Fail(cmp.Or(err, errors.New("more bytes follow the end of the RDB data")))
+		}
 	}
-	_, err := c.from.Peek(1)
-	if errors.Is(err, io.EOF) {
-		return c.header, nil
-	}
-	return c.header, cmp.Or(err, errors.New("more bytes follow the end of the RDB data"))
 }

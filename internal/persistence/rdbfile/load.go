@@ -23,6 +23,8 @@ type Options struct {
 	// KeepExpired loads keys whose deadline has passed, as the base of a journal and a
 	// replica need. Fields of hashes are always loaded, and left to expiry.
 	KeepExpired bool
+	// Alone refuses a reader that holds more than the RDB data.
+	Alone bool
 	// Progress, if not nil, is told the number of bytes so far before each read, on the
 	// goroutine that has called Load.
 	Progress func(bytes int64)
@@ -43,9 +45,10 @@ func Load(r io.Reader, e *engine.Engine, opts Options) (Header, Summary, error) 
 	}
 	workers := make([]*worker, runtime.GOMAXPROCS(0))
 	runs := make(chan run, len(workers))
+	c.spare = make(spareChunks, 2*len(workers)+1)
 	var done sync.WaitGroup
 	for i := range workers {
-		w := &worker{loader: e.NewLoader(), decoder: codec.Decoder{Config: settings}, slicer: e.Gate().Slicer(), stop: stop}
+		w := &worker{loader: e.NewLoader(), decoder: codec.Decoder{Config: settings}, slicer: e.Gate().Slicer(), stop: stop, spare: c.spare}
 		if !opts.KeepExpired {
 			w.now = e.Clock().UnixMilli()
 		}
@@ -54,7 +57,9 @@ func Load(r io.Reader, e *engine.Engine, opts Options) (Header, Summary, error) 
 	}
 	c.databases, c.progress, c.runs = settings.Databases, opts.Progress, runs
 	c.annexes = e.Annexes()
-	c.cut()
+	if c.cut(); opts.Alone {
+		c.expectEnd()
+	}
 	// A worker that then meets the end of a run which was cut short has no better cause.
 	stop(c.in.Err())
 	close(runs)
@@ -83,6 +88,7 @@ type worker struct {
 	in      rdb.Reader
 	now     int64 // keys with a deadline before this are left out
 	stop    func(error)
+	spare   spareChunks
 
 	keys, expired, empty int64
 	err                  error
@@ -103,9 +109,12 @@ func (w *worker) work(runs <-chan run) {
 }
 
 func (w *worker) decode(run run) (err error) {
+	var chunk []byte // only the last is used again, as strings may still lie in one that has been passed
+	defer func() { w.spare.put(chunk) }()
 	w.in.Reset(run.version, run.offset, nil, func() ([]byte, error) {
 		w.slicer.Rest()
-		if chunk, ok := <-run.chunks; ok {
+		if next, ok := <-run.chunks; ok {
+			chunk = next
 			return chunk, nil
 		}
 		return nil, io.EOF
