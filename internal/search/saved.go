@@ -77,13 +77,15 @@ func (f *family) loadDefinitions(data []byte) (err error) {
 		return nil
 	}
 	var made []*searchIndex
-	f.engine.Exclusively(func(c *engine.Call) { made, err = f.install(c, data, nil) })
-	slicer := f.engine.Gate().Slicer()
-	f.withLoadedGraphs(&slicer, func() {
-		for i := 0; i < len(made) && err == nil; i++ {
-			f.scanFor(made[i], math.MaxInt, &slicer)
-		}
+	f.engine.Exclusively(func(c *engine.Call) {
+		made, err = f.install(c, data, nil)
+		f.rememberGraphs()
 	})
+	slicer := f.engine.Gate().Slicer()
+	for _, x := range made {
+		f.scanFor(x, math.MaxInt, &slicer)
+	}
+	f.settleGraphs(&slicer)
 	return err
 }
 

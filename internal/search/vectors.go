@@ -93,11 +93,10 @@ func (f *family) loadGraphs(data []byte) error {
 	return nil
 }
 
-// withLoadedGraphs runs fill, which puts all documents into the catalogue's new indexes, so that
-// their vectors get back the links that have been loaded.
-func (f *family) withLoadedGraphs(slicer *pace.Slicer, fill func()) {
-	graphs := f.catalog.Load().graphs()
-	for _, g := range graphs {
+// rememberGraphs gives the catalogue's new indexes the links that have been loaded. It runs in the
+// step that makes them, since the background may put documents into them at any time after.
+func (f *family) rememberGraphs() {
+	for _, g := range f.catalog.Load().graphs() {
 		g.edit(func(field *nearest.Field) {
 			if err := field.Remember(f.loadedGraphs[g.name]); err != nil {
 				f.engine.Log().Warn("Building a graph of vectors anew", "field", g.name, "error", err)
@@ -105,8 +104,11 @@ func (f *family) withLoadedGraphs(slicer *pace.Slicer, fill func()) {
 		})
 	}
 	f.loadedGraphs = nil
-	fill()
-	for _, g := range graphs {
+}
+
+// settleGraphs completes them once all documents are there.
+func (f *family) settleGraphs(slicer *pace.Slicer) {
+	for _, g := range f.catalog.Load().graphs() {
 		for more := true; more; slicer.Rest() {
 			more = false
 			g.edit(func(field *nearest.Field) { more = !field.Settle() })

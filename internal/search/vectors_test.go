@@ -116,7 +116,7 @@ func TestVectorGraphsSurviveARestart(t *testing.T) {
 	wrong := func(keys, want []string) int {
 		return len(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(want, key) }))
 	}
-	if errors, changes := wrong(before, nearestKeys(t, c, "*=>[KNN 10 @flat $q]")), wrong(nearestKeys(t, c, hasty), before); errors < 30 || changes > errors/2 {
+	if errors, changes := wrong(before, nearestKeys(t, c, "*=>[KNN 10 @flat $q]")), wrong(nearestKeys(t, c, hasty), before); errors < 30 || changes > errors/10 {
 		t.Errorf("the graph made %d mistakes, and %d answers have changed", errors, changes)
 	}
 	full := c.Info("used_memory_dataset")
