@@ -96,8 +96,8 @@ func TestPoliciesSpareTheRightKeys(t *testing.T) {
 			c.Expect("SELECT 0", "OK")
 			forKeys(c, favoured, fmt.Sprintf(favour, "k%d"))
 			shrink(t, c, 80)
-			// Victims are the worst of a sample, which now and then holds too few others. Chance would take a fifth.
-			if n := forKeys(c, favoured, "EXISTS k%d"); n < favoured*99/100 {
+			// A sample now and then holds too few others, and costs up to 32 of these. Chance would take a fifth.
+			if n := forKeys(c, favoured, "EXISTS k%d"); n < favoured*96/100 {
 				t.Errorf("%s: %d of %d favoured keys are left", policy, n, favoured)
 			}
 		}
