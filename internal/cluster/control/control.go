@@ -52,10 +52,7 @@ type Options struct {
 	Security  bus.Security
 	// NodeTimeout is the silence after which a node is marked as failed; 0 is 15 seconds.
 	NodeTimeout time.Duration
-	// OnChange, if set, is given each new layout, in order, before View or Propose shows it. It may
-	// skip versions. It holds up every later change, and must not wait for one.
-	OnChange func(self layout.NodeID, next *layout.Layout)
-	Log      *slog.Logger
+	Log         *slog.Logger
 }
 
 // Control is one node's part in the control plane. Its methods may be called concurrently.
@@ -84,7 +81,7 @@ type Control struct {
 }
 
 // Open reads or creates the node's state. The node talks to no other until Start, so that the
-// caller can register its services first. OnChange is not called for the first layout.
+// caller can register its services first.
 func Open(options Options) (*Control, error) {
 	c := &Control{options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), forming: make(chan struct{}, 1)}
 	c.profile = c.completed(options.Profile)
@@ -211,11 +208,7 @@ func (c *Control) SetNodeTimeout(d time.Duration) {
 
 // publish makes a state the node's own. A caller that has read the present one holds publishing.
 func (c *Control) publish(next state) {
-	old := c.state.Load()
-	if c.options.OnChange != nil && next.Layout != old.Layout {
-		c.options.OnChange(next.Self, next.Layout)
-	}
-	c.addresses.follow(old.Layout, next.Layout)
+	c.addresses.follow(c.View(), next.Layout)
 	c.state.Store(&next)
 	c.changed.fire()
 }

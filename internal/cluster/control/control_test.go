@@ -25,13 +25,12 @@ func one(slot int) layout.Range { return layout.Range{First: slots.Slot(slot), L
 
 func TestLoneNodeKeepsItsState(t *testing.T) {
 	t.Parallel()
-	var shown *layout.Layout
-	r := newRig(t, 1, func(_ int, o *Options) { o.OnChange = func(_ layout.NodeID, l *layout.Layout) { shown = l } })
+	r := newRig(t, 1, nil)
 	n := r.nodes[0]
 	id := n.Self()
 	r.must(n.take(r.ctx, one(7)))
-	if err := n.take(r.ctx, one(7)); !errors.Is(err, layout.ErrConflict) || shown != n.View() {
-		t.Fatalf("a second AddSlots: %v; OnChange saw the view: %v", err, shown == n.View())
+	if err := n.take(r.ctx, one(7)); !errors.Is(err, layout.ErrConflict) {
+		t.Fatalf("a second AddSlots: %v", err)
 	}
 	if _, err := Open(Options{File: n.file}); !errors.Is(err, vfs.ErrLocked) {
 		t.Fatalf("a second node on the file: %v", err)
@@ -264,6 +263,34 @@ func TestForgettingADeadVoter(t *testing.T) {
 	r.must(rest[0].Propose(r.ctx, layout.Forget{Node: dead.Self()}))
 	r.settle(1, rest...)
 	r.must(rest[1].take(r.ctx, one(1)))
+}
+
+// A node that comes back without its log has a new seat, which answers a moment after the old one has gone.
+func TestReplacingAVoterKeepsThree(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 3, nil)
+	r.form()
+	witness := r.leader()
+	replaced, store := r.except(witness)[0], witness.session.Load().store
+	before, err := store.LastIndex()
+	r.must(err)
+	began := time.Now()
+	replaced.Close()
+	r.must(os.RemoveAll(replaced.raftRoot()))
+	r.start(slices.Index(r.nodes, replaced))
+	if r.settle(3, r.nodes...); time.Since(began) > replaceAfter {
+		t.Skip("the machine is so slow that the leader may have given up on the new seat")
+	}
+	var entry raft.Log
+	for index := before + 1; store.GetLog(index, &entry) == nil; index++ {
+		if entry.Type != raft.LogConfiguration {
+			continue
+		}
+		servers := raft.DecodeConfiguration(entry.Data).Servers
+		if voters := slices.DeleteFunc(servers, func(s raft.Server) bool { return s.Suffrage != raft.Voter }); len(voters) < 3 {
+			t.Fatalf("entry %d leaves the voters %v", index, voters)
+		}
+	}
 }
 
 func TestRecovery(t *testing.T) {

@@ -25,7 +25,7 @@ func (s *session) lead() {
 		// A new leader's layout may lag behind its log, and it would remove the newest members.
 		if term := s.raft.CurrentTerm(); s.raft.State() == raft.Leader && s.propose(s.ctx, nil) == nil {
 			s.log.Info("This node leads the cluster's Raft", "term", term)
-			(&reign{session: s, term: term, began: time.Now()}).run()
+			(&reign{session: s, term: term, listed: map[raft.ServerID]time.Time{}}).run()
 		}
 		if !pace.Pause(s.ctx, pace.UntilBeat(time.Second), changed) {
 			return
@@ -36,8 +36,9 @@ func (s *session) lead() {
 // reign is one term of this node as the leader.
 type reign struct {
 	*session
-	term  uint64
-	began time.Time
+	term uint64
+	// listed says since when this leader has known of each seat.
+	listed map[raft.ServerID]time.Time
 }
 
 func (r *reign) run() {
@@ -59,8 +60,11 @@ func (r *reign) silence(id raft.ServerID) (silence time.Duration, answers bool) 
 	if id == serverID(r.self, r.seat) {
 		return 0, true
 	}
+	if r.listed[id].IsZero() {
+		r.listed[id] = time.Now()
+	}
 	since := time.Since(r.transport.lastAnswer(id))
-	return min(since, time.Since(r.began)), since < answerLimit
+	return min(since, time.Since(r.listed[id])), since < answerLimit
 }
 
 // nextStep starts one change that brings Raft's servers closer to the layout, or returns nil.
@@ -71,15 +75,18 @@ func (r *reign) nextStep(l *layout.Layout) raft.Future {
 	for _, server := range servers {
 		votes[server.ID] = server.Suffrage == raft.Voter
 	}
-	var candidates []candidate
+	var candidates, awaited []candidate
 	for _, node := range l.Nodes {
 		id := serverID(node.ID, node.Seat)
 		voter, listed := votes[id]
 		if !listed {
 			return r.raft.AddNonvoter(id, raft.ServerAddress(id), 0, errandLimit)
 		}
-		if silence, answers := r.silence(id); voter || answers {
-			candidates = append(candidates, candidate{id, node.Machine(), voter, node.ID == r.self, silence > replaceAfter})
+		silence, answers := r.silence(id)
+		if c := (candidate{id, node.Machine(), voter, node.ID == r.self, silence > replaceAfter}); voter || answers {
+			candidates = append(candidates, c)
+		} else if !c.lost {
+			awaited = append(awaited, c)
 		}
 	}
 	chosen := chooseVoters(candidates)
@@ -89,11 +96,13 @@ func (r *reign) nextStep(l *layout.Layout) raft.Future {
 			return r.raft.AddVoter(c.id, raft.ServerAddress(c.id), 0, errandLimit)
 		}
 	}
-	return r.nextRemoval(l, servers, chosen)
+	// A new seat, and any seat of a new leader, takes a moment to answer. The voters do not shrink for that.
+	return r.nextRemoval(l, servers, chosen, len(chooseVoters(append(candidates, awaited...))))
 }
 
-// nextRemoval takes the vote of one server that is not chosen, or else drops one that is no member's seat.
-func (r *reign) nextRemoval(l *layout.Layout, servers []raft.Server, chosen []candidate) raft.Future {
+// nextRemoval takes the vote of one server that is not chosen, if fewest voters are left then,
+// or else drops one that is no member's seat.
+func (r *reign) nextRemoval(l *layout.Layout, servers []raft.Server, chosen []candidate, fewest int) raft.Future {
 	var voters []sitting
 	var vacant raft.ServerID
 	for _, server := range servers {
@@ -107,7 +116,7 @@ func (r *reign) nextRemoval(l *layout.Layout, servers []raft.Server, chosen []ca
 			vacant = server.ID
 		}
 	}
-	if spare, found := nextToGo(voters); found && len(chosen) > 0 {
+	if spare, found := nextToGo(voters); found && len(chosen) > 0 && len(voters) > fewest {
 		if spare == serverID(r.self, r.seat) {
 			return r.raft.LeadershipTransferToServer(chosen[0].id, raft.ServerAddress(chosen[0].id))
 		}
@@ -118,6 +127,7 @@ func (r *reign) nextRemoval(l *layout.Layout, servers []raft.Server, chosen []ca
 		return nil
 	}
 	r.transport.forget(vacant)
+	delete(r.listed, vacant)
 	return r.raft.RemoveServer(vacant, 0, errandLimit)
 }
 
