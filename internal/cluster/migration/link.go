@@ -77,3 +77,9 @@ func (l link) explain(err error) error {
 	}
 	return err
 }
+
+// giveUp tells the target why the source stops, if it still listens.
+func giveUp(conn *bus.Conn, reason error) {
+	_ = conn.SetWriteDeadline(time.Now().Add(time.Second))
+	_ = conn.WriteFrame([]byte{fault}, []byte(reason.Error()))
+}

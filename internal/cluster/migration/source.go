@@ -48,7 +48,7 @@ func (m *Mover) serve(ctx context.Context, conn *bus.Conn) {
 		})
 	}
 	if err != nil {
-		_ = link{conn, ctx, time.Second}.send([]byte{fault}, []byte(err.Error()))
+		giveUp(conn, err)
 		return
 	}
 	m.end(t, (&export{Mover: m, task: t, move: move}).run(ctx, conn))
@@ -97,7 +97,7 @@ func (x *export) run(ctx context.Context, conn *bus.Conn) error {
 	}
 	l, _, _ := x.Node.Routed()
 	if l.Move(x.move.ID) != nil {
-		_ = link{conn, ctx, time.Second}.send([]byte{fault}, []byte(err.Error()))
+		giveUp(conn, err)
 		var closed error
 		if l, closed = x.abort(x.move.ID); closed != nil {
 			return err

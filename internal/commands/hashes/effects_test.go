@@ -1,99 +1,22 @@
 package hashes
 
 import (
-	"bytes"
-	"fmt"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/sorrel-db/sorrel/internal/config"
-	"github.com/sorrel-db/sorrel/internal/engine"
-	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/test/enginetest"
 )
-
-// rig is an engine with a clock that the test moves, which notes its journal and events.
-type rig struct {
-	engine.Conn
-	engine          *engine.Engine
-	session         *engine.Session
-	now             atomic.Int64
-	journal, events []string
-}
-
-func (r *rig) Wake() {}
-
-func (r *rig) Await(int64, <-chan struct{}) error { return nil }
-func (r *rig) Safe() int64                        { return 0 }
-
-func (r *rig) Append(step engine.Step) int64 {
-	parser := resp.Parser{MaxBulk: 1 << 20}
-	for rest := step.Commands; len(rest) > 0; {
-		args, n, err := parser.Next(rest, nil)
-		if err != nil || n == 0 {
-			r.journal = append(r.journal, fmt.Sprintf("malformed %q", rest))
-			break
-		}
-		r.journal, rest = append(r.journal, string(bytes.Join(args, []byte(" ")))), rest[n:]
-	}
-	return int64(len(r.journal))
-}
-
-func newRig(t testing.TB, args ...string) *rig {
-	store, err := config.Load(args, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	// The store's own settings are edited, so that no publisher of events is needed.
-	store.Current().NotifyKeyspaceEvents = config.EventAll | config.EventSubkeyspace
-	r := &rig{}
-	r.now.Store(1000_000)
-	r.start(t, engine.Options{Config: store, Journal: r, Clock: func() time.Time { return time.UnixMilli(r.now.Load()) }})
-	return r
-}
-
-func (r *rig) start(t testing.TB, opts engine.Options) {
-	var err error
-	if r.engine, err = engine.New(opts); err != nil {
-		t.Fatal(err)
-	}
-	r.engine.Listen(func(k *engine.Key, _ config.EventClass, event string) {
-		r.events = append(r.events, strings.Join(append([]string{event}, k.Subkeys()...), " "))
-	})
-	r.engine.PauseSweep(true)
-	r.engine.Start(Family())
-	t.Cleanup(r.engine.Close)
-	r.session = r.engine.NewSession(r)
-	t.Cleanup(r.session.Close)
-}
-
-// encode returns the request for a command whose arguments are separated by spaces.
-func encode(command string) []byte {
-	var request resp.Writer
-	args := strings.Split(command, " ")
-	request.BulkStrings(args)
-	return request.Buf
-}
-
-func (r *rig) run(command string) string {
-	r.journal, r.events = nil, nil
-	w := r.engine.Worker()
-	defer w.Release()
-	_, reply, _ := w.Run(r.session, encode(command))
-	return string(reply)
-}
 
 func FuzzOptions(f *testing.F) {
 	for _, seed := range []string{"10 NX FIELDS 2 a b", "FIELDS 1 a 1 PX 5 FXX", "PERSIST FIELDS 1 a", "FIELDS 1 b"} {
 		f.Add(seed)
 	}
-	r := newRig(f)
+	r := enginetest.Recording(f, Family(), enginetest.ClockAt(1000_000))
 	f.Fuzz(func(t *testing.T, options string) {
 		for _, name := range []string{"HEXPIRE", "HPEXPIREAT", "HGETEX", "HSETEX", "HTTL", "HPERSIST", "HGETDEL"} {
-			r.run("HSET h a 1 b 2")
-			if reply := r.run(name + " h " + options); reply == "" || reply[0] == '-' && len(r.journal)+len(r.events) > 0 {
-				t.Fatalf("%s answers %q, journals %q and raises %q", name, reply, r.journal, r.events)
+			r.Run("HSET h a 1 b 2")
+			if reply := r.Run(name + " h " + options); reply == "" || reply[0] == '-' && len(r.Journal)+len(r.Events) > 0 {
+				t.Fatalf("%s answers %q, journals %q and raises %q", name, reply, r.Journal, r.Events)
 			}
 		}
 	})
@@ -104,16 +27,11 @@ func BenchmarkCommands(b *testing.B) {
 		"HGET h a", "HSET h a 2", "HINCRBY h b 1", "HGETALL h", "HRANDFIELD h 2", "HEXPIRE h 99 FIELDS 1 a", "HSETEX h EX 9 FIELDS 1 a 1",
 	} {
 		b.Run(command, func(b *testing.B) {
-			store, err := config.Load(nil, nil)
-			if err != nil {
-				b.Fatal(err)
-			}
-			r := &rig{}
-			r.start(b, engine.Options{Config: store})
-			r.run("HSET h a 1 b 2 c 3 d 4 e 5")
-			w, request := r.engine.Worker(), encode(command)
+			r := enginetest.Bare(b, Family())
+			r.Run("HSET h a 1 b 2 c 3 d 4 e 5")
+			w, request := r.Engine.Worker(), enginetest.Encode(command)
 			for b.Loop() {
-				w.Run(r.session, request)
+				w.Run(r.Session, request)
 			}
 		})
 	}
@@ -121,7 +39,8 @@ func BenchmarkCommands(b *testing.B) {
 
 func TestJournalAndEvents(t *testing.T) {
 	for _, entries := range []string{"512", "0"} {
-		r := newRig(t, "--hash-max-listpack-entries", entries)
+		now := enginetest.ClockAt(1000_000)
+		r := enginetest.Recording(t, Family(), now, "--hash-max-listpack-entries", entries)
 		for _, step := range []struct {
 			waitMillis               int64
 			command, journal, events string
@@ -146,9 +65,9 @@ func TestJournalAndEvents(t *testing.T) {
 			{0, "HSETEX h PX 1 FIELDS 2 a 1 b 2", "HSETEX h PXAT 1030002 FIELDS 2 a 1 b 2", "hset a b; hexpire a b"},
 			{2, "HSET h c 3", "HDEL h a b; HSET h c 3", "hexpired a b; del; hset c"},
 		} {
-			r.now.Add(step.waitMillis)
-			r.run(step.command)
-			if journal, events := strings.Join(r.journal, "; "), strings.Join(r.events, "; "); journal != step.journal || events != step.events {
+			now.Add(step.waitMillis)
+			r.Run(step.command)
+			if journal, events := strings.Join(r.Entries(), "; "), strings.Join(r.Events, "; "); journal != step.journal || events != step.events {
 				t.Errorf("with %s entries, %s journals %q and raises %q; want %q and %q",
 					entries, step.command, journal, events, step.journal, step.events)
 			}

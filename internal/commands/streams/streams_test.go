@@ -7,88 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/sorrel-db/sorrel/internal/config"
-	"github.com/sorrel-db/sorrel/internal/engine"
-	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/test/enginetest"
 )
 
-// rig is an engine with a clock that the test moves, which keeps its last command's journal and events.
-type rig struct {
-	engine.Conn
-	engine  *engine.Engine
-	session *engine.Session
-	journal []byte
-	events  []string
-}
-
-func (r *rig) Wake() {}
-
-func (r *rig) Await(int64, <-chan struct{}) error { return nil }
-func (r *rig) Safe() int64                        { return 0 }
-
-func (r *rig) Append(step engine.Step) int64 {
-	r.journal = append(r.journal, step.Commands...)
-	return 0
-}
-
-func newRig(t testing.TB, now *atomic.Int64, args ...string) *rig {
-	store, err := config.Load(args, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, opts := &rig{}, engine.Options{Config: store}
-	if now != nil {
-		store.Current().NotifyKeyspaceEvents = config.EventAll
-		opts.Journal, opts.Clock = r, func() time.Time { return time.UnixMilli(now.Load()) }
-	}
-	if r.engine, err = engine.New(opts); err != nil {
-		t.Fatal(err)
-	}
-	r.engine.Listen(func(_ *engine.Key, _ config.EventClass, event string) { r.events = append(r.events, event) })
-	r.engine.PauseSweep(true)
-	r.engine.Start(Family())
-	r.session = r.engine.NewSession(r)
-	t.Cleanup(func() {
-		r.session.Close()
-		r.engine.Close()
-	})
-	return r
-}
-
-func clockAt(ms int64) *atomic.Int64 {
-	now := new(atomic.Int64)
-	now.Store(ms)
-	return now
-}
-
-func encode(commands ...string) []byte {
-	var w resp.Writer
-	for _, command := range commands {
-		args := strings.Fields(command)
-		w.BulkStrings(args)
-	}
-	return w.Buf
-}
-
-func (r *rig) send(requests []byte) (replies string) {
-	r.journal, r.events = nil, nil
-	w := r.engine.Worker()
-	defer w.Release()
-	for len(requests) > 0 {
-		n, reply, _ := w.Run(r.session, requests)
-		requests, replies = requests[n:], replies+string(reply)
-	}
-	return replies
-}
-
-func (r *rig) run(commands ...string) string { return r.send(encode(commands...)) }
-
 func TestJournalAndEvents(t *testing.T) {
-	r := newRig(t, clockAt(5000), "--stream-node-max-entries", "2")
+	r := enginetest.Recording(t, Family(), enginetest.ClockAt(5000), "--stream-node-max-entries", "2")
 	for _, step := range []struct{ command, journal, events string }{
 		{"XADD s 1 a b", "XADD s 1-0 a b", "xadd"},
 		{"XADD s MAXLEN ~ 1 1-* a b", "XADD s 1-1 a b", "xadd"},
@@ -104,10 +29,10 @@ func TestJournalAndEvents(t *testing.T) {
 		{"XDEL s 5000", "XDEL s 5000", "xdel"},
 		{"XAUTOCLAIM s g c 0 -", "XACK s g 5000-0", ""},
 	} {
-		r.run(step.command)
-		want := encode(slices.DeleteFunc(strings.Split(step.journal, ";"), func(s string) bool { return s == "" })...)
-		if !bytes.Equal(r.journal, want) || strings.Join(r.events, " ") != step.events {
-			t.Errorf("%s journals %q and raises %q, want %q and %q", step.command, r.journal, r.events, step.journal, step.events)
+		r.Run(step.command)
+		want := enginetest.Encode(slices.DeleteFunc(strings.Split(step.journal, ";"), func(s string) bool { return s == "" })...)
+		if !bytes.Equal(r.Journal, want) || strings.Join(r.Events, " ") != step.events {
+			t.Errorf("%s journals %q and raises %q, want %q and %q", step.command, r.Journal, r.Events, step.journal, step.events)
 		}
 	}
 }
@@ -133,39 +58,39 @@ func randomCommand(rng *rand.Rand, now int64) string {
 }
 
 func TestReplayingTheJournalRebuildsTheStream(t *testing.T) {
-	now, rng := clockAt(1_000_000), rand.New(rand.NewPCG(1, 2))
-	primary := newRig(t, now, "--stream-node-max-entries", "5", "--stream-idmp-duration", "1")
-	replica := newRig(t, now, "--stream-node-max-entries", "7", "--stream-idmp-duration", "1")
-	replica.session.Replaying = true
+	now, rng := enginetest.ClockAt(1_000_000), rand.New(rand.NewPCG(1, 2))
+	primary := enginetest.Recording(t, Family(), now, "--stream-node-max-entries", "5", "--stream-idmp-duration", "1")
+	replica := enginetest.Recording(t, Family(), now, "--stream-node-max-entries", "7", "--stream-idmp-duration", "1")
+	replica.Session.Replaying = true
 	// These depend on the size of blocks, on reads that change nothing, and on expiry.
 	local := regexp.MustCompile(`(radix-tree-\w+|seen-time|active-time|.ids-tracked)\r\n:-?\d+`)
 	for step := range 3000 {
 		command := randomCommand(rng, now.Add(rng.Int64N(2)*50))
-		primary.run(command)
-		if replies := replica.send(primary.journal); strings.Contains("\n"+replies, "\n-") {
+		primary.Run(command)
+		if replies := replica.Send(primary.Journal); strings.Contains("\n"+replies, "\n-") {
 			t.Fatalf("replaying %s gives %q", command, replies)
 		}
 		if step%20 != 0 {
 			continue
 		}
 		const state = "XINFO STREAM s FULL COUNT 0"
-		if got, want := local.ReplaceAllString(replica.run(state), ""), local.ReplaceAllString(primary.run(state), ""); got != want {
+		if got, want := local.ReplaceAllString(replica.Run(state), ""), local.ReplaceAllString(primary.Run(state), ""); got != want {
 			t.Fatalf("after step %d the replica has\n%q, want\n%q", step, got, want)
 		}
 	}
 }
 
 func TestReceiptsExpire(t *testing.T) {
-	now := clockAt(1000)
-	r := newRig(t, now, "--stream-idmp-duration", "5")
+	now := enginetest.ClockAt(1000)
+	r := enginetest.Recording(t, Family(), now, "--stream-idmp-duration", "5")
 	const add = "XADD s IDMPAUTO p * a 1 b 2"
-	first := r.run(add)
+	first := r.Run(add)
 	now.Store(6000)
-	if again := r.run("XADD s IDMPAUTO p * b 2 a 1"); again != first {
+	if again := r.Run("XADD s IDMPAUTO p * b 2 a 1"); again != first {
 		t.Errorf("within the duration the message becomes %q, want %q", again, first)
 	}
 	now.Store(6010)
-	if later := r.run(add); later != "$6\r\n6010-0\r\n" {
+	if later := r.Run(add); later != "$6\r\n6010-0\r\n" {
 		t.Errorf("after the duration the message becomes %q", later)
 	}
 }
@@ -181,14 +106,14 @@ func FuzzArguments(f *testing.F) {
 		if strings.Contains(strings.ToUpper(args), "BLOCK") {
 			t.Skip("nothing would wake the command")
 		}
-		r := newRig(t, clockAt(1000))
-		r.run("XADD s 1-1 a b", "XADD s 2 a b", "XGROUP CREATE s g 0", "XREADGROUP GROUP g c COUNT 1 STREAMS s >")
+		r := enginetest.Recording(t, Family(), enginetest.ClockAt(1000))
+		r.Run("XADD s 1-1 a b", "XADD s 2 a b", "XGROUP CREATE s g 0", "XREADGROUP GROUP g c COUNT 1 STREAMS s >")
 		for _, name := range []string{
 			"XREAD", "XREADGROUP", "XRANGE s", "XREVRANGE s", "XPENDING s", "XCLAIM s", "XAUTOCLAIM s", "XNACK s", "XACKDEL s", "XACK s", "XDELEX s",
 			"XADD s", "XTRIM s", "XSETID s", "XCFGSET s", "XIDMPRECORD s", "XGROUP CREATE s", "XGROUP SETID s", "XINFO STREAM s",
 		} {
-			if reply := r.run(name + " " + args); reply == "" || reply[0] == '-' && len(r.journal)+len(r.events) > 0 {
-				t.Fatalf("%s answers %q, journals %q and raises %q", name, reply, r.journal, r.events)
+			if reply := r.Run(name + " " + args); reply == "" || reply[0] == '-' && len(r.Journal)+len(r.Events) > 0 {
+				t.Fatalf("%s answers %q, journals %q and raises %q", name, reply, r.Journal, r.Events)
 			}
 		}
 	})
@@ -202,14 +127,14 @@ func BenchmarkCommands(b *testing.B) {
 		"consume":    {"XGROUP SETID s g 999", "XREADGROUP GROUP g c COUNT 1 STREAMS s >", "XACK s g 1000"},
 	} {
 		b.Run(name, func(b *testing.B) {
-			r := newRig(b, nil)
+			r := enginetest.Bare(b, Family())
 			for i := range 1000 {
-				r.run(fmt.Sprint("XADD s ", i+1, " user 12345678 event 1234567890abcdef"))
+				r.Run(fmt.Sprint("XADD s ", i+1, " user 12345678 event 1234567890abcdef"))
 			}
-			r.run("XGROUP CREATE s g $")
-			w, requests := r.engine.Worker(), encode(commands...)
+			r.Run("XGROUP CREATE s g $")
+			w, requests := r.Engine.Worker(), enginetest.Encode(commands...)
 			for b.Loop() {
-				w.Run(r.session, requests)
+				w.Run(r.Session, requests)
 			}
 		})
 	}
