@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 // Kind is the type of a reply, as RESP3 has them.
@@ -104,47 +106,41 @@ func decodeReply(encoded string) (r Reply, _ error) {
 }
 
 // decode fills r from the start of s, and returns the rest. The engine has written s, so it is
-// well formed and of modest depth.
-func (r *Reply) decode(s string) (rest string) {
-	end := 1
-	for s[end] != '\r' { // lines are short
-		end++
-	}
-	kind, line, rest := s[0], s[1:end], s[end+len("\r\n"):]
+// of modest depth.
+func (r *Reply) decode(s string) string {
+	kind, n, text, rest := resp.Cut(s)
 	switch kind {
-	case '$', '=':
-		if n, _ := strconv.Atoi(line); n >= 0 {
-			if r.Kind, r.Text, rest = KindString, rest[:n], rest[n+len("\r\n"):]; kind == '=' {
-				r.Text = r.Text[len("txt:"):]
-			}
+	case '$':
+		if n >= 0 {
+			r.Kind, r.Text = KindString, text
 		}
+	case '=':
+		r.Kind, r.Text = KindString, text[len("txt:"):]
 	case '+':
-		r.Kind, r.Text = KindString, line
+		r.Kind, r.Text = KindString, text
 	case '-':
-		r.Kind, r.Text = KindError, line
+		r.Kind, r.Text = KindError, text
 	case ':', '(':
-		r.Kind, r.Text = KindInt, line
+		r.Kind, r.Text = KindInt, text
 	case ',':
-		r.Kind, r.Text = KindFloat, line
+		r.Kind, r.Text = KindFloat, text
 	case '#':
-		if r.Kind, r.Text = KindBool, "0"; line == "t" {
+		if r.Kind, r.Text = KindBool, "0"; text == "t" {
 			r.Text = "1"
 		}
 	case '*', '~', '>':
-		if n, _ := strconv.Atoi(line); n >= 0 {
+		if n >= 0 {
 			return r.decodeItems(KindArray, n, rest)
 		}
 	case '%':
-		n, _ := strconv.Atoi(line)
 		return r.decodeItems(KindMap, 2*n, rest)
 	case '|': // attributes, which are passed over
-		n, _ := strconv.Atoi(line)
 		return r.decode(new(Reply).decodeItems(KindMap, 2*n, rest))
 	}
 	return rest
 }
 
-func (r *Reply) decodeItems(kind Kind, n int, s string) (rest string) {
+func (r *Reply) decodeItems(kind Kind, n int64, s string) (rest string) {
 	r.Kind, r.Items = kind, make([]Reply, n)
 	for i := range r.Items {
 		s = r.Items[i].decode(s)

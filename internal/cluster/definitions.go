@@ -216,7 +216,8 @@ func (g *gatherer) catchUp(ctx context.Context, from layout.NodeID) (engine.Edit
 	defer g.adopting.Unlock()
 	own := g.edition()
 	wanted := func(x exported) bool {
-		return x.Edition.After(own) || x.Edition != own && len(g.View().ShardOf(g.Self()).Slots) == 0
+		self, l := g.Snapshot()
+		return x.Edition.After(own) || x.Edition != own && len(l.ShardOf(self).Slots) == 0
 	}
 	x, err := g.editions().call(ctx, g.Node, from, false)
 	if err == nil && wanted(x) {

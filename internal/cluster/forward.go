@@ -139,8 +139,7 @@ func (f *forwarder) deliver(ctx context.Context, m *mail) {
 		return false
 	}
 	left := slices.DeleteFunc(slices.Clone(v.Nodes), served)
-	for deadline := time.Now().Add(patience); len(left) > 0 && ctx.Err() == nil && time.Now().Before(deadline); {
-		time.Sleep(patience / 200)
+	for deadline := time.Now().Add(patience); len(left) > 0 && time.Now().Before(deadline) && pace.Pause(ctx, patience/200, nil); {
 		left = slices.DeleteFunc(left, served)
 	}
 	f.dropped.Add(int64(len(left)))

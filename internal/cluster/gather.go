@@ -13,6 +13,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -146,9 +147,7 @@ func (g *gatherer) persist(ctx context.Context, until time.Time, work func(v *vi
 		if again := errors.Is(err, errUnsettled) || err != nil && !slices.Equal(g.view().owners(), v.owners()); !again || time.Until(until) < rest {
 			return err
 		}
-		select {
-		case <-time.After(rest):
-		case <-ctx.Done():
+		if !pace.Pause(ctx, rest, nil) {
 			return err
 		}
 	}

@@ -73,7 +73,7 @@ func (n *Node) ask(ctx context.Context, shard *layout.Shard, service string, wor
 // handOff makes a shard the owner of a slot. The caller holds none of the engine's locks.
 func (n *Node) handOff(ctx context.Context, slot slots.Slot, to layout.ShardID) error {
 	for {
-		l := n.View()
+		id, l := n.Snapshot()
 		h, owner, heir := handoff{slot, to, l.Version}, l.Owner(slot), l.Shard(to)
 		if heir != nil && heir.Surplus.Contains(slot) {
 			if err := n.ask(ctx, heir, purgeService, n.purge, h); err != nil {
@@ -86,13 +86,13 @@ func (n *Node) handOff(ctx context.Context, slot slots.Slot, to layout.ShardID) 
 					return err
 				}
 			}
-			if heir != nil && heir.Primary == n.Self() {
+			if heir != nil && heir.Primary == id {
 				defer n.expect(slot)()
 			}
 			return n.ask(ctx, owner, releaseService, n.release, h)
 		}
 		// Tools tell every primary of a change that the first has made for all.
-		self := l.ShardOf(n.Self())
+		self := l.ShardOf(id)
 		_, imports := self.ImportingFrom(slot)
 		if _, migrates := self.MigratingTo(slot); owner != nil && !imports && !migrates {
 			return nil

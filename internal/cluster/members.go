@@ -13,6 +13,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/number"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -175,9 +176,9 @@ func (n *Node) reset(c *engine.Call) error {
 
 // dropKeys deletes what a node that has been reset still holds: a replica's data, or hidden copies.
 func (n *Node) dropKeys(ctx context.Context) error {
-	for n.refresh(); n.engine.IsReplica() || n.engine.Loading(); time.Sleep(time.Millisecond) {
-		if ctx.Err() != nil {
-			return ctx.Err()
+	for n.refresh(); n.engine.IsReplica() || n.engine.Loading(); {
+		if err := pace.Sleep(ctx, time.Millisecond); err != nil {
+			return err
 		}
 	}
 	n.engine.FlushUnasked()

@@ -28,8 +28,8 @@ const (
 	shutdownGrace = time.Second
 )
 
-// ErrTorn is BeginSnapshot's error once a shutdown has cut a script short between writes.
-var ErrTorn = errors.New("a script was interrupted halfway through its writes")
+// errTorn is BeginSnapshot's error once a shutdown has cut a script short between writes.
+var errTorn = errors.New("a script was interrupted halfway through its writes")
 
 // The low bits of a runner's state.
 const (

@@ -128,7 +128,7 @@ func (c *Call) evictSome(rules *memoryRules, bytes int64) (freed int64, ok bool)
 		c.agreeOnTime()
 	}
 	for len(v.chosen) > 0 && next().shard == shard && freed < bytes && len(c.effects.garbage) == 0 && c.engine.wantsRoom(rules) {
-		if held && !c.engine.frozen() {
+		if held && !c.engine.deletesNothing() {
 			freed += c.evict(next(), rules)
 		}
 		v.chosen = v.chosen[:len(v.chosen)-1]

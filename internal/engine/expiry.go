@@ -71,7 +71,7 @@ func (k *Key) partsDue() (due int64) {
 // have expired, and reports whether any are left.
 func (c *Call) expireSomeParts(keys keyLister) (left bool) {
 	keys.eachKey(func(name []byte, hash uint64) {
-		if !left && c.engine.shards[keyspace.ShardOf(hash)].bulky && !c.engine.frozen() && c.expires() {
+		if !left && c.engine.shards[keyspace.ShardOf(hash)].bulky && !c.engine.deletesNothing() && c.expires() {
 			k := c.find(c.db, name, hash)
 			if k.Exists() && k.partsDue() != 0 {
 				k.expire(sweepParts)
@@ -86,16 +86,18 @@ func (c *Call) expireSomeParts(keys keyLister) (left bool) {
 // expires reports whether the call removes what it finds past its deadline.
 func (c *Call) expires() bool { return !c.Repeating() && !c.engine.Loading() }
 
-// frozen reports whether the server must delete nothing of its own accord.
-func (e *Engine) frozen() bool { return e.Paused() != NoPause || e.IsReplica() || e.copiers.Load() > 0 }
+// deletesNothing reports whether the server must delete nothing of its own accord.
+func (e *Engine) deletesNothing() bool {
+	return e.Paused() != NoPause || e.IsReplica() || e.copiers.Load() > 0
+}
 
 // keepsExpired reports whether an expired key has to stay. The only writes that get here are
 // those of the step that began a pause and of a writable replica, and they need the key gone.
 func (c *Call) keepsExpired() bool {
-	return c.engine.frozen() && (c.depth == 0 || c.request.cmd.Flags&Write == 0)
+	return c.engine.deletesNothing() && (c.depth == 0 || c.request.cmd.Flags&Write == 0)
 }
 
-// mayExpireParts precedes the removal of expired parts of a value. When frozen, a read
+// mayExpireParts precedes the removal of expired parts of a value. While nothing is deleted, a read
 // must not see them, yet they have to stay: they are removed for the length of the command,
 // which then takes that back.
 func (c *Call) mayExpireParts() bool {

@@ -13,8 +13,8 @@ import (
 
 // The errors of a SlotFeed. After either it gathers nothing.
 var (
-	ErrFeedFlushed = errors.New("the data was flushed")
-	ErrFeedFull    = errors.New("the changes have outrun the copy")
+	errFeedFlushed = errors.New("the data was flushed")
+	errFeedFull    = errors.New("the changes have outrun the copy")
 )
 
 // SlotFeed gathers the journal's entries for some slots, for an [Importer] on another node.
@@ -110,7 +110,7 @@ func (f *SlotFeed) sift(entries []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err == nil && len(f.commands) > f.limitBytes {
-		f.commands, f.err = nil, ErrFeedFull
+		f.commands, f.err = nil, errFeedFull
 	}
 	parser := resp.Parser{MaxBulk: replayedStringBytes}
 	for n := 0; len(entries) > 0 && f.err == nil; entries = entries[n:] {
@@ -120,7 +120,7 @@ func (f *SlotFeed) sift(entries []byte) {
 		case len(f.places) > 0 && f.slots.has(keyspace.SlotStart(slots.Of(f.args[f.places[0].Index]))):
 			f.commands = append(f.commands, entries[:n]...)
 		case cmd.Name == "flushall" || cmd.Name == "flushdb":
-			f.commands, f.err = nil, ErrFeedFlushed
+			f.commands, f.err = nil, errFeedFlushed
 		}
 	}
 	clear(f.args)

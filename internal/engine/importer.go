@@ -31,7 +31,7 @@ func (m *Importer) Settle() error {
 	case !s.AwaitSafety() || s.Killed() || s.engine.IsReplica():
 		return errors.New("the keys could not be made safe")
 	case s.engine.flushes.Load() != m.flushes:
-		return ErrFeedFlushed
+		return errFeedFlushed
 	}
 	return nil
 }

@@ -117,7 +117,7 @@ func (j *janitor) sweep() {
 }
 
 func (j *janitor) sweepStep(t *keyspace.Table) (done bool) {
-	if !t.SweepDue(j.now) || j.engine.frozen() {
+	if !t.SweepDue(j.now) || j.engine.deletesNothing() {
 		return true
 	}
 	started := cpu.Ticks()

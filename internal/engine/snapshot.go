@@ -88,7 +88,7 @@ func (e *Engine) beginSnapshot(only []slots.Slot, temp func() (preserve.File, er
 	err := ErrSnapshotRunning
 	e.Exclusively(func(c *Call) {
 		if e.runner.torn {
-			err = ErrTorn
+			err = errTorn
 		}
 		if e.snapshot != nil || e.runner.torn {
 			return

@@ -1,56 +1,36 @@
 package scripting
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/lua"
 	"github.com/sorrel-db/sorrel/internal/number"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-const lineEnd = len("\r\n")
-
 // decode turns the reply at the start of b into a Lua value, and returns the rest of b.
-// The engine has written the reply, so it is well formed and of modest depth.
+// The engine has written the reply, so it is of modest depth.
 func (m *machine) decode(b []byte) (lua.Value, []byte) {
-	l := m.state
-	switch kind := b[0]; kind {
+	kind, n, text, rest := resp.Cut(b)
+	switch kind {
 	case ':':
-		n, rest := decodeHeader(b)
 		return lua.Number(float64(n)), rest
-	case '$', '=':
-		n, rest := decodeHeader(b)
+	case '$':
 		if n < 0 {
 			return lua.Bool(false), rest
 		}
-		text, rest := rest[:n], rest[int(n)+lineEnd:]
-		if kind == '=' {
-			return m.decodeVerbatim(text), rest
-		}
-		return l.NewBytes(text), rest
+		return m.state.NewBytes(text), rest
+	case '=':
+		return m.decodeVerbatim(text), rest
 	case '*', '>':
-		return m.decodeArray(b)
+		return m.decodeArray(n, rest)
 	case '%', '~':
-		return m.decodeKeyed(b)
+		return m.decodeKeyed(kind == '~', n, rest)
 	case '|': // scripts are not shown attributes
-		_, rest := m.decodeKeyed(b)
+		_, rest = m.decodeKeyed(false, n, rest)
 		return m.decode(rest)
-	default:
-		end := bytes.IndexByte(b, '\r')
-		return m.decodeLine(kind, b[1:end]), b[end+lineEnd:]
 	}
-}
-
-// decodeHeader reads the integer on the first line of b.
-func decodeHeader(b []byte) (n int64, rest []byte) {
-	i, sign := 1, int64(1)
-	if b[i] == '-' {
-		i, sign = 2, -1
-	}
-	for ; b[i] != '\r'; i++ {
-		n = n*10 + int64(b[i]-'0')
-	}
-	return sign * n, b[i+lineEnd:]
+	return m.decodeLine(kind, text), rest
 }
 
 func (m *machine) decodeLine(kind byte, line []byte) lua.Value {
@@ -86,8 +66,7 @@ func (m *machine) decodeVerbatim(text []byte) lua.Value {
 	return m.wrap(m.words.verbatim, t.Value())
 }
 
-func (m *machine) decodeArray(b []byte) (lua.Value, []byte) {
-	n, rest := decodeHeader(b)
+func (m *machine) decodeArray(n int64, rest []byte) (lua.Value, []byte) {
 	if n < 0 {
 		return lua.Bool(false), rest
 	}
@@ -103,9 +82,8 @@ func (m *machine) decodeArray(b []byte) (lua.Value, []byte) {
 }
 
 // decodeKeyed decodes a map or a set.
-func (m *machine) decodeKeyed(b []byte) (lua.Value, []byte) {
-	n, rest := decodeHeader(b)
-	l, isSet := m.state, b[0] == '~'
+func (m *machine) decodeKeyed(isSet bool, n int64, rest []byte) (lua.Value, []byte) {
+	l := m.state
 	t := l.NewTable(0, int(n))
 	l.Push(t.Value())
 	for range n {

@@ -99,7 +99,7 @@ func (s *Sentinel) order(run func(m *machine.Machine, args []string) error) func
 func (s *Sentinel) role(c *engine.Call) error {
 	c.Reply.Array(2)
 	c.Reply.BulkString("sentinel")
-	writeStrings(&c.Reply, s.Names())
+	c.Reply.BulkStrings(s.Names())
 	return nil
 }
 
@@ -238,7 +238,7 @@ func simulateFailure(m *machine.Machine, c *engine.Call, args []string) error {
 		case modes[1]:
 			crashes |= machine.CrashAfterPromotion
 		case "help":
-			writeStrings(&c.Reply, modes)
+			c.Reply.BulkStrings(modes)
 			return nil
 		default:
 			return resp.Error("ERR Unknown failure simulation specified")

@@ -72,7 +72,3 @@ func (d discovery) primaries(c *engine.Call) error {
 	c.Reply.EndArray(mark, n)
 	return nil
 }
-
-func writeStrings(w *resp.Writer, texts []string) {
-	w.BulkStrings(texts)
-}

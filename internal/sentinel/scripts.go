@@ -105,7 +105,7 @@ func (s *Sentinel) writeScripts(w *resp.Writer) {
 		}
 		w.Map(5)
 		w.BulkString("argv")
-		writeStrings(w, job.args)
+		w.BulkStrings(job.args)
 		for _, text := range []string{"flags", state, "pid", strconv.Itoa(job.pid), clock, strconv.FormatInt(ms, 10), "retry-num", strconv.Itoa(job.attempts)} {
 			w.BulkString(text)
 		}

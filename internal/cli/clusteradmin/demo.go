@@ -13,8 +13,8 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cli/topology"
 )
 
-// DemoNodes is the size of the cluster that Demo runs.
-const DemoNodes = 6
+// demoNodes is the size of the cluster that Demo runs.
+const demoNodes = 6
 
 // Demo runs a cluster on loopback ports from a first one on, until the context ends, and leaves
 // nothing behind. Each node is a process of a program, so that the user can kill one.
@@ -29,7 +29,7 @@ func (t *Tool) Demo(parent context.Context, program string, firstPort int) error
 	ctx, stop := context.WithCancel(parent)
 	defer stop()
 	var addrs, pids []string
-	for port := firstPort; port < firstPort+DemoNodes; port++ {
+	for port := firstPort; port < firstPort+demoNodes; port++ {
 		pid, err := t.startNode(ctx, &running, program, dir, strconv.Itoa(port))
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/cli/topology"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/replication/follow"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/slots"
@@ -62,14 +63,7 @@ func (s *shard) follow(ctx context.Context) (err error) {
 
 // beat shows the source that its replica is there.
 func (s *shard) beat(ctx context.Context, link *follow.Link) {
-	tick := time.NewTicker(200 * time.Millisecond)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
+	for pace.Pause(ctx, 200*time.Millisecond, nil) {
 		if applied := s.applied.Load(); applied >= 0 {
 			_ = link.Ack(applied, -1) // reading fails too
 		} else {

@@ -91,8 +91,8 @@ func (d *Dialog) Lines() <-chan string {
 	return d.lines
 }
 
-// ErrDeclined is the error for a plan that the user has not accepted.
-var ErrDeclined = errors.New("nothing was changed; answer yes, or give --yes, to go ahead")
+// errDeclined is the error for a plan that the user has not accepted.
+var errDeclined = errors.New("nothing was changed; answer yes, or give --yes, to go ahead")
 
 // Confirm asks whether to carry out the plan that has been shown.
 func (d *Dialog) Confirm(ctx context.Context) error {
@@ -108,5 +108,5 @@ func (d *Dialog) Confirm(ctx context.Context) error {
 	if d.Say(""); strings.EqualFold(answer, "yes") || strings.EqualFold(answer, "y") {
 		return nil
 	}
-	return ErrDeclined
+	return errDeclined
 }

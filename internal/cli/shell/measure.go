@@ -44,9 +44,10 @@ func (s *Session) Stat(ctx context.Context) error {
 			s.Out.Printf("%s", statHeader)
 		}
 		load := fmt.Sprintf("%d (+%d)", requests, requests-cmp.Or(before, requests))
-		if before = requests; s.print(fmt.Sprintf("%-11d%-8s %-8d%-8d%-19s %-12d%s\n", keys, display.Bytes(number("used_memory")),
-			number("connected_clients"), number("blocked_clients"), load, number("total_connections_received"), job)) != nil {
-			return ErrReported
+		before = requests
+		if err := s.print(fmt.Sprintf("%-11d%-8s %-8d%-8d%-19s %-12d%s\n", keys, display.Bytes(number("used_memory")),
+			number("connected_clients"), number("blocked_clients"), load, number("total_connections_received"), job)); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/remote"
 )
 
@@ -105,10 +106,8 @@ func Poll(ctx context.Context, try func() (done bool, err error)) error {
 		if done, err := try(); done || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(min(2*time.Millisecond+time.Since(start)/16, 250*time.Millisecond)):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := pace.Sleep(ctx, min(2*time.Millisecond+time.Since(start)/16, 250*time.Millisecond)); err != nil {
+			return err
 		}
 	}
 }

@@ -129,11 +129,6 @@ func (b *Bus) SetIdentity(identity Identity) {
 	}
 }
 
-// Disconnect closes the connections with a node, which may have gone without closing them.
-func (b *Bus) Disconnect(node layout.NodeID) {
-	b.closeWhere(func(c *Conn) bool { return !c.stranger && c.Peer.ID == node })
-}
-
 func (b *Bus) closeWhere(unwanted func(*Conn) bool) {
 	b.mu.Lock()
 	conns := slices.Collect(maps.Keys(b.conns))

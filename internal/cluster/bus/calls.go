@@ -45,10 +45,14 @@ func JSON[Request, Response any](handler func(context.Context, Peer, Request) (R
 }
 
 // CallJSON is Call for a service that is made with JSON.
-func CallJSON[Response, Request any](ctx context.Context, b *Bus, to layout.NodeID, service string, request Request) (response Response, err error) {
+func CallJSON[Response, Request any](ctx context.Context, b *Bus, to layout.NodeID, service string, request Request) (Response, error) {
+	return inJSON[Response](request, func(data []byte) ([]byte, error) { return b.Call(ctx, to, service, data) })
+}
+
+func inJSON[Response, Request any](request Request, call func([]byte) ([]byte, error)) (response Response, err error) {
 	data, err := json.Marshal(request)
 	if err == nil {
-		data, err = b.Call(ctx, to, service, data)
+		data, err = call(data)
 	}
 	if err == nil {
 		err = json.Unmarshal(data, &response)
@@ -140,6 +144,11 @@ func (b *Bus) Visit(ctx context.Context, address, service string) (*Visit, error
 type Visit struct {
 	Peer Peer
 	line line
+}
+
+// AskJSON is CallJSON on a visit.
+func AskJSON[Response, Request any](ctx context.Context, v *Visit, request Request) (Response, error) {
+	return inJSON[Response](request, func(data []byte) ([]byte, error) { return v.Call(ctx, data) })
 }
 
 // Call sends a request and waits for the response.

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxMessageBytes bounds a message, a request and a response.
-	MaxMessageBytes = 1 << 30
+	// maxMessageBytes bounds a message, a request and a response.
+	maxMessageBytes = 1 << 30
 	frameHeadBytes  = 4
 	// eagerBytes is how much is allocated on the word of a frame's head alone.
 	eagerBytes = 64 << 10
@@ -60,7 +60,7 @@ func (c *Conn) WriteFrame(parts ...[]byte) error {
 
 // ReadFrame returns the next frame, which is the caller's to keep.
 func (c *Conn) ReadFrame() ([]byte, error) {
-	frame, err := readFrame(c.in, MaxMessageBytes)
+	frame, err := readFrame(c.in, maxMessageBytes)
 	if err == nil {
 		c.bus.counters.messagesReceived.Add(1)
 	}
@@ -72,7 +72,7 @@ func appendFrame(out []byte, parts ...[]byte) ([]byte, error) {
 	for _, part := range parts {
 		size += len(part)
 	}
-	if size > MaxMessageBytes {
+	if size > maxMessageBytes {
 		return out, fmt.Errorf("a message of %d bytes is too large for the cluster bus", size)
 	}
 	out = binary.BigEndian.AppendUint32(slices.Grow(out, frameHeadBytes+size), uint32(size))

@@ -8,7 +8,6 @@ package control
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -119,13 +118,7 @@ func (c *Control) visit(ctx context.Context, address string, request func() meet
 	if v.Peer.ID != c.Self() {
 		c.learnIP(v.Peer.LocalIP)
 	}
-	data, err := json.Marshal(request())
-	if err == nil {
-		data, err = v.Call(ctx, data)
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &a)
-	}
+	a, err = bus.AskJSON[answer](ctx, v, request())
 	if err == nil && a.Refusal != nil {
 		err = a.Refusal
 	}

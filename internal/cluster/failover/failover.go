@@ -256,10 +256,7 @@ func (f *Failover) propose(change layout.Change) {
 	} else if promote, isPromotion := change.(layout.Promote); isPromotion && err == nil && promote.Force {
 		f.log.Warn("A replica that was not in sync has been promoted, so writes may be lost", "node", promote.Node)
 	} else if err != nil && !errors.Is(err, layout.ErrStale) {
-		select {
-		case <-time.After(stepInterval):
-		case <-f.ctx.Done():
-		}
+		pace.Pause(f.ctx, stepInterval, nil)
 	}
 	f.mu.Lock()
 	f.proposing = false

@@ -8,7 +8,6 @@ package group
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -71,10 +70,12 @@ func (g *Group) callRoll(ctx context.Context, call rollCall) []presence {
 	var calls sync.WaitGroup
 	for i, member := range listed {
 		calls.Go(func() {
-			p := &roll[i]
-			if p.listed, p.err = member, g.ask(ctx, member, call, p); p.err == nil && p.Group != g.name {
-				p.err = fmt.Errorf("it is in the group %q", p.Group)
+			p, err := g.ask(ctx, member, call)
+			if err == nil && p.Group != g.name {
+				err = fmt.Errorf("it is in the group %q", p.Group)
 			}
+			p.listed, p.err = member, err
+			roll[i] = p
 		})
 	}
 	calls.Wait()
@@ -84,20 +85,13 @@ func (g *Group) callRoll(ctx context.Context, call rollCall) []presence {
 	return roll
 }
 
-func (g *Group) ask(ctx context.Context, member config.GroupMember, call rollCall, answer *presence) error {
+func (g *Group) ask(ctx context.Context, member config.GroupMember, call rollCall) (presence, error) {
 	visit, err := g.Bus().Visit(ctx, member.BusAddress(), rollCallService)
 	if err != nil {
-		return err
+		return presence{}, err
 	}
 	defer visit.Close()
-	data, err := json.Marshal(call)
-	if err == nil {
-		data, err = visit.Call(ctx, data)
-	}
-	if err == nil {
-		err = json.Unmarshal(data, answer)
-	}
-	return err
+	return bus.AskJSON[presence](ctx, visit, call)
 }
 
 // assemble brings the member into its group, and from then on looks for members that have moved.

@@ -23,8 +23,8 @@ type host struct {
 	pending, failed bool
 }
 
-// IsIP reports whether a host needs no lookup.
-func IsIP(host string) bool {
+// isIP reports whether a host needs no lookup.
+func isIP(host string) bool {
 	_, err := netip.ParseAddr(host)
 	return err == nil
 }
@@ -46,7 +46,7 @@ func (m *Machine) ip(name string) string {
 	h := m.hosts[name]
 	switch {
 	case h != nil:
-	case IsIP(name):
+	case isIP(name):
 		return name
 	case !m.settings.resolveHostnames || len(m.hosts) >= maxHosts:
 		return ""

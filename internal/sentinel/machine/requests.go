@@ -11,11 +11,11 @@ import (
 
 // This file holds what operators ask of a sentinel. The errors are replies.
 
-// The errors that others return, too.
 const (
+	// ErrNoGroup is also returned by whatever else looks a group up.
 	ErrNoGroup = resp.Error("ERR No such master with that name")
-	ErrHost    = resp.Error("ERR Invalid IP address or hostname specified")
-	ErrUnsaved = resp.Error("ERR Failed to save config file. Check server logs.")
+	errHost    = resp.Error("ERR Invalid IP address or hostname specified")
+	errUnsaved = resp.Error("ERR Failed to save config file. Check server logs.")
 )
 
 // Crashes is a set of the failures that can be simulated.
@@ -40,7 +40,7 @@ func (m *Machine) crash(at Crashes) bool {
 // Flush stores the state for a client that waits to hear of it.
 func (m *Machine) Flush() error {
 	if m.Save() != nil {
-		return ErrUnsaved
+		return errUnsaved
 	}
 	return nil
 }
@@ -48,7 +48,7 @@ func (m *Machine) Flush() error {
 // NeedsLookup reports whether a host is a name that Monitor would accept once it is Resolved.
 func (m *Machine) NeedsLookup(host string) bool {
 	_, valid := parseAddress(host, "0")
-	return valid && !IsIP(host) && m.settings.resolveHostnames && len(m.hosts) < maxHosts
+	return valid && !isIP(host) && m.settings.resolveHostnames && len(m.hosts) < maxHosts
 }
 
 // ScriptTimes returns for how long a script may run, and the pause before its first retry.
@@ -66,8 +66,8 @@ func (m *Machine) Monitor(name, host string, port, quorum int64) error {
 		return resp.Error("ERR Invalid quorum")
 	case hasControl(name):
 		return errControl("Master name")
-	case !valid || !IsIP(host) && !m.settings.resolveHostnames || m.ip(address.Host) == "":
-		return ErrHost
+	case !valid || !isIP(host) && !m.settings.resolveHostnames || m.ip(address.Host) == "":
+		return errHost
 	case port < 0 || port > 65535:
 		return resp.Error("ERR Invalid port number.")
 	case m.byName[name] != nil:
@@ -134,7 +134,7 @@ func (m *Machine) Failover(name string) error {
 	case g.bestReplica() == nil:
 		return resp.Error("NOGOODSLAVE No suitable replica to promote")
 	case !g.stand(true):
-		return ErrUnsaved
+		return errUnsaved
 	}
 	g.review()
 	return nil

@@ -201,7 +201,7 @@ func (l loader) loadAddress(host, port string) (Address, error) {
 	address, valid := parseAddress(host, port)
 	if !valid {
 		return address, fmt.Errorf("%.200q and %.20q are not a host and a port", host, port)
-	} else if !IsIP(host) && !l.settings.resolveHostnames {
+	} else if !isIP(host) && !l.settings.resolveHostnames {
 		return address, fmt.Errorf("%q is not an IP address; names need 'sentinel resolve-hostnames yes'", host)
 	}
 	return address, nil
