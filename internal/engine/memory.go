@@ -115,9 +115,7 @@ func (e *Engine) MemoryUse() MemoryUse {
 	m := &e.memory
 	e.accountAll()
 	u := MemoryUse{Data: e.arena.Stats().Used, Clients: m.clients.Load(), Tracking: m.tracking.Load(), Indexes: m.indexes.Load(), NotCounted: m.pardoned.Load()}
-	if r := m.rules.Load(); r != nil {
-		u.Limit = r.limit
-	}
+	u.Limit = e.MemoryLimit()
 	if since := m.exceededSince.Load(); since != 0 {
 		u.Behind = e.duration(cpu.Ticks() - since)
 	}
@@ -133,6 +131,17 @@ func (e *Engine) ChargeIndex(bytes int64) {
 
 // IndexBytes returns the sum of what has been given to ChargeIndex.
 func (e *Engine) IndexBytes() int64 { return e.memory.indexes.Load() }
+
+// MemoryLimit returns the limit in force, or 0.
+func (e *Engine) MemoryLimit() int64 {
+	if r := e.memory.rules.Load(); r != nil {
+		return r.limit
+	}
+	return 0
+}
+
+// ArenaResident returns the arena's part of the resident size.
+func (e *Engine) ArenaResident() int64 { return e.arena.Resident() }
 
 func (m *memoryState) pardon(bytes int64) {
 	m.pardoned.Add(bytes)

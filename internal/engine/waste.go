@@ -37,9 +37,9 @@ func (c *Call) heedWaste(rules *memoryRules, size int64) {
 	}
 }
 
-// pressed returns the rules if the arena has more resident than the limit allows, or else nil.
+// pressed returns the rules if the arena has more resident than the limit leaves beside the indexes, or else nil.
 func (e *Engine) pressed() *memoryRules {
-	if r := e.memory.rules.Load(); r != nil && r.limit > 0 && e.arena.Resident() > r.limit+r.share(wasteCallShare) {
+	if r := e.memory.rules.Load(); r != nil && r.limit > 0 && e.arena.Resident()+e.IndexBytes() > r.limit+r.share(wasteCallShare) {
 		return r
 	}
 	return nil

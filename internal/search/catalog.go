@@ -173,7 +173,7 @@ func (x *searchIndex) noteFailure(key []byte, failure *document.Failure) {
 func (f *family) newIndex(name string, d *schema.Definition, now int64) *searchIndex {
 	x := &searchIndex{name: name, failures: map[*schema.Field]*failures{}}
 	x.usedAt.Store(now)
-	f.define(x, d, f.upkeep.adopt(index.NewStore(d)))
+	f.define(x, d, f.upkeep.adopt(index.NewStore(d, f.engine)))
 	return x
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // upkeep is the state of the background work: it indexes the keys that were there before their
-// index, merges segments, reports memory and releases what has been dropped.
+// index, merges segments and releases what has been dropped.
 type upkeep struct {
 	wake pace.Bell
 	// purges belong to the background goroutine.
@@ -27,7 +27,6 @@ type upkeep struct {
 // keptStore is what the background goroutine remembers of a store.
 type keptStore struct {
 	*index.Store
-	charged int64
 	changes uint64    // the store's, when it was last looked at
 	changed time.Time // when that was first seen
 	rested  bool      // nothing has been left to do since
@@ -86,7 +85,6 @@ func (f *family) round() (busy bool) {
 		f.engine.Exclusively(func(*engine.Call) { dropped = f.takeDropped() })
 		for _, s := range dropped {
 			s.Close()
-			f.engine.ChargeIndex(-s.charged)
 		}
 	}
 	for _, s := range f.upkeep.all() {
@@ -105,10 +103,6 @@ func (f *family) tidy(s *keptStore, slicer *pace.Slicer) (merged bool) {
 	resting := time.Since(s.changed) >= engine.MaintenanceInterval
 	merged = s.Tidy(resting, slicer.Rest)
 	s.rested = resting && !merged
-	stats := s.Statistics()
-	bytes := stats.Bytes() - stats.InArena
-	f.engine.ChargeIndex(bytes - s.charged)
-	s.charged = bytes
 	return merged
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/logs"
 	"github.com/sorrel-db/sorrel/internal/monitoring"
 	"github.com/sorrel-db/sorrel/internal/service"
@@ -70,7 +71,8 @@ func (p *process) run() error {
 	if err != nil {
 		return err
 	}
-	s.Every(time.Second, newHeapTrimmer(s.engine.IndexBytes).check)
+	s.Every(time.Second, newHeapTrimmer().check)
+	s.Every(engine.MaintenanceInterval, newHeapGovernor(s.engine).check)
 	p.log.Info("Server initialized")
 	defer p.writePidFile()()
 	p.serveUntilStopped(s, signals)

@@ -31,6 +31,16 @@ type Document struct {
 // Held returns about how many bytes the document keeps.
 func (d *Document) Held() int { return cap(d.bytes) + 24*(cap(d.words)+cap(d.tags)) + 64*cap(d.Fields) }
 
+// inputBytes returns about how much the document brings to a segment.
+func (d *Document) inputBytes() int {
+	const headerBytes, numberBytes = 32, 8
+	n := headerBytes + len(d.bytes) + len(d.Key) + len(d.Payload)
+	for i := range d.fields {
+		n += numberBytes * (1 + len(d.fields[i].numbers))
+	}
+	return n
+}
+
 type analyzedTerm struct {
 	hash, start, end    uint32
 	details, detailsEnd uint32

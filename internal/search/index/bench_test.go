@@ -31,7 +31,7 @@ func products(n int) []Document {
 // load indexes documents for as long as more says, and merges as a busy server does.
 func load(b *testing.B, more func(done int) bool) *Store {
 	def := define(b, "SCHEMA title TEXT body TEXT tag TAG n NUMERIC")
-	s, a, docs := NewStore(def), &Analyzer{MinStem: 4}, products(50_000)
+	s, a, docs := NewStore(def, new(tallyMeter)), &Analyzer{MinStem: 4}, products(50_000)
 	var d Document
 	for i := 0; more(i); i++ {
 		d.Key, d.Score, d.Fields = fmt.Appendf(d.Key[:0], "product:%d", i), 1, docs[i%len(docs)].Fields

@@ -98,7 +98,7 @@ func (n *numbers) add(doc uint16, value float64) {
 	for len(n.first) < int(doc) {
 		n.first = append(n.first, math.NaN())
 	}
-	n.first = append(n.first, value)
+	n.first = append(roomy(n.first, 1), value)
 }
 
 // copyFrom adds all that a document has in another column.

@@ -38,9 +38,10 @@ func (s *Store) chooseMerge(resting bool) (first int, sources []segment) {
 	if tail := s.tail(); resting && (tail.size >= restingDocs || tail.alive*2 < tail.size) {
 		s.sealTail()
 	}
-	sealed := s.segments[:len(s.segments)-1]
+	s.charge()
+	sealed, limit := s.segments[:len(s.segments)-1], s.mergeLimit()
 	for first = range sealed {
-		if run := runFrom(sealed[first:]); worthMerging(run, resting) {
+		if run := runFrom(sealed[first:], limit); worthMerging(run, resting || first+len(run) < len(sealed)) {
 			s.views.Add(1) // the merge reads the live sets as a view does
 			for _, seg := range run {
 				sources = append(sources, *seg)
@@ -52,11 +53,11 @@ func (s *Store) chooseMerge(resting bool) (first int, sources []segment) {
 }
 
 // runFrom returns as many of the first segments as fit into one.
-func runFrom(segments []*segment) []*segment {
+func runFrom(segments []*segment, limit int64) []*segment {
 	docs, size := 0, int64(0)
 	for i, seg := range segments {
-		docs, size = docs+seg.alive, size+seg.sealedBytes*int64(seg.alive)/int64(seg.size)
-		if i > 0 && (docs > segmentDocs || size > mergeBytes) {
+		docs, size = docs+seg.alive, size+seg.packedBytes()
+		if i > 0 && (docs > segmentDocs || size > limit) {
 			return segments[:i]
 		}
 	}
@@ -64,8 +65,9 @@ func runFrom(segments []*segment) []*segment {
 }
 
 // worthMerging keeps the times that a document is copied logarithmic: a segment is only rewritten
-// for the sake of many dead, or together with half as many others.
-func worthMerging(run []*segment, resting bool) bool {
+// for the sake of many dead, or together with half as many others. A run is complete if no more
+// segments are about to join it.
+func worthMerging(run []*segment, complete bool) bool {
 	others := 0
 	for _, seg := range run[1:] {
 		others += seg.alive
@@ -75,7 +77,7 @@ func worthMerging(run []*segment, resting bool) bool {
 		return true
 	}
 	comparable := first.alive <= 2*others
-	if resting {
+	if complete {
 		return comparable || !first.packed
 	}
 	return comparable && len(run) >= fanIn
@@ -102,6 +104,7 @@ func (s *Store) install(first int, m *merger) {
 	} else {
 		s.bySlot[seg.slot] = nil
 	}
+	s.charge()
 	s.view.Store(nil)
 }
 
@@ -117,7 +120,12 @@ type merger struct {
 }
 
 func (m *merger) merge() {
-	c := m.merged
+	c, docs := m.merged, 0
+	for i := range m.sources {
+		docs += m.sources[i].alive
+	}
+	c.ids, c.prints, c.keys.ends = make([]DocID, 0, docs), make([]uint64, 0, docs), make([]uint32, 0, docs)
+	c.lengths, c.peaks, c.scores = make(column[uint32], 0, docs), make(column[uint32], 0, docs), make(column[float32], 0, docs)
 	for i := range m.sources {
 		m.copyColumns(&m.sources[i])
 	}
@@ -138,7 +146,7 @@ func (m *merger) merge() {
 func (m *merger) copyColumns(source *segment) {
 	c, numbers := m.merged, slices.Repeat([]int32{dead}, source.size)
 	c.widen(len(source.fields))
-	c.occurrences += source.occurrences * int64(source.alive) / int64(source.size)
+	c.occurrences += source.liveShare(source.occurrences)
 	for old := range source.live.each {
 		h := source.header(old)
 		doc := c.addHeader(&h)
@@ -157,13 +165,18 @@ func (m *merger) copyColumns(source *segment) {
 // dictionary merges one dictionary of each source, a term at a time.
 func (m *merger) dictionary(words bool, of func(c *contents) *dictionary) (d dictionary) {
 	from, done := make([]*dictionary, len(m.sources)), make([][]bool, len(m.sources))
-	records, details := 0, 0
+	var records, details int64
 	for i := range m.sources {
-		from[i] = of(m.sources[i].contents)
-		done[i], records, details = make([]bool, from[i].size()), records+from[i].records(), details+len(from[i].details)
+		source := &m.sources[i]
+		from[i] = of(source.contents)
+		done[i] = make([]bool, from[i].size())
+		records, details = records+source.liveShare(int64(from[i].records())), details+source.liveShare(int64(len(from[i].details)))
 	}
+	// This is room enough for chance, and too little to be trimmed by a copy.
+	records, details = records+records/32, details+details/32
 	if d.docs = make([]uint16, 0, records); words {
 		d.freqs, d.masks, d.details = make([]uint8, 0, records), make([]uint8, 0, records), make([]byte, 0, details)
+		d.marks = make([]uint32, 0, records/markEvery+1)
 	}
 	var hashes []uint32
 	for i := range from {
@@ -181,7 +194,7 @@ func (m *merger) dictionary(words bool, of func(c *contents) *dictionary) (d dic
 				}
 			}
 			if len(d.docs) > start {
-				d.starts, hashes = append(d.starts, uint32(start)), append(hashes, hash)
+				d.starts, hashes = append(roomy(d.starts, 1), uint32(start)), append(roomy(hashes, 1), hash)
 				d.terms.add(term)
 			}
 			m.rest()

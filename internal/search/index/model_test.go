@@ -250,7 +250,7 @@ func (w *world) validate() {
 
 func newWorld(t *testing.T, keys int) *world {
 	w := &world{T: t, Rand: rand.New(rand.NewPCG(*seed, 0)), def: define(t, plainSchema), docs: map[string]*plain{}, keys: keys}
-	w.store, w.analyzer.MinStem = NewStore(w.def), 4
+	w.store, w.analyzer.MinStem = NewStore(w.def, new(tallyMeter)), 4
 	return w
 }
 

@@ -8,11 +8,8 @@ import (
 
 const (
 	segmentDocs = 1 << 16
-	// The tail is sealed at tailDocs or tailBytes. A merge takes in at most mergeBytes, which with
-	// the limit on a document keeps all offsets within 32 bits.
-	tailDocs   = 4096
-	tailBytes  = 32 << 20
-	mergeBytes = 256 << 20
+	// The tail is sealed at tailDocs, or sooner if they are large.
+	tailDocs = 4096
 )
 
 // A DocID is a document's for as long as its key stays in the index, whatever changes. Then it is used again.

@@ -20,6 +20,7 @@ const keyTables = 256
 type Store struct {
 	seed  maphash.Seed
 	salt  uint64
+	meter Meter
 	view  atomic.Pointer[view] // nil after a change
 	views atomic.Uint64        // how many have been made
 	// changes counts the batches that have changed anything.
@@ -37,6 +38,8 @@ type Store struct {
 	totalLength uint64
 	added       uint64
 	tailInput   int // the bytes that the tail has taken in
+	uncharged   int // and those that the store has since it last charged
+	charged     int64
 	stamp       Stamp
 	closed      bool
 }
@@ -53,8 +56,8 @@ type Stamp struct {
 type place struct{ slot, doc uint16 }
 
 // NewStore returns an empty store. Its schema's vector fields need [Store.Redefine] before any use.
-func NewStore(d *schema.Definition) *Store {
-	s := &Store{seed: maphash.MakeSeed(), salt: rand.Uint64(), schema: d}
+func NewStore(d *schema.Definition, meter Meter) *Store {
+	s := &Store{seed: maphash.MakeSeed(), salt: rand.Uint64(), meter: meter, schema: d}
 	s.addTail()
 	return s
 }
@@ -73,12 +76,13 @@ func (s *Store) Redefine(d *schema.Definition, newVectors func(f *schema.Field) 
 	s.view.Store(nil)
 }
 
-// Close releases the vector indexes. From then on the store takes no changes, and queries fail.
+// Close releases the vector indexes and the charge. From then on the store takes no changes, and queries fail.
 func (s *Store) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.eachVectors(func(_ int, v VectorIndex) { v.Close() })
 	s.vectors, s.closed = nil, true
+	s.charge()
 	s.view.Store(nil)
 }
 
@@ -164,6 +168,7 @@ func (s *Store) Apply(docs []*Document, stamp Stamp) (untidy bool) {
 	if s.closed {
 		return false
 	}
+	tailBytes := int(s.mergeLimit() / tailShare)
 	for _, d := range docs {
 		if d.Gone {
 			s.remove(d.Key)
@@ -171,6 +176,9 @@ func (s *Store) Apply(docs []*Document, stamp Stamp) (untidy bool) {
 			s.sealTail()
 			untidy = true
 		}
+	}
+	if s.uncharged >= chargeBytes {
+		s.charge()
 	}
 	s.stamp = Stamp{max(s.stamp.Position, stamp.Position), stamp.Provisional || s.stamp.Provisional}
 	s.changes.Add(1)
@@ -227,7 +235,8 @@ func (s *Store) put(d *Document) {
 	tail.alive++
 	s.places[id] = place{tail.slot, doc}
 	s.docs, s.added, s.totalLength = s.docs+1, s.added+1, s.totalLength+uint64(d.length)
-	s.tailInput += len(d.bytes) + len(d.Key) + len(d.Payload)
+	input := d.inputBytes()
+	s.tailInput, s.uncharged = s.tailInput+input, s.uncharged+input
 	s.eachVectors(func(field int, v VectorIndex) {
 		if values := &d.Fields[field]; len(values.Texts)+len(values.Numbers) > 0 {
 			v.Put(id, d.Key, values)
@@ -265,6 +274,10 @@ type Statistics struct {
 func (s *Store) Statistics() Statistics {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	return s.statistics()
+}
+
+func (s *Store) statistics() Statistics {
 	stats := Statistics{Docs: s.docs, Added: s.added}
 	for _, seg := range s.segments {
 		seg.measure(&stats.Usage)

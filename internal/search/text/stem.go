@@ -95,11 +95,13 @@ func (l Language) Stems() bool { return languages[l].stem != nil }
 const maxStemmedBytes = 128
 
 // Stem returns the stem of a term, or the term if it has no other.
-func (l Language) Stem(term string) string {
+func (l Language) Stem(term string) string { return l.stemIn(new(snowballstem.Env), term) }
+
+func (l Language) stemIn(env *snowballstem.Env, term string) string {
 	if !l.Stems() || len(term) > maxStemmedBytes || !utf8.ValidString(term) {
 		return term
 	}
-	env := snowballstem.NewEnv(term)
+	env.SetCurrent(term)
 	languages[l].stem(env)
 	if env.Current() == "" {
 		return term
@@ -111,6 +113,7 @@ func (l Language) Stem(term string) string {
 // indexing a word. Its zero value is ready; it serves one goroutine at a time.
 type Stemmer struct {
 	slots *[stemSlots]stemSlot
+	env   snowballstem.Env
 }
 
 const stemSlots = 4096
@@ -132,7 +135,7 @@ func (s *Stemmer) Stem(l Language, term []byte) []byte {
 	}
 	slot := &s.slots[xxh3.Hash(term)%stemSlots]
 	if slot.language != l || string(slot.bytes[:slot.termSize]) != string(term) {
-		stem := l.Stem(string(term))
+		stem := l.stemIn(&s.env, string(term))
 		if len(term)+len(stem) > len(slot.bytes) {
 			return []byte(stem)
 		}
