@@ -91,7 +91,7 @@ func (c *Call) alert(s *shard, key keyName) {
 		return
 	}
 	for _, watcher := range s.watchers[key] {
-		watcher.watchBroken.Store(true)
+		watcher.broken.Store(true)
 	}
 	c.endLease(s, key)
 	c.wake(s, key)

@@ -12,7 +12,7 @@ type shard struct {
 	latch.Latch
 	// now is the latest time at which a command has run here, in Unix milliseconds.
 	now      int64
-	watchers map[keyName][]*Session
+	watchers map[keyName][]*watch
 	waiters  map[keyName]*waitQueue
 	// interest counts the watches, wait queues, leases, fences and readings.
 	interest int32

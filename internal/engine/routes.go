@@ -140,7 +140,7 @@ func (e *Engine) SetRoutes(next *Routes) {
 func (c *Call) dismiss(s *shard, routes *Routes, lost *slotBits) {
 	for key, watchers := range s.watchers {
 		for i := 0; i < len(watchers) && lost.has(c.engine.keyspace.Hash([]byte(key.name))); i++ {
-			watchers[i].watchBroken.Store(true)
+			watchers[i].broken.Store(true)
 		}
 	}
 	for _, q := range s.waiters {

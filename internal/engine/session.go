@@ -76,9 +76,9 @@ type Session struct {
 	tx            *transaction
 	watched       []watchedKey
 	watchedBytes  int64
-	watchBroken   atomic.Bool
-	listening     *listening // set under mu, once
-	hangUp        func()     // takes the place of Kill, for a session that must not drop a command
+	watch         atomic.Pointer[watch] // nil while nothing is watched
+	listening     *listening            // set under mu, once
+	hangUp        func()                // takes the place of Kill, for a session that must not drop a command
 	peer          atomic.Uint32
 	heir          func(Link)
 	withheld      []byte // output that a brief wait keeps

@@ -35,7 +35,7 @@ func (s *Session) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	status := s.status
-	if status.WatchBroken = s.watchBroken.Load(); s.waiter != nil && !s.waiter.ended.Load() {
+	if status.WatchBroken = s.watch.Load().isBroken(); s.waiter != nil && !s.waiter.ended.Load() {
 		status.Blocked, status.Timed = true, s.waiter.TimeoutMs > 0
 	}
 	return status

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -32,6 +33,11 @@ type transaction struct {
 
 // queuedArgBytes is what an argument costs in a queue beyond its own bytes.
 const queuedArgBytes = 48
+
+// A watch lasts from a client's first WATCH until its watches end.
+type watch struct{ broken atomic.Bool }
+
+func (w *watch) isBroken() bool { return w != nil && w.broken.Load() }
 
 type watchedKey struct {
 	keyName
@@ -134,7 +140,7 @@ func (c *Call) Exec() error {
 	for _, w := range s.watched {
 		c.open(w.db, []byte(w.name), w.hash, Quietly).Close() // a key that has expired has changed
 	}
-	broken := s.watchBroken.Load()
+	broken := s.watch.Load().isBroken()
 	c.Unwatch()
 	if s.tx = nil; broken {
 		c.Reply.NullArray()
@@ -175,14 +181,17 @@ func (c *Call) Watch(index int) error {
 	k := c.Open(index, Quietly)
 	defer k.Close()
 	name, sh := keyName{k.db, string(k.Name)}, k.shard
-	watchers := sh.watchers[name]
-	if slices.Contains(watchers, s) {
+	if s.watched == nil {
+		s.watch.Store(new(watch))
+	}
+	watchers, own := sh.watchers[name], s.watch.Load()
+	if slices.Contains(watchers, own) {
 		return nil
 	}
 	if sh.watchers == nil {
-		sh.watchers = map[keyName][]*Session{}
+		sh.watchers = map[keyName][]*watch{}
 	}
-	sh.watchers[name] = append(watchers, s)
+	sh.watchers[name] = append(watchers, own)
 	sh.interest++
 	s.watched = append(s.watched, watchedKey{name, k.Hash()})
 	s.watchedBytes += int64(len(k.Name)) + heldNameBytes
@@ -192,24 +201,43 @@ func (c *Call) Watch(index int) error {
 // Unwatch ends the client's watches. The call holds the shards of all of them, or no
 // locks at all.
 func (c *Call) Unwatch() {
-	s := c.session
-	for _, w := range s.watched {
-		i := keyspace.ShardOf(w.hash)
-		sh := &c.engine.shards[i]
-		if !c.locks.has[i] {
-			sh.Lock()
-		}
-		if rest := slices.DeleteFunc(sh.watchers[w.keyName], func(other *Session) bool { return other == s }); len(rest) > 0 {
-			sh.watchers[w.keyName] = rest
-		} else {
-			delete(sh.watchers, w.keyName)
-		}
-		if sh.interest--; !c.locks.has[i] {
-			sh.Unlock()
-		}
+	s, e := c.session, c.engine
+	if s.watched == nil {
+		return
 	}
-	if s.watched != nil {
-		s.watched, s.watchedBytes = nil, 0
-		s.watchBroken.Store(false)
+	keys, own := s.watched, s.watch.Swap(nil)
+	s.watched, s.watchedBytes = nil, 0
+	keys = slices.DeleteFunc(keys, func(key watchedKey) bool {
+		i := keyspace.ShardOf(key.hash)
+		if c.locks.has[i] {
+			e.shards[i].dropWatch(key.keyName, own)
+		}
+		return c.locks.has[i]
+	})
+	if left := e.dropWatches(keys, own, *e.runner.alarm.Load()); len(left) > 0 {
+		// A busy script has the shard, and this may be the client that is to kill it.
+		go e.dropWatches(left, own, nil)
 	}
+}
+
+// dropWatches takes a watch off its keys until an alarm, which may be nil, and returns those that are left.
+func (e *Engine) dropWatches(keys []watchedKey, w *watch, alarm <-chan struct{}) (left []watchedKey) {
+	for i, key := range keys {
+		sh := &e.shards[keyspace.ShardOf(key.hash)]
+		if !sh.LockUnless(nil, alarm) {
+			return keys[i:]
+		}
+		sh.dropWatch(key.keyName, w)
+		sh.Unlock()
+	}
+	return nil
+}
+
+func (sh *shard) dropWatch(key keyName, w *watch) {
+	if rest := slices.DeleteFunc(sh.watchers[key], func(other *watch) bool { return other == w }); len(rest) > 0 {
+		sh.watchers[key] = rest
+	} else {
+		delete(sh.watchers, key)
+	}
+	sh.interest--
 }

@@ -46,6 +46,26 @@ func TestOtherKeysAreServedUntilAScriptIsBusy(t *testing.T) {
 	r.expect("-NOTBUSY", "SCRIPT", "KILL")
 }
 
+func TestWatchesEndWhileAScriptIsBusy(t *testing.T) {
+	r := start(t, "--busy-reply-threshold", "1")
+	runner, queued := r.another(), r.another()
+	r.expect("+OK", "WATCH", "held")
+	queued.expect("+OK", "WATCH", "held")
+	queued.expect("+OK", "MULTI")
+	runner.send("EVAL", "while true do end", "1", "held")
+	r.until("-BUSY", "PING")
+	queued.expect("-EXECABORT Transaction discarded because of: BUSY", "EXEC")
+	r.expect("+OK", "UNWATCH")
+	r.expect("+OK", "SCRIPT", "KILL")
+	runner.next("-ERR Script killed by user")
+
+	r.expect("+OK", "WATCH", "other")
+	runner.expect("+OK", "SET", "held", "1")
+	r.expect("+OK", "MULTI")
+	r.expect("+QUEUED", "INCR", "held")
+	r.expect("[:2]", "EXEC")
+}
+
 func TestAFunctionWithRollbackCanBeKilledAfterWriting(t *testing.T) {
 	r := start(t, "--busy-reply-threshold", "1")
 	r.expect(`"l"`, "FUNCTION", "LOAD", `#!lua name=l
