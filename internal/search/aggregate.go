@@ -127,10 +127,17 @@ func (a *aggregation) run() (*aggregate.Result, error) {
 		}
 		return a.flow(plan, rankedRows{&all, plan.Inputs()}, all.Warnings)
 	}
+	room := a.family.rooms.Get().(*[]index.Hit)
+	a.Room = *room
 	result, err := a.find()
-	if err != nil {
+	if a.Room = nil; err != nil {
 		return nil, err
 	}
+	defer func() {
+		clear(result.Hits) // which would keep their segments
+		*room = result.Hits[:0]
+		a.family.rooms.Put(room)
+	}()
 	return a.flow(plan, a.rowsOf(result), result.Warnings)
 }
 

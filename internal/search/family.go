@@ -29,6 +29,8 @@ type family struct {
 	loadedGraphs map[string][]byte
 
 	indexers, searches sync.Pool
+	// rooms are for the hits of aggregations, which are often as many as the documents.
+	rooms sync.Pool
 	// provisional lists the stores that have been shown the middle of a step. It belongs to the turn.
 	provisional []*index.Store
 	upkeep      upkeep
@@ -56,6 +58,7 @@ func Family() engine.Family {
 	f := &family{
 		indexers: sync.Pool{New: func() any { return new(indexer) }},
 		searches: sync.Pool{New: func() any { return new(search) }},
+		rooms:    sync.Pool{New: func() any { return new([]index.Hit) }},
 		upkeep:   upkeep{wake: pace.NewBell()},
 	}
 	f.catalog.Store(&catalog{})

@@ -11,15 +11,21 @@ type grouper struct {
 	reducers []reducer
 	out      *layout
 
-	numbers map[string]int
-	values  []expr.Value // of the properties of each group
-	chosen  []expr.Value // of those of the group that a row is joining
-	key     []byte
+	// A group whose only property is a string is in texts, which spares making a key. The others are in numbers.
+	numbers, texts map[string]int
+	values         []expr.Value // of the properties of each group
+	chosen         []expr.Value // of those of the group that a row is joining
+	key            []byte
 }
 
 func (*grouper) kind() string { return "Grouper" }
 
 func (s *grouper) take(r *run, in row, _ emit) error {
+	if len(s.slots) == 1 && in.values[s.slots[0]].Kind() == expr.KindString {
+		if group, known := s.texts[in.values[s.slots[0]].Text()]; known {
+			return s.add(r, group, in)
+		}
+	}
 	s.chosen, s.key = s.chosen[:0], s.key[:0]
 	return s.spread(r, in)
 }
@@ -57,12 +63,22 @@ func (s *grouper) choose(v expr.Value) {
 }
 
 func (s *grouper) join(r *run, in row) error {
-	group, known := s.numbers[string(s.key)]
-	if !known {
-		group = len(s.numbers)
-		s.numbers[string(s.key)], s.values = group, append(s.values, s.chosen...)
-		r.held += len(s.key) + expr.Bytes(s.chosen) + entryBytes*(1+len(s.reducers))
+	numbers, key := s.numbers, s.key
+	if len(s.chosen) == 1 && s.chosen[0].Kind() == expr.KindString {
+		numbers, key = s.texts, key[len(key)-len(s.chosen[0].Text()):] // the key ends with the text
 	}
+	group, known := numbers[string(key)]
+	if !known {
+		group = s.groups()
+		numbers[string(key)], s.values = group, append(s.values, s.chosen...)
+		r.held += len(key) + expr.Bytes(s.chosen) + entryBytes*(1+len(s.reducers))
+	}
+	return s.add(r, group, in)
+}
+
+func (s *grouper) groups() int { return len(s.numbers) + len(s.texts) }
+
+func (s *grouper) add(r *run, group int, in row) error {
 	for _, reducer := range s.reducers {
 		reducer.add(r, group, in)
 	}
@@ -73,9 +89,9 @@ func (s *grouper) join(r *run, in row) error {
 }
 
 func (s *grouper) end(r *run, next emit) (err error) {
-	r.result.Total = len(s.numbers)
+	r.result.Total = s.groups()
 	out := row{values: make([]expr.Value, s.out.width)}
-	for ; out.document < len(s.numbers) && err == nil; out.document++ {
+	for ; out.document < s.groups() && err == nil; out.document++ {
 		n := copy(out.values[:len(s.slots)], s.values[out.document*len(s.slots):])
 		for i, reducer := range s.reducers {
 			out.values[n+i] = reducer.result(r, out.document)

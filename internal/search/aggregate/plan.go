@@ -224,7 +224,7 @@ func (s *arrangeStep) compile(c *compiler) error {
 }
 
 func (s groupStep) compile(c *compiler) error {
-	g := &grouper{out: &layout{places: map[string]int{}}, numbers: map[string]int{}}
+	g := &grouper{out: &layout{places: map[string]int{}}, numbers: map[string]int{}, texts: map[string]int{}}
 	show := func(name string) error {
 		if _, twice := g.out.places[name]; twice {
 			return failure("Property `%.100s` specified more than once", name)

@@ -14,7 +14,7 @@ func (r *run) collect() {
 			r.ties = append(r.ties, SortKey{Yield: y.Name})
 		}
 	}
-	r.result.Hits = make([]Hit, 0, min(r.Limit, r.view.docs, 16))
+	r.result.Hits = slices.Grow(r.Room, min(r.Limit, r.view.docs, 16))
 	for i := range r.view.segments {
 		if len(r.Order) > 0 && r.Order[0].Descending {
 			i = len(r.view.segments) - 1 - i // what is sorted so is often a time
@@ -46,12 +46,16 @@ func (r *run) collectFrom(found *matches) {
 	}
 	switch {
 	case r.Unranked:
-		r.result.Hits = slices.Grow(r.result.Hits, min(found.count, r.Limit-len(r.result.Hits)))
+		r.reserve(found.count)
 		for doc := range found.each {
 			if r.full() || !r.tick() {
 				return
 			}
-			r.result.Hits = append(r.result.Hits, r.completed(r.hit(doc)))
+			h := r.hit(doc)
+			if r.scored || r.Explain {
+				h = r.completed(h)
+			}
+			r.result.Hits = append(r.result.Hits, h)
 		}
 	case len(r.Order) == 0:
 		r.byScore(found)
@@ -63,6 +67,17 @@ func (r *run) collectFrom(found *matches) {
 				return
 			}
 		}
+	}
+}
+
+// reserve makes room for a segment's matches. To spare copies it expects the other segments to match
+// as often, within a bound on what a wrong guess wastes.
+func (r *run) reserve(matches int) {
+	const mostAhead = 8
+	hits := r.result.Hits
+	if needed := min(len(hits)+matches, r.Limit); needed > cap(hits) {
+		expected := matches * r.view.docs / r.segment.alive
+		r.result.Hits = slices.Grow(hits, min(max(min(expected, mostAhead*needed), needed), r.Limit)-len(hits))
 	}
 }
 

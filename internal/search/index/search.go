@@ -54,6 +54,8 @@ type Query struct {
 	Deadline time.Time
 	// Partial has a query that meets its deadline or MaxExpansions return what it has, with a warning.
 	Partial bool
+	// Room is empty, and lends its memory to the result's hits.
+	Room []Hit
 }
 
 // A Result is immutable, and stays good whatever happens to its store.
