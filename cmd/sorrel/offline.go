@@ -59,6 +59,7 @@ Where the data is, as for the server:
 
   --config FILE        the server's configuration file
   --dir DIR, --dbfilename NAME, --appenddirname NAME, --appendfilename NAME, --databases N
+  --search-skip-unreadable yes
 `
 
 // subcommand is the command line of one of the tools that work on files.
@@ -77,7 +78,7 @@ func offlineCommand(name string) func(*subcommand, []string) error {
 func runOffline(args []string, out io.Writer) error {
 	s := &subcommand{commandLine: newCommandLine(args[0]), out: out}
 	s.StringVar(&s.configFile, "config", "", "")
-	for _, name := range []string{"dir", "dbfilename", "appenddirname", "appendfilename", "databases"} {
+	for _, name := range []string{"dir", "dbfilename", "appenddirname", "appendfilename", "databases", "search-skip-unreadable"} {
 		s.Func(name, "", func(value string) error {
 			s.settings = append(s.settings, "--"+name, value)
 			return nil

@@ -13,6 +13,7 @@ type Search struct {
 	MaxSearchResults, MaxAggregateResults           int
 	MaxExpansions, MinPrefix, CursorLimit           int
 	MinStemLength, MinPhoneticLength, MultiTextSlop int
+	SkipUnreadable                                  bool
 	TanhFactor                                      int
 }
 
@@ -30,6 +31,8 @@ func searchSettings(c *Config) []*setting {
 			"Whether a query that meets its limit of time or of expansions fails, or returns what it has."),
 		works("search-max-prefix-expansions", "50000", integer(&s.MaxExpansions, 1, most),
 			"How many terms one prefix, suffix, wildcard or fuzzy word may stand for.").alias("search-max-expansions"),
+		works("search-skip-unreadable", "no", boolean(&s.SkipUnreadable),
+			"Loads a file of Redis's without its indexes or dictionaries if they cannot be read, rather than refuse it. Redis has no such setting."),
 		works("search-min-prefix", "2", integer(&s.MinPrefix, 1, most), "The fewest bytes of a prefix, suffix or infix that matches anything."),
 		works("search-max-search-results", "1000000", integer(&s.MaxSearchResults, 0, most), "The greatest offset and count in the `LIMIT` of `FT.SEARCH`."),
 		works("search-max-aggregate-results", "2147483647", integer(&s.MaxAggregateResults, 0, most), "The same for `FT.AGGREGATE`."),

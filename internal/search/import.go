@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 )
@@ -45,12 +46,17 @@ func importDefinitions(version int, items []rdb.ModuleItem) ([]byte, error) {
 	in := importer{version: version, items: items, failed: version < withRules}
 	var saved []savedIndex
 	in.repeat(func() { saved = append(saved, in.index()) })
-	if in.failed || len(in.items) > 0 {
+	switch {
+	case len(saved) == 0 && !in.failed:
+		return nil, nil // whatever a later version adds, there is no index to lose
+	case len(saved) == 0:
 		return nil, errEncoding
+	case in.failed || len(in.items) > 0:
+		return nil, fmt.Errorf("the search index %q is saved in a form that cannot be read, such as SVS-VAMANA's", engine.Excerpt(saved[len(saved)-1].Name))
 	}
 	for _, x := range saved {
 		if _, err := schema.Parse(x.Args); err != nil {
-			return nil, fmt.Errorf("index %q: %w", x.Name, err)
+			return nil, fmt.Errorf("the search index %q: %w", engine.Excerpt(x.Name), err)
 		}
 	}
 	return encodeSaved(saved), nil

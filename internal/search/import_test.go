@@ -50,7 +50,7 @@ func TestImport(t *testing.T) {
 func FuzzImport(f *testing.F) {
 	f.Add(23, savedByRedis)
 	f.Fuzz(func(t *testing.T, version int, text string) {
-		if data, err := importDefinitions(version, moduleItems(text)); err == nil && !json.Valid(data) {
+		if data, err := importDefinitions(version, moduleItems(text)); err == nil && data != nil && !json.Valid(data) {
 			t.Errorf("got %q", data)
 		}
 	})

@@ -41,10 +41,12 @@ type cutter struct {
 	in        rdb.Reader
 	databases int
 	annexes   []engine.Annex
-	progress  func(bytes int64)
-	header    Header
-	summary   Summary
-	db        int
+	// skipUnreadable passes over what the annexes cannot import.
+	skipUnreadable bool
+	progress       func(bytes int64)
+	header         Header
+	summary        Summary
+	db             int
 
 	window []byte     // what the reader shows from the offset summary.Bytes on
 	runs   chan<- run // nil if the file is only checked
@@ -174,6 +176,8 @@ func (c *cutter) checkTrailer() {
 	}
 }
 
+var errModuleSize = errors.New("the search module's data has too many items")
+
 // note takes in an entry that is not a key.
 func (c *cutter) note(e *rdb.Entry) {
 	switch e.Op {
@@ -193,18 +197,24 @@ func (c *cutter) note(e *rdb.Entry) {
 	c.in.Release()
 }
 
-// imports gives an annex the data of its module, and reports whether one has taken it.
+// imports gives an annex the data of its module, and reports whether one has taken it. What an annex
+// cannot read stops the load, as the next snapshot would lose it for good.
 func (c *cutter) imports(e *rdb.Entry) bool {
-	for _, a := range c.annexes {
-		if a.Module == string(e.Name) && len(e.Items) > 0 {
-			data, err := a.Import(c.in.ModuleVersion(), e.Items[1:])
-			if err == nil && data != nil {
-				c.header.Aux[a.Name] = string(data)
-			}
-			return err == nil
-		}
+	i := slices.IndexFunc(c.annexes, func(a engine.Annex) bool { return a.Module == string(e.Name) })
+	if i < 0 {
+		return false
 	}
-	return false
+	data, err := []byte(nil), errModuleSize
+	if len(e.Items) > 0 {
+		data, err = c.annexes[i].Import(c.in.ModuleVersion(), e.Items[1:])
+	}
+	switch {
+	case err != nil && !c.skipUnreadable:
+		c.in.Fail(fmt.Errorf("%w (drop that in Redis and save again, or load the keys without it by the setting 'search-skip-unreadable yes')", err))
+	case err == nil && data != nil:
+		c.header.Aux[c.annexes[i].Name] = string(data)
+	}
+	return err == nil
 }
 
 // ReadHeader reads the version, and the auxiliary fields and function libraries that come

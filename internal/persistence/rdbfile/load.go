@@ -56,7 +56,7 @@ func Load(r io.Reader, e *engine.Engine, opts Options) (Header, Summary, error) 
 		done.Go(func() { w.work(runs) })
 	}
 	c.databases, c.progress, c.runs = settings.Databases, opts.Progress, runs
-	c.annexes = e.Annexes()
+	c.annexes, c.skipUnreadable = e.Annexes(), settings.Search.SkipUnreadable
 	if c.cut(); opts.Alone {
 		c.expectEnd()
 	}

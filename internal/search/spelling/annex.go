@@ -79,7 +79,7 @@ func decode(data []byte) (map[string]dictionary, error) {
 // importDictionaries reads what Redis's search module saves after the keys: a count, and for each
 // dictionary its name, a count, and a term and a score that often. Strings end with a zero.
 func importDictionaries(_ int, items []rdb.ModuleItem) ([]byte, error) {
-	if len(items) == 0 {
+	if len(items) == 0 || items[0] == (rdb.ModuleItem{}) {
 		return nil, nil
 	}
 	ok := true
