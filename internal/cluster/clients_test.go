@@ -83,10 +83,12 @@ func (l *load) write(writer int, key string, want int64) (got *redis.IntCmd) {
 	return got
 }
 
-// goOn waits until every key has been written once more.
+// goOn waits until every key has been written once more, for as long as the writers get on.
 func (l *load) goOn() {
-	enough := l.writes.Load() + 1200
-	sorreltest.Await(l.t, "further writes", func() bool { return l.writes.Load() > enough || l.t.Failed() })
+	for range 12 {
+		enough := l.writes.Load() + 100
+		sorreltest.Await(l.t, "further writes", func() bool { return l.writes.Load() > enough || l.t.Failed() })
+	}
 }
 
 func TestClientThroughGrowingAndShrinking(t *testing.T) {
