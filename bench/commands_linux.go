@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ import (
 const (
 	casePoolCommands = 50_000
 	casePoolBytes    = 4 << 20
+	caseConnections  = 4
+	caseInFlight     = 1024
 	caseRoundTime    = 15 * time.Millisecond
 	// caseRoundShare is how many of -rounds make one round of a case.
 	caseRoundShare = 5
@@ -130,15 +133,22 @@ func (b *bench) runSweep(ctx context.Context, s sweep) error {
 	return nil
 }
 
-// pipeline returns the number of connections, and of commands in flight on each.
-func pipeline(c cases.Case, h workload.Shape) (connections, depth int) {
-	switch {
-	case c.Linear && h.Name == "large":
-		return 1, 8
-	case c.Ordered:
-		return 1, 256
+// chooseDepth returns the deepest pipeline that every server works off in a fraction of a round.
+// That leaves little to the system calls where commands are quick, and ends rounds on time where they are slow.
+func chooseDepth(lanes []lane, deepest int) (depth int, err error) {
+	for depth = 1; depth < deepest; depth *= 4 {
+		for _, l := range lanes {
+			before, err := l.child.CPU()
+			if err == nil {
+				_, err = l.driver.Run(depth, load.For(0))
+			}
+			after, cpuErr := l.child.CPU()
+			if err = cmp.Or(err, cpuErr); err != nil || after-before > caseRoundTime/8 {
+				return depth, blame(l.server, err)
+			}
+		}
 	}
-	return 8, 64
+	return depth, nil
 }
 
 // runCase returns the outcomes in the order of the entrants.
@@ -149,7 +159,10 @@ func (b *bench) runCase(ctx context.Context, c cases.Case, entrants []entrant) (
 			l.driver.Close()
 		}
 	}()
-	connections, depth := pipeline(c, entrants[0].shape)
+	connections := caseConnections
+	if c.Ordered || c.Linear && entrants[0].shape.Name == "large" {
+		connections = 1
+	}
 	var pool *workload.Pool
 	for i, e := range entrants {
 		if e.server == nil {
@@ -164,7 +177,6 @@ func (b *bench) runCase(ctx context.Context, c cases.Case, entrants []entrant) (
 		if err != nil {
 			return nil, blame(e.kind, err)
 		}
-		start := time.Now()
 		if _, _, err = driver.Sample(); e.excused(err) {
 			driver.Close()
 			continue
@@ -172,9 +184,10 @@ func (b *bench) runCase(ctx context.Context, c cases.Case, entrants []entrant) (
 		if lanes = append(lanes, lane{i, e.server.Child, driver}); err != nil {
 			return nil, blame(e.kind, err)
 		}
-		if connections == 1 && !c.Ordered && time.Since(start) > time.Millisecond {
-			depth = 1 // or a round would last many times as long
-		}
+	}
+	depth, err := chooseDepth(lanes, caseInFlight/connections)
+	if err != nil {
+		return nil, err
 	}
 	outcomes, err := race(lanes, depth, schedule{(b.rounds + caseRoundShare - 1) / caseRoundShare, caseRoundTime})
 	if err == nil && b.profile != "" {
