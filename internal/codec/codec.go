@@ -124,12 +124,16 @@ func Encode(w *rdb.Writer, r *record.Record, rdbType byte) {
 
 // Dump returns a value as a payload for RESTORE, in the oldest version from a given one on
 // that can hold it.
-func Dump(r *record.Record, oldest rdb.Version) []byte {
-	w := rdb.NewPayload(oldest)
+func Dump(r *record.Record, oldest rdb.Version) []byte { return DumpInto(nil, r, oldest) }
+
+// DumpInto is Dump into a buffer, which it overwrites or outgrows.
+func DumpInto(buf []byte, r *record.Record, oldest rdb.Version) []byte {
 	rdbType, err := Choose(r, oldest)
 	if err != nil {
-		return Dump(r, rdb.Latest)
+		return DumpInto(buf, r, rdb.Latest)
 	}
+	w := rdb.NewPayload(oldest)
+	w.Use(buf)
 	w.Byte(rdbType)
 	Encode(w, r, rdbType)
 	return w.Payload()

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -59,18 +60,24 @@ func (d *Decoder) create(n int) []byte { return d.r.Create(d.key, d.typ.Kind, d.
 const (
 	batchItems = 2048
 	batchBytes = 1 << 20
+	// Tables and trees are quickest to build in one go, so their batches are larger.
+	wholeItems = 64 * batchItems
+	wholeBytes = 4 * batchBytes
 )
 
 // An adder puts some strings into a value.
 type adder func(d *Decoder, items [][]byte)
 
-// plainForm is a count of elements of some strings each.
-func plainForm(rdbType byte, width int, add adder) form {
+// plainForm is a count of elements of some strings each, which are added a batch at a time.
+func plainForm(rdbType byte, width, batch int, add adder) form {
 	decode := func(d *Decoder) {
 		d.create(0)
 		for left := d.in.Count() * width; left > 0 && d.in.OK(); left -= len(d.items) {
 			d.items = d.items[:0]
-			for size := 0; len(d.items) < min(left, batchItems) && size < batchBytes; {
+			for size := 0; len(d.items) < min(left, batch*width) && size < wholeBytes && d.in.OK(); {
+				if len(d.items)+width > cap(d.items) {
+					d.items = slices.Grow(d.items, len(d.items)+width)
+				}
 				for range width {
 					item := d.in.Text()
 					d.items, size = append(d.items, item), size+len(item)

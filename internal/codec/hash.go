@@ -25,7 +25,7 @@ const (
 
 func hashRow() *row {
 	return &row{typ: hash.Type, choose: chooseHash, encode: encodeHash, digest: digestHash, forms: []form{
-		plainForm(typeHash, 2, addToHash),
+		plainForm(typeHash, 2, wholeItems, addToHash),
 		packedForm(typeHashZipmap, (*rdb.Reader).Zipmap, 2, addToHash),
 		packedForm(typeHashZiplist, (*rdb.Reader).Ziplist, 2, addToHash),
 		packedForm(typeHashListpack, (*rdb.Reader).Listpack, 2, addToHash),

@@ -19,7 +19,7 @@ const (
 
 func listRow() *row {
 	return &row{typ: list.Type, choose: always(typeList), encode: encodeList, digest: digestList, forms: []form{
-		plainForm(typeList, 1, addToList),
+		plainForm(typeList, 1, batchItems, addToList),
 		packedForm(typeListZiplist, (*rdb.Reader).Ziplist, 1, addToList),
 		{rdbType: typeListOfZiplists, decode: decodeZiplists, skip: func(in *rdb.Reader) { in.Repeat(in.SkipText) }},
 		{rdbType: typeListOfContainers, decode: decodeContainers, skip: skipContainers},

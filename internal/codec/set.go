@@ -14,7 +14,7 @@ const (
 
 func setRow() *row {
 	return &row{typ: set.Type, choose: always(typeSet), encode: encodeSet, digest: digestSet, forms: []form{
-		plainForm(typeSet, 1, addToSet),
+		plainForm(typeSet, 1, wholeItems, addToSet),
 		packedForm(typeSetIntset, (*rdb.Reader).Intset, 1, addToSet),
 		packedForm(typeSetListpack, (*rdb.Reader).Listpack, 1, addToSet),
 	}}

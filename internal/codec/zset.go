@@ -49,8 +49,7 @@ func plainZset(rdbType byte, score func(*rdb.Reader) float64) form {
 		d.create(0)
 		for left := d.in.Count(); left > 0 && d.in.OK(); left -= len(d.pairs) {
 			d.pairs = d.pairs[:0]
-			// Large batches let most sets be built in one go, whatever their order.
-			for size := 0; len(d.pairs) < min(left, 32*batchItems) && size < 4*batchBytes && d.in.OK(); {
+			for size := 0; len(d.pairs) < min(left, wholeItems) && size < wholeBytes && d.in.OK(); {
 				member := d.in.Text()
 				d.pairs, size = append(d.pairs, zset.Pair{Member: member, Score: score(d.in)}), size+len(member)
 			}

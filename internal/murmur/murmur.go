@@ -30,10 +30,8 @@ func Sum32(b []byte, seed uint32) uint32 {
 		k := binary.LittleEndian.Uint32(b) * multiplier
 		h = h*multiplier ^ (k^k>>24)*multiplier
 	}
-	if len(b) > 0 {
-		var tail [4]byte
-		copy(tail[:], b)
-		h = (h ^ binary.LittleEndian.Uint32(tail[:])) * multiplier
+	if n := len(b); n > 0 {
+		h = (h ^ (uint32(b[0]) | uint32(b[n/2])<<(8*(n/2)&31) | uint32(b[n-1])<<(8*(n-1)&31))) * multiplier
 	}
 	h = (h ^ h>>13) * multiplier
 	return h ^ h>>15

@@ -2,14 +2,16 @@ package rdb
 
 import (
 	"encoding/binary"
-	"math"
 )
 
 // payloadTrailer is the size of the version and the checksum.
 const payloadTrailer = 2 + 8
 
 // NewPayload returns a writer that gathers a payload of DUMP or FUNCTION DUMP in memory.
-func NewPayload(version Version) *Writer { return &Writer{Version: version, limit: math.MaxInt} }
+func NewPayload(version Version) *Writer { return &Writer{Version: version} }
+
+// Use gives a writer that NewPayload has just made a buffer to overwrite.
+func (w *Writer) Use(buf []byte) { w.buf = buf[:0] }
 
 // Payload ends the payload of a writer that NewPayload made, and returns it.
 func (w *Writer) Payload() []byte {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/number"
 )
@@ -13,6 +14,9 @@ const (
 	flushSize = 128 << 10
 	// restSize is how much it gathers between two rests.
 	restSize = 4 << 10
+	// A payload's buffer grows, by at most maxDoubling, once less than payloadSlack is free.
+	payloadSlack = 128
+	maxDoubling  = 64 << 20
 )
 
 // Writer writes the format's primitives through a bounded buffer. It remembers its first
@@ -42,6 +46,12 @@ func (w *Writer) Err() error { return w.err }
 func (w *Writer) Offset() int64 { return w.sent + int64(len(w.buf)) }
 
 func (w *Writer) spill() {
+	if w.out == nil {
+		// Doubling keeps the copying of a payload low; append grows by a quarter.
+		w.buf = slices.Grow(w.buf, min(len(w.buf), maxDoubling)+2*payloadSlack)
+		w.limit = cap(w.buf) - payloadSlack
+		return
+	}
 	if len(w.buf) >= flushSize {
 		w.flush()
 	}
@@ -68,6 +78,11 @@ func (w *Writer) Byte(b byte) { w.wrote(append(w.buf, b)) }
 
 // Bytes writes bytes as they are.
 func (w *Writer) Bytes(b []byte) {
+	if len(b) > restSize && w.out == nil {
+		// Room to spare keeps a payload that is one long string from being doubled at its end.
+		w.buf = slices.Grow(w.buf, len(b)+2*payloadSlack)
+		w.limit = cap(w.buf) - payloadSlack
+	}
 	for ; len(b) > restSize && w.out != nil; b = b[restSize:] {
 		w.wrote(append(w.buf, b[:restSize]...))
 	}
@@ -103,6 +118,10 @@ func appendLength(b []byte, n uint64) []byte {
 
 // Text writes a string as it is.
 func (w *Writer) Text(b []byte) {
+	if len(b) < 1<<6 {
+		w.wrote(append(append(w.buf, byte(len(b))), b...))
+		return
+	}
 	w.buf = appendLength(w.buf, uint64(len(b)))
 	w.Bytes(b)
 }

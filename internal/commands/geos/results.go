@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"math/bits"
-	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/commands/zsets"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/types/geo"
 	"github.com/sorrel-db/sorrel/internal/types/zset"
 )
@@ -49,15 +49,9 @@ func (q *query) find(matches []geo.Match) []geo.Match {
 // best sorts matches and cuts them to the count. Equal distances go in the set's
 // order, so a replica that repeats the search stores the same.
 func (q *query) best(matches []geo.Match) []geo.Match {
-	if order := q.order; order != 0 {
-		slices.SortFunc(matches, func(a, b geo.Match) int {
-			switch {
-			case a.Distance < b.Distance:
-				return -order
-			case a.Distance > b.Distance:
-				return order
-			}
-			return cmp.Or(cmp.Compare(a.Score, b.Score), bytes.Compare(a.Member, b.Member))
+	if q.order != 0 {
+		radix.Sort(matches, func(i int) uint64 { return radix.OfFloat(float64(q.order) * matches[i].Distance) }, func(i, j int) int {
+			return cmp.Or(cmp.Compare(matches[i].Score, matches[j].Score), bytes.Compare(matches[i].Member, matches[j].Member))
 		})
 	}
 	if q.count > 0 {

@@ -2,9 +2,9 @@ package sets
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
@@ -18,100 +18,132 @@ const (
 	errLimit       = resp.Error("ERR LIMIT can't be negative")
 )
 
-// result is the outcome of an operation: members to be streamed, or a scratch value where
-// the operation had to build one anyway.
-type result struct {
-	members iter.Seq[[]byte]
-	built   *engine.Key
+type operation uint8
+
+const (
+	intersection operation = iota
+	union
+	difference
+)
+
+// algebra runs the commands that combine sets.
+type algebra struct{ spare sync.Pool }
+
+// A job is an operation on one or more sets, which it may reorder.
+type job struct {
+	set.Combiner
+	op   operation
+	sets []set.Set
 }
 
-// An operation combines one or more sets, which it may reorder.
-type operation func(c *engine.Call, sets []set.Set) result
+// run passes use the job for n keys from an index of the arguments on.
+func (a *algebra) run(c *engine.Call, op operation, from, n int, use func(*job)) error {
+	j, ok := a.spare.Get().(*job)
+	if !ok {
+		j = new(job)
+	}
+	j.op, j.sets = op, j.sets[:0]
+	for i := range n {
+		s, err := read(c, from+i)
+		if err != nil {
+			return err
+		}
+		j.sets = append(j.sets, s)
+	}
+	use(j)
+	clear(j.sets)
+	a.spare.Put(j)
+	return nil
+}
 
 func bySize(a, b set.Set) int { return cmp.Compare(a.Len(), b.Len()) }
-
-func intersection(_ *engine.Call, sets []set.Set) result {
-	slices.SortStableFunc(sets, bySize)
-	return result{members: sets[0].Sift(sets[1:], true)}
-}
-
-func union(c *engine.Call, sets []set.Set) result {
-	built := c.ScratchValue(set.Type)
-	for _, s := range sets {
-		set.Of(&built.Record).Absorb(Limits(c), s)
-	}
-	return result{built: built}
-}
 
 // insertCost is about how many lookups cost as much as adding a member.
 const insertCost = 2
 
-// difference looks each member up in all the other sets, or in their union if there are so
-// many that building it is cheaper.
-func difference(c *engine.Call, sets []set.Set) result {
-	first, others, total := sets[0], sets[1:], 0
+// each yields the result. A union looks each member up in all the sets before its own.
+func (j *job) each(c *engine.Call, yield func([][]byte) bool) {
+	switch j.op {
+	case intersection:
+		slices.SortStableFunc(j.sets, bySize)
+		j.Sift(j.sets[0], j.sets[1:], true, yield)
+	case union:
+		for i, s := range j.sets {
+			j.Sift(s, j.sets[:i], false, yield)
+		}
+	default:
+		j.Sift(j.sets[0], j.subtrahends(c), false, yield)
+	}
+}
+
+// subtrahends returns all sets but the first, or their union if there are so many that
+// building it is cheaper than looking each member up in them.
+func (j *job) subtrahends(c *engine.Call) []set.Set {
+	others, total := j.sets[1:], 0
 	for _, s := range others {
 		total += s.Len()
 	}
-	if first.Len()*(len(others)-1) > insertCost*total {
-		others = []set.Set{set.Of(&union(c, others).built.Record)}
+	if j.sets[0].Len()*(len(others)-1) > insertCost*total {
+		return []set.Set{set.Of(&j.build(c, others).Record)}
 	}
 	// The largest set is the likeliest to spare the remaining lookups.
 	slices.SortFunc(others, func(a, b set.Set) int { return bySize(b, a) })
-	return result{members: first.Sift(others, false)}
+	return others
 }
 
-// apply runs the operation on n keys from an index of the arguments on.
-func (op operation) apply(c *engine.Call, from, n int) (result, error) {
-	sets := make([]set.Set, n)
-	for i := range sets {
-		var err error
-		if sets[i], err = read(c, from+i); err != nil {
-			return result{}, err
-		}
+// build returns, as a scratch value, the union of some sets or, given none, the job's result.
+func (j *job) build(c *engine.Call, united []set.Set) *engine.Key {
+	built := c.ScratchValue(set.Type)
+	result, limits := set.Of(&built.Record), Limits(c)
+	hold := func(members [][]byte) bool {
+		j.Hold(result, limits, members)
+		return true
 	}
-	return op(c, sets), nil
-}
-
-func replying(op operation) func(*engine.Call) error {
-	return func(c *engine.Call) error {
-		r, err := op.apply(c, 1, len(c.Args)-1)
-		if err != nil {
-			return err
-		}
-		if r.built != nil {
-			replyMembers(c, set.Of(&r.built.Record))
-			return nil
-		}
-		mark, n := c.Reply.Begin(), 0
-		for member := range r.members {
-			c.Reply.Bulk(member)
-			n++
-		}
-		c.Reply.EndSet(mark, n)
-		return nil
+	for _, s := range united {
+		j.Sift(s, nil, false, hold)
 	}
+	if united == nil {
+		j.each(c, hold)
+	}
+	j.Flush(result, limits)
+	return built
 }
 
-func storing(op operation) func(*engine.Call) error {
+func (a *algebra) replying(op operation) func(*engine.Call) error {
 	return func(c *engine.Call) error {
-		r, err := op.apply(c, 2, len(c.Args)-2)
-		if err != nil {
-			return err
-		}
-		if r.built == nil {
-			r.built = c.ScratchValue(set.Type)
-			s, limits := set.Of(&r.built.Record), Limits(c)
-			for member := range r.members {
-				s.Add(limits, member)
+		return a.run(c, op, 1, len(c.Args)-1, func(j *job) {
+			// A union of compact sets is built, since integers then come in order.
+			if op == union && (len(j.sets) > 2*insertCost || !slices.ContainsFunc(j.sets, set.Set.IsLarge)) {
+				replyMembers(c, set.Of(&j.build(c, j.sets).Record))
+				return
 			}
-		}
-		c.Reply.Count(c.Open(1, engine.ForWriting).Store(r.built, config.EventSet, c.Command().Name))
-		return nil
+			mark, n := c.Reply.Begin(), 0
+			j.each(c, func(members [][]byte) bool {
+				for _, member := range members {
+					c.Reply.Bulk(member)
+				}
+				n += len(members)
+				return true
+			})
+			c.Reply.EndSet(mark, n)
+		})
 	}
 }
 
-func sintercard(c *engine.Call) error {
+func (a *algebra) storing(op operation) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		return a.run(c, op, 2, len(c.Args)-2, func(j *job) {
+			var united []set.Set
+			if op == union {
+				united = j.sets
+			}
+			built := j.build(c, united)
+			c.Reply.Count(c.Open(1, engine.ForWriting).Store(built, config.EventSet, c.Command().Name))
+		})
+	}
+}
+
+func (a *algebra) sintercard(c *engine.Call) error {
 	p, limit := c.Parse(1), int64(0)
 	keys := int(p.IntOr(1, math.MaxInt64, errNumKeys))
 	p.Require(keys <= p.Left(), errTooManyKeys)
@@ -121,16 +153,12 @@ func sintercard(c *engine.Call) error {
 	if err := p.End(); err != nil {
 		return err
 	}
-	r, err := operation(intersection).apply(c, 2, keys)
-	if err != nil {
-		return err
-	}
-	n := int64(0)
-	for range r.members {
-		if n++; n == limit {
-			break
-		}
-	}
-	c.Reply.Int(n)
-	return nil
+	return a.run(c, intersection, 2, keys, func(j *job) {
+		n, most := int64(0), cmp.Or(limit, math.MaxInt64)
+		j.each(c, func(members [][]byte) bool {
+			n += int64(len(members))
+			return n < most
+		})
+		c.Reply.Int(min(n, most))
+	})
 }

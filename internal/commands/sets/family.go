@@ -22,6 +22,7 @@ func Family() engine.Family {
 	reads, looks := engine.OneKey(1, engine.RO|engine.Access), engine.OneKey(1, engine.RO)
 	readsAll := engine.KeyRange(1, -1, 1, engine.RO|engine.Access)
 	stores := append(engine.OneKey(1, engine.OW|engine.Update), engine.KeyRange(2, -1, 1, engine.RO|engine.Access)...)
+	a := new(algebra)
 	return engine.Family{Group: "set", ACL: engine.CatSet, Type: set.Type, Commands: []engine.Command{
 		{Name: "sadd", Arity: -3, Flags: change | engine.DenyOOM, Keys: engine.OneKey(1, engine.RW|engine.Insert), Element: 2, Run: sadd,
 			Since: "1.0.0", Syntax: members, Summary: "Adds members to a set."},
@@ -45,19 +46,19 @@ func Family() engine.Family {
 		{Name: "sscan", Arity: -3, Flags: engine.ReadOnly, Keys: reads, Run: sscan, Tips: random,
 			Since: "2.8.0", Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Reads a set a few members at a time."},
 
-		{Name: "sinter", Arity: -2, Flags: engine.ReadOnly, Keys: readsAll, Run: replying(intersection), Tips: unordered,
+		{Name: "sinter", Arity: -2, Flags: engine.ReadOnly, Keys: readsAll, Run: a.replying(intersection), Tips: unordered,
 			Since: "1.0.0", Syntax: keys, Summary: "Reads the members that several sets all have."},
-		{Name: "sunion", Arity: -2, Flags: engine.ReadOnly, Keys: readsAll, Run: replying(union), Tips: unordered,
+		{Name: "sunion", Arity: -2, Flags: engine.ReadOnly, Keys: readsAll, Run: a.replying(union), Tips: unordered,
 			Since: "1.0.0", Syntax: keys, Summary: "Reads the members that any of several sets has."},
-		{Name: "sdiff", Arity: -2, Flags: engine.ReadOnly, Keys: readsAll, Run: replying(difference), Tips: unordered,
+		{Name: "sdiff", Arity: -2, Flags: engine.ReadOnly, Keys: readsAll, Run: a.replying(difference), Tips: unordered,
 			Since: "1.0.0", Syntax: keys, Summary: "Reads the members that only the first of several sets has."},
-		{Name: "sintercard", Arity: -3, Flags: engine.ReadOnly, Keys: engine.CountedKeys(1, 1, engine.RO|engine.Access), Run: sintercard,
+		{Name: "sintercard", Arity: -3, Flags: engine.ReadOnly, Keys: engine.CountedKeys(1, 1, engine.RO|engine.Access), Run: a.sintercard,
 			Since: "7.0.0", Syntax: "numkeys " + keys + " [LIMIT limit]", Summary: "Counts the members that several sets all have."},
-		{Name: "sinterstore", Arity: -3, Flags: store, Keys: stores, Run: storing(intersection),
+		{Name: "sinterstore", Arity: -3, Flags: store, Keys: stores, Run: a.storing(intersection),
 			Since: "1.0.0", Syntax: "destination " + keys, Summary: "Stores the members that several sets all have."},
-		{Name: "sunionstore", Arity: -3, Flags: store, Keys: stores, Run: storing(union),
+		{Name: "sunionstore", Arity: -3, Flags: store, Keys: stores, Run: a.storing(union),
 			Since: "1.0.0", Syntax: "destination " + keys, Summary: "Stores the members that any of several sets has."},
-		{Name: "sdiffstore", Arity: -3, Flags: store, Keys: stores, Run: storing(difference),
+		{Name: "sdiffstore", Arity: -3, Flags: store, Keys: stores, Run: a.storing(difference),
 			Since: "1.0.0", Syntax: "destination " + keys, Summary: "Stores the members that only the first of several sets has."},
 	}}
 }

@@ -137,10 +137,11 @@ func estimate(c *engine.Call, s *sketch.Summary, f float64) {
 }
 func extreme(largest bool) func(*engine.Call, *engine.Key) error {
 	return func(c *engine.Call, k *engine.Key) error {
-		if s := sketch.Summarize(&k.Record); largest {
-			estimate(c, &s, s.Max)
+		d := sketch.Head[sketch.Digest](&k.Record)
+		if s := (sketch.Summary{Digest: sketch.Digest{Weight: d.Observations()}}); largest {
+			estimate(c, &s, d.Max)
 		} else {
-			estimate(c, &s, s.Min)
+			estimate(c, &s, d.Min)
 		}
 		return nil
 	}

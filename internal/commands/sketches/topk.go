@@ -1,11 +1,10 @@
 package sketches
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/types/sketch"
 )
@@ -84,19 +83,21 @@ func topAsk(c *engine.Call, k *engine.Key) error {
 	return nil
 }
 func topList(c *engine.Call, k *engine.Key) error {
-	var leaders []sketch.Leader
-	for i := range uint32(sketch.Head[sketch.TopK](&k.Record).K) {
-		if l := sketch.LeaderAt(&k.Record, i+1); l.Count > 0 {
-			leaders = append(leaders, *l)
+	leaders := make([]radix.Item, 0, 32)
+	for place := range int(sketch.Head[sketch.TopK](&k.Record).K) {
+		if l := sketch.LeaderAt(&k.Record, uint32(place+1)); l.Count > 0 {
+			leaders = append(leaders, radix.Item{Key: uint64(^l.Count), Index: place + 1})
 		}
 	}
-	slices.SortStableFunc(leaders, func(a, b sketch.Leader) int { return cmp.Compare(b.Count, a.Count) })
+	radix.SortItems(leaders, func(i, j int) int { return i - j })
 	p := c.Parse(2)
 	p.Require(p.Left() < 2, wrongArity(c))
 	p.Require(!p.More() || p.Word("WITHCOUNT"), resp.Error("WITHCOUNT keyword expected"))
 	c.Reply.Array(len(leaders) * (len(c.Args) - 1))
-	for _, l := range leaders {
-		if c.Reply.Bulk(l.Append(nil, &k.Record)); len(c.Args) > 2 {
+	for _, it := range leaders {
+		l := sketch.LeaderAt(&k.Record, uint32(it.Index))
+		c.Scratch = l.Append(c.Scratch[:0], &k.Record)
+		if c.Reply.Bulk(c.Scratch); len(c.Args) > 2 {
 			c.Reply.Int(int64(l.Count))
 		}
 	}

@@ -1,14 +1,12 @@
 package sorting
 
 import (
-	"bytes"
-	"cmp"
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/commands/lists"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
-	"github.com/sorrel-db/sorrel/internal/number"
+	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/types/list"
 	"github.com/sorrel-db/sorrel/internal/types/set"
@@ -22,6 +20,9 @@ const (
 	errBySlot    = resp.Error("ERR BY option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.")
 	errGetSlot   = resp.Error("ERR GET option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.")
 )
+
+// few elements are sorted on the stack.
+const few = 16
 
 type options struct {
 	by                    pattern
@@ -80,7 +81,7 @@ func sort(c *engine.Call) error {
 	} else if k.Exists() {
 		return engine.ErrWrongType
 	}
-	elements, err := o.choose(k, size)
+	elements, err := o.choose(k, size, make([][]byte, 0, few))
 	if err != nil {
 		return err
 	}
@@ -90,8 +91,8 @@ func sort(c *engine.Call) error {
 	return o.reply(c, elements)
 }
 
-// choose returns the elements that the options ask for, in order.
-func (o *options) choose(k *engine.Key, size int) ([][]byte, error) {
+// choose returns the elements that the options ask for, in order. It may use the room in chosen.
+func (o *options) choose(k *engine.Key, size int, chosen [][]byte) ([][]byte, error) {
 	c, skip := k.Call(), int(min(max(o.offset, 0), int64(size)))
 	n := size - skip
 	if o.count >= 0 {
@@ -104,90 +105,16 @@ func (o *options) choose(k *engine.Key, size int) ([][]byte, error) {
 	if o.unsorted {
 		return gather(k, skip, n, o.desc), nil
 	}
-	all := gather(k, 0, size, false)
-	items, err := o.weigh(c, all)
+	by := ordering{elements: gather(k, 0, size, false), byElement: !o.alpha || k.Is(set.Type), desc: o.desc}
+	items, err := o.weigh(c, &by, slices.Grow(make([]radix.Item, 0, few), size))
 	if err != nil {
 		return nil, err
 	}
-	chosen := make([][]byte, n)
-	for i, it := range firstOf(items, skip+n, o.comparison(all, k.Is(set.Type)))[skip:] {
-		chosen[i] = all[it.index]
+	chosen = slices.Grow(chosen, n)
+	for _, it := range by.firstOf(items, skip+n)[skip:] {
+		chosen = append(chosen, by.elements[it.Index])
 	}
 	return chosen, nil
-}
-
-// item is what an element is sorted by: a score, or with ALPHA a text. There the score only
-// puts a missing text first.
-type item struct {
-	score float64
-	text  []byte
-	index int
-}
-
-func (o *options) weigh(c *engine.Call, elements [][]byte) ([]item, error) {
-	items := make([]item, len(elements))
-	for i, element := range elements {
-		it := &items[i]
-		value, found := o.by.follow(c, element)
-		switch it.index = i; {
-		case !found:
-		case o.alpha:
-			it.score, it.text = 1, value
-		default:
-			var ok bool
-			if it.score, ok = number.ParseFloat(value); !ok {
-				return nil, errScores
-			}
-		}
-	}
-	return items, nil
-}
-
-// comparison returns a total order, so that a result never depends on the algorithm. Equal
-// scores are ordered by element; equal texts keep their order if the collection has one.
-func (o *options) comparison(elements [][]byte, isSet bool) func(a, b item) int {
-	sign := 1
-	if o.desc {
-		sign = -1
-	}
-	return func(a, b item) int {
-		order := cmp.Compare(a.score, b.score)
-		if order == 0 {
-			order = bytes.Compare(a.text, b.text)
-		}
-		if order == 0 && (!o.alpha || isSet) {
-			order = bytes.Compare(elements[a.index], elements[b.index])
-		}
-		if order == 0 {
-			return a.index - b.index
-		}
-		return sign * order
-	}
-}
-
-// firstOf returns the n least items in order. For a small n it sorts only a window of
-// candidates, into which an item gets by beating the nth best so far.
-func firstOf(items []item, n int, compare func(a, b item) int) []item {
-	if n == 0 {
-		return nil
-	}
-	window := items[:min(len(items), 2*n)]
-	slices.SortFunc(window, compare)
-	kept := n
-	for _, it := range items[len(window):] {
-		if compare(it, window[n-1]) > 0 {
-			continue
-		}
-		window[kept] = it
-		if kept++; kept == len(window) {
-			slices.SortFunc(window, compare)
-			kept = n
-		}
-	}
-	if kept > n {
-		slices.SortFunc(window[:kept], compare)
-	}
-	return window[:n]
 }
 
 func (o *options) reply(c *engine.Call, elements [][]byte) error {

@@ -30,7 +30,7 @@ func gather(k *engine.Key, skip, n int, reverse bool) [][]byte {
 			elements = append(elements, member)
 		})
 	default:
-		var copies []byte
+		copies := []byte{} // Not nil, which would stand for a missing text.
 		for member := range set.Of(&k.Record).Each {
 			if skip--; skip >= 0 {
 				continue

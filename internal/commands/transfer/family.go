@@ -31,7 +31,7 @@ func AskingFamily() engine.Family {
 
 func restoreRow() engine.Command {
 	return engine.Command{Name: "restore", Arity: -4, Flags: engine.Write | engine.DenyOOM, ACL: engine.CatDangerous,
-		Keys: engine.OneKey(1, engine.OW|engine.Update), Run: restore, Since: "2.6.0",
+		Keys: engine.OneKey(1, engine.OW|engine.Update), Run: new(restorer).restore, Since: "2.6.0",
 		Syntax:  "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
 		Summary: "Makes a key from what DUMP has given."}
 }

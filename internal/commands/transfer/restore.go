@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"math"
+	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/codec"
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -22,7 +23,8 @@ const (
 
 func dump(c *engine.Call) error {
 	if k := c.Open(1, engine.ForReading); k.Exists() {
-		c.Reply.Bulk(codec.Dump(&k.Record, rdb.Latest))
+		c.Scratch = codec.DumpInto(c.Scratch, &k.Record, rdb.Latest)
+		c.Reply.Bulk(c.Scratch)
 	} else {
 		c.Reply.Null()
 	}
@@ -55,7 +57,13 @@ func parseRestore(c *engine.Call) (restoreOptions, error) {
 	return o, p.Err()
 }
 
-func restore(c *engine.Call) error {
+// A restorer keeps the memory of its decoders from one small payload to the next.
+type restorer struct{ decoders sync.Pool }
+
+// smallPayload bounds what a kept decoder still refers to.
+const smallPayload = 16 << 10
+
+func (r *restorer) restore(c *engine.Call) error {
 	o, err := parseRestore(c)
 	if err != nil {
 		return err
@@ -72,7 +80,7 @@ func restore(c *engine.Call) error {
 	if deadline != 0 && !o.absolute {
 		deadline = c.Now() + min(deadline, math.MaxInt64-c.Now())
 	}
-	value, err := decode(c, c.Args[3], deadline)
+	value, err := r.decode(c, c.Args[3], deadline)
 	if err != nil {
 		return err
 	}
@@ -93,12 +101,19 @@ func restore(c *engine.Call) error {
 }
 
 // decode builds the value of a payload under no key.
-func decode(c *engine.Call, payload []byte, deadline int64) (*engine.Key, error) {
+func (r *restorer) decode(c *engine.Call, payload []byte, deadline int64) (*engine.Key, error) {
 	in, err := rdb.OpenPayload(payload)
 	if err != nil {
 		return nil, errFraming
 	}
-	value, decoder := c.ScratchValue(str.Type), codec.Decoder{Config: c.Config()}
+	decoder, ok := r.decoders.Get().(*codec.Decoder)
+	if !ok {
+		decoder = new(codec.Decoder)
+	}
+	if decoder.Config = c.Config(); len(payload) <= smallPayload {
+		defer r.decoders.Put(decoder)
+	}
+	value := c.ScratchValue(str.Type)
 	value.Free() // the payload decides the type
 	if decoder.Decode(in, in.Byte(), &value.Record, nil, deadline) != nil || in.More() {
 		return nil, errFormat

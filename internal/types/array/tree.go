@@ -159,8 +159,17 @@ func (s scan) page(p page, yield func(uint64, []byte) bool) bool {
 	if s.backwards {
 		i, end, step = end-1, i-1, -1
 	}
+	entries, first, data := p.entries(), node(p).tag().first(), p[p.start(0):]
 	for ; i != end; i += step {
-		if it := p.item(i); !yield(it.index, it.value(s.m)) {
+		e, from := entries[i], uint16(0)
+		if i > 0 {
+			from = entries[i-1].end
+		}
+		value := []byte(data[from:e.end])
+		if e.offset&longFlag != 0 {
+			value = p.item(i).value(s.m)
+		}
+		if !yield(first+uint64(e.offset&^longFlag), value) {
 			return false
 		}
 	}

@@ -16,10 +16,15 @@ package btree
 
 import (
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 )
 
 // MaxPayload is the largest size of a payload in bytes.
 const MaxPayload = 64
+
+// cachedItems is the size from which a subtree at the end of a tree is visited so often that
+// prefetching its root is a loss.
+const cachedItems = 512
 
 // Tree is the root of a tree, to be stored by its owner, who announces it before
 // calling a method that changes it. The zero Tree is empty, and an empty Tree has
@@ -46,13 +51,20 @@ func (t *Tree) Insert(m *arena.Mem, number uint64, key, payload []byte) bool {
 // insert leaves the root of t for the caller to split. last says that t ends the
 // whole tree, and appended that the item now does.
 func (t *Tree) insert(m *arena.Mem, last bool, number uint64, key, payload []byte) (added, appended bool) {
-	n := fetch(m, t.root)
+	n := read(m, t.root)
+	if !last || t.items < cachedItems {
+		cpu.PrefetchBytes(n)
+	}
 	if n.isLeaf() {
 		i, found := n.search(m, 0, number, key)
 		if found {
 			return false, false
 		}
+		// More are likely to follow an append, and the room costs one leaf of a tree.
 		appended = last && i == n.count()
+		if size := n.size() + entrySize(key, payload); appended && size > len(n) && n.count() >= splitCount/2 {
+			t.move(m, n, size+size/4)
+		}
 		t.insertEntry(m, i, number, key, payload)
 	} else {
 		i := n.childFor(m, number, key)
@@ -106,7 +118,7 @@ func (t *Tree) DeleteRange(m *arena.Mem, from, to int) {
 
 func (t *Tree) deleteRange(m *arena.Mem, from, to int) {
 	t.items -= uint64(to - from)
-	if fetch(m, t.root).isLeaf() {
+	if read(m, t.root).isLeaf() {
 		t.removeEntries(m, from, to)
 		return
 	}
@@ -114,7 +126,7 @@ func (t *Tree) deleteRange(m *arena.Mem, from, to int) {
 	var child Tree // Declared in the loop, it would go to the heap.
 	for left := to - from; left > 0; {
 		n := read(m, t.root)
-		i, rank := n.childAt(from)
+		i, rank := n.childAt(from, t.Len()+left)
 		child = n.children()[i]
 		take := min(left, child.Len()-rank)
 		child.deleteRange(m, rank, rank+take)

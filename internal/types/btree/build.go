@@ -6,25 +6,28 @@ import "github.com/sorrel-db/sorrel/internal/arena"
 // zero Builder is ready for use. Once it has an item, Finish must be called.
 type Builder struct {
 	tree Tree
-	// leaf is the leaf being filled. It has room for the largest that fits.
-	leaf [headerSize + splitCount*(9+MaxPayload+maxInlineKey)]byte
+	// The rest is the leaf being filled, with room in each column for the most that fits.
+	count, payloadSize, bodyBytes int
+	numbers                       [splitSize]byte
+	payloads                      [splitSize]byte
+	lengths                       [splitSize / 8]byte
+	bodies                        [max(splitSize, splitCount*maxInlineKey)]byte
 }
 
 // Add appends an item, which must be greater than all before it.
 func (b *Builder) Add(m *arena.Mem, number uint64, key, payload []byte) {
-	n := node(b.leaf[:])
-	if !fits(n.size()+entrySize(key, payload), n.count()+1) {
+	if !fits(headerSize+b.count*(9+len(payload))+b.bodyBytes+entrySize(key, payload), b.count+1) {
 		b.flush(m)
 	}
-	if n.count() == 0 {
-		n.init(0, len(payload))
-	}
-	n.insert(m, n.count(), number, key, payload)
+	*arena.As[uint64](b.numbers[8*b.count:]) = number
+	b.payloadSize = copy(b.payloads[len(payload)*b.count:], payload)
+	b.lengths[b.count] = putBody(m, b.bodies[b.bodyBytes:], key)
+	b.count, b.bodyBytes = b.count+1, b.bodyBytes+bodySize(key)
 }
 
 // Finish returns the tree and leaves the Builder empty.
 func (b *Builder) Finish(m *arena.Mem) Tree {
-	if node(b.leaf[:]).count() > 0 {
+	if b.count > 0 {
 		b.flush(m)
 	}
 	t := b.tree
@@ -33,9 +36,11 @@ func (b *Builder) Finish(m *arena.Mem) Tree {
 }
 
 func (b *Builder) flush(m *arena.Mem) {
-	n := node(b.leaf[:])
-	leaf := n.pack(m, n.span(0, n.count()), span{})
-	n.init(0, 0)
+	var kind [headerSize]byte
+	node(kind[:]).init(0, b.payloadSize)
+	columns := span{b.numbers[:8*b.count], b.payloads[:b.payloadSize*b.count], b.lengths[:b.count], b.bodies[:b.bodyBytes]}
+	leaf := node(kind[:]).pack(m, columns, span{})
+	b.count, b.bodyBytes = 0, 0
 	if b.tree.root == 0 {
 		b.tree = leaf
 		return

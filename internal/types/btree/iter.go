@@ -23,6 +23,7 @@ type Iter struct {
 	lengths int // offset of the leaf's lengths
 	body    int // offset of the item's body
 	height  int
+	items   int // of the tree, if it has a height
 	// path holds, for each level above the leaf, the inner node and the index of the
 	// child that is taken. The root's block is not used.
 	path [maxHeight]step
@@ -39,7 +40,7 @@ func (it *Iter) Open(m *arena.Mem, t Tree) {
 	it.mem, it.root, it.height, it.leafRef, it.index, it.count = m, nil, 0, t.root, 0, 0
 	if t.root != 0 {
 		it.root = read(m, t.root)
-		it.height = int(it.root.header().level)
+		it.height, it.items = int(it.root.header().level), t.Len()
 	}
 }
 
@@ -52,7 +53,7 @@ func (it *Iter) Seek(number uint64, key []byte) bool {
 		return false
 	}
 	for level := it.height - 1; level >= 0; level-- {
-		n = it.descend(n, level, n.childFor(it.mem, number, key))
+		n = it.descend(n, level, n.childFor(it.mem, number, key), true)
 	}
 	i, found := n.search(it.mem, 0, number, key)
 	if it.land(n, i); i == it.count {
@@ -69,10 +70,13 @@ func (it *Iter) SeekRank(rank int) {
 		it.index = 0
 		return
 	}
+	// The ends need no search, and queues keep them in the cache.
+	total, inside := it.items, rank > 0 && rank < it.items-1
 	for level := it.height - 1; level >= 0; level-- {
 		var i int
-		i, rank = n.childAt(rank)
-		n = it.descend(n, level, i)
+		i, rank = n.childAt(rank, total)
+		total = n.children()[i].Len()
+		n = it.descend(n, level, i, inside)
 	}
 	if it.land(n, min(max(rank, 0), n.count())); rank < 0 {
 		it.index = -1
@@ -80,9 +84,12 @@ func (it *Iter) SeekRank(rank int) {
 }
 
 // descend notes the way from n, whose block is leafRef, to a child, and returns that.
-func (it *Iter) descend(n node, level, i int) node {
+func (it *Iter) descend(n node, level, i int, prefetch bool) node {
 	it.path[level] = makeStep(it.leafRef, i)
 	it.leafRef = n.children()[i].root
+	if !prefetch {
+		return read(it.mem, it.leafRef)
+	}
 	return fetch(it.mem, it.leafRef)
 }
 
@@ -105,7 +112,7 @@ func (it *Iter) cross(direction int) {
 			continue
 		}
 		for it.leafRef = it.path[level].ref(); level >= 0; level-- {
-			if n, i = it.descend(n, level, i), 0; direction < 0 {
+			if n, i = it.descend(n, level, i, true), 0; direction < 0 {
 				i = n.count() - 1
 			}
 		}

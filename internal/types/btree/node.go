@@ -151,9 +151,16 @@ func (n node) childFor(m *arena.Mem, number uint64, key []byte) int {
 }
 
 // childAt returns the index of the child that holds a rank, and the rank within
-// it. Ranks past the end fall to the last child.
-func (n node) childAt(rank int) (int, int) {
+// it. Ranks past the end fall to the last child. It counts from the nearer end of the total.
+func (n node) childAt(rank, total int) (int, int) {
 	children := n.children()
+	if rank > total/2 {
+		i := len(children) - 1
+		for rank -= total - children[i].Len(); rank < 0; rank += children[i].Len() {
+			i--
+		}
+		return i, rank
+	}
 	for i, child := range children[:len(children)-1] {
 		if rank < child.Len() {
 			return i, rank
@@ -213,18 +220,21 @@ func (n node) insert(m *arena.Mem, i int, number uint64, key, payload []byte) {
 		copy(n[numberAt+8:], n[numberAt:lengthAt])
 	}
 	*arena.As[uint64](n[numberAt:]) = number
-	body := n[bodyAt+p+9:]
-	if len(key) <= maxInlineKey {
-		n[lengthAt+p+8] = byte(copy(body, key))
-	} else {
-		ref, block := m.Alloc(len(key))
-		copy(block, key)
-		arena.PutRef(body, ref)
-		binary.LittleEndian.PutUint32(body[arena.RefSize:], uint32(len(key)))
-		n[lengthAt+p+8] = longFlag | longBodySize
-	}
+	n[lengthAt+p+8] = putBody(m, n[bodyAt+p+9:], key)
 	h.count++
 	h.size += uint32(grown)
+}
+
+// putBody writes the body for a key, and returns its length byte.
+func putBody(m *arena.Mem, body, key []byte) byte {
+	if len(key) <= maxInlineKey {
+		return byte(copy(body, key))
+	}
+	ref, block := m.Alloc(len(key))
+	copy(block, key)
+	arena.PutRef(body, ref)
+	binary.LittleEndian.PutUint32(body[arena.RefSize:], uint32(len(key)))
+	return longFlag | longBodySize
 }
 
 // remove takes out the entries from index i up to j, and frees their long keys.

@@ -119,6 +119,34 @@ func TestTableModel(t *testing.T) {
 	}
 }
 
+func TestLoadKeepsTheFirstOfEachKey(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for _, n := range []int{0, 1, 9, 41, 300, 60_000} {
+		table, m, a := filled(t, 0)
+		before, entries, md := a.Stats().Used, make([]Entry, n), model{items: map[string]item{}}
+		for i := range entries {
+			e := Entry{randomKey(rng, 2*n), make([]byte, rng.IntN(3)*rng.IntN(70)), rng.Int64N(2) * int64(i)}
+			if _, found := md.items[string(e.Key)]; !found {
+				md.items[string(e.Key)] = item{value: string(e.Value), deadline: e.Deadline}
+			}
+			entries[i] = e
+		}
+		plan := NewPlan(n, func(i int) []byte { return entries[i].Key })
+		table.Load(m, plan, func(i int) Entry { return entries[i] })
+		if err := table.Check(m); err != nil {
+			t.Fatal(err)
+		}
+		md.compare(t, slices.Collect(table.All(m)))
+		md.compare(t, Keep(plan, entries))
+		for key := range md.items {
+			table.Delete(m, []byte(key))
+		}
+		if leaked := a.Stats().Used - before; leaked != 0 {
+			t.Errorf("%d entries leave %d bytes behind", n, leaked)
+		}
+	}
+}
+
 func TestSmallModel(t *testing.T) {
 	typ := &record.Type{
 		Check: func(r *record.Record) error { return Page(r.Value()).Check(r.Mem) },

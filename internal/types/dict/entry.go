@@ -49,6 +49,20 @@ type cellBuffer [sizeMask]byte
 func putNumber(b []byte, n uint64) { arena.PutRef(b, arena.Ref(n)) }
 func getNumber(b []byte) uint64    { return uint64(arena.GetRef(b)) }
 
+// cellSize returns the size of the cell that pack returns.
+func (e *Entry) cellSize() int {
+	size := len(e.Key) + len(e.Value)
+	if size > maxNear {
+		size = farSize
+	} else if size == len(e.Key) && e.Deadline == 0 {
+		return size
+	}
+	if e.Deadline != 0 {
+		size += numberSize
+	}
+	return 1 + size
+}
+
 // pack returns the cell of e, allocating its block if it is far.
 func (buf *cellBuffer) pack(m *arena.Mem, hash uint64, e *Entry) cell {
 	size := len(e.Key) + len(e.Value)

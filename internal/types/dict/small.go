@@ -76,11 +76,8 @@ func (d Small) Load(items [][]byte, width int) {
 	}
 	room := 0
 	for i := 0; i < len(items); i += width {
-		if e := entry(i); len(e.Key)+len(e.Value) > maxNear {
-			room += 1 + farSize
-		} else {
-			room += len(e.Key) + len(e.Value) + min(len(e.Value), 1)
-		}
+		e := entry(i)
+		room += e.cellSize()
 	}
 	var s Slot
 	var buf cellBuffer

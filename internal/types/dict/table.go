@@ -188,18 +188,20 @@ func (t *Table) split(m *arena.Mem, hash uint64) {
 	}
 	old := read(m, home)
 	sides := make([]byte, 0, 2*maxPageCells)
-	sizes := [2]int{countSize, countSize}
+	var counts, cellBytes [2]int
 	for c, tag := range old.cells {
 		side := byte(0)
 		if home.Upper(c.hash(tag)) {
 			side = 1
 		}
 		sides = append(sides, side)
-		sizes[side] += len(c.bytes) + indexPerCell
+		counts[side]++
+		cellBytes[side] += len(c.bytes)
 	}
 	var halves [2]builder
-	halves[0].start(m, sizes[0])
-	halves[1].start(m, sizes[1])
+	for side := range halves {
+		halves[side].start(m, counts[side], pageSize(counts[side], cellBytes[side]))
+	}
 	for c, tag := range old.cells {
 		halves[sides[0]].add(c, tag)
 		sides = sides[1:]
@@ -224,7 +226,7 @@ func (t *Table) merge(m *arena.Mem, hash uint64) (merged bool) {
 			return merged
 		}
 		var both builder
-		both.start(m, size)
+		both.start(m, n, size)
 		for _, p := range [...]Page{a, b} {
 			for c, tag := range p.cells {
 				both.add(c, tag)
@@ -236,16 +238,22 @@ func (t *Table) merge(m *arena.Mem, hash uint64) (merged bool) {
 	}
 }
 
-// builder fills a new page whose size is known.
+// builder fills a new page whose size and number of cells are known.
 type builder struct {
-	ref  arena.Ref
-	page Page
-	end  int
+	ref         arena.Ref
+	room        []byte
+	sizes, tags []byte
+	added       int
 }
 
-func (b *builder) start(m *arena.Mem, size int) { b.ref, b.page = newPage(m, size) }
+func (b *builder) start(m *arena.Mem, cells, size int) {
+	b.ref, b.room = m.Alloc(size)
+	Page(b.room).setLen(cells)
+	b.sizes, b.tags = Page(b.room).index()
+}
 
 func (b *builder) add(c cell, tag byte) {
-	b.page.push(b.end, c, tag)
-	b.end += len(c.bytes)
+	b.room = b.room[copy(b.room, c.bytes):]
+	b.sizes[b.added], b.tags[b.added] = c.sizeByte(), tag
+	b.added++
 }

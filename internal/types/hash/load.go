@@ -1,6 +1,10 @@
 package hash
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/types/dict"
+)
 
 // lookahead is how many fields ahead a load prefetches.
 const lookahead = 8
@@ -8,11 +12,8 @@ const lookahead = 8
 // Load sets fields, given as names and values in turn, and returns how many are new. It is
 // the quick way to build a hash whose names are expected to differ.
 func (h Hash) Load(items [][]byte, limits Limits) (added int) {
-	var absent Slot
-	if len(h.value()) == 0 && len(items) > 0 &&
-		!slices.ContainsFunc(items, func(item []byte) bool { return !limits.admit(len(items)/2-1, &absent, &Field{Key: item}) }) {
-		h.r.Splice(0, 0, plainHeader)[0] = plain
-		h.small().Load(items, 2)
+	if len(h.value()) == 0 && len(items) > 0 {
+		h.build(items, limits)
 		return h.Len()
 	}
 	for i := 0; i < len(items); i += 2 {
@@ -24,4 +25,17 @@ func (h Hash) Load(items [][]byte, limits Limits) (added int) {
 		}
 	}
 	return added
+}
+
+// build fills an empty hash in one go.
+func (h Hash) build(items [][]byte, limits Limits) {
+	var absent Slot
+	h.r.Splice(0, 0, plainHeader)[0] = plain
+	if !slices.ContainsFunc(items, func(item []byte) bool { return !limits.admit(len(items)/2-1, &absent, &Field{Key: item}) }) {
+		h.small().Load(items, 2)
+		return
+	}
+	h.enlarge()
+	plan := dict.NewPlan(len(items)/2, func(i int) []byte { return items[2*i] })
+	h.edit().root().fields.Load(h.r.Mem, plan, func(i int) Field { return Field{Key: items[2*i], Value: items[2*i+1]} })
 }

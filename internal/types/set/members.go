@@ -88,53 +88,6 @@ func (s Set) prefetchAll(members [][]byte) {
 	}
 }
 
-// batches yields the members a few at a time, in a slice that the caller may change.
-func (s Set) batches(yield func([][]byte) bool) {
-	var batch struct {
-		members [batchLen][]byte
-		digits  [batchLen][number.MaxIntLen]byte
-	}
-	form, _ := s.open()
-	n := 0
-	for member := range s.All() {
-		if form == intsForm {
-			member = append(batch.digits[n][:0], member...)
-		}
-		batch.members[n] = member
-		if n = (n + 1) % batchLen; n == 0 && !yield(batch.members[:]) {
-			return
-		}
-	}
-	yield(batch.members[:n])
-}
-
-// Sift yields the members that are in all of some other sets or, unless inside is set,
-// in none of them. A member is good only until the next is yielded.
-func (s Set) Sift(others []Set, inside bool) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for batch := range s.batches {
-			for i := 0; i < len(others) && len(batch) > 0; i++ {
-				batch = others[i].keep(batch, inside)
-			}
-			for _, member := range batch {
-				if !yield(member) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (s Set) keep(batch [][]byte, inside bool) [][]byte {
-	kept := batch[:0]
-	for member := range s.Ahead(batch) {
-		if s.Has(member) == inside {
-			kept = append(kept, member)
-		}
-	}
-	return kept
-}
-
 // AddAll adds members and returns how many are new.
 func (s Set) AddAll(limits Limits, members [][]byte) (added int) {
 	for member := range s.Ahead(members) {
@@ -143,11 +96,4 @@ func (s Set) AddAll(limits Limits, members [][]byte) (added int) {
 		}
 	}
 	return added
-}
-
-// Absorb adds the members of another set.
-func (s Set) Absorb(limits Limits, other Set) {
-	for batch := range other.batches {
-		s.AddAll(limits, batch)
-	}
 }

@@ -86,6 +86,12 @@ func (s Set) Len() int {
 	}
 }
 
+// IsLarge reports whether the set is a table, whose members have no order.
+func (s Set) IsLarge() bool {
+	form, _ := s.open()
+	return form == tableForm
+}
+
 // place is the result of a lookup.
 type place struct {
 	dict.Slot

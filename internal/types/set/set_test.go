@@ -99,13 +99,41 @@ func TestSift(t *testing.T) {
 		others := []Set{filled(t, "%d", n/4, 2*n), filled(t, "%d", n/2, 3*n)}
 		for inside, want := range map[bool][2]int{true: {n / 2, n - 1}, false: {0, n/4 - 1}} {
 			var got []int
-			for member := range filled(t, "%d", 0, n).Sift(others, inside) {
-				i, _ := strconv.Atoi(string(member))
-				got = append(got, i)
-			}
+			new(Combiner).Sift(filled(t, "%d", 0, n), others, inside, func(members [][]byte) bool {
+				for _, member := range members {
+					i, _ := strconv.Atoi(string(member))
+					got = append(got, i)
+				}
+				return true
+			})
 			slices.Sort(got)
 			if len(slices.Compact(got)) != len(got) || len(got) != want[1]-want[0]+1 || got[0] != want[0] || got[len(got)-1] != want[1] {
 				t.Errorf("n = %d, inside = %v: got %d members, want those from %d to %d", n, inside, len(got), want[0], want[1])
+			}
+		}
+	}
+}
+
+func TestHoldingBuildsWhatAddingDoes(t *testing.T) {
+	var w Combiner
+	for _, format := range []string{"%d", "-1%010d", "member:%07d", "%0200d"} {
+		for _, n := range []int{1, 100, 129, 400, 513, 5000} {
+			source, built, want := filled(t, format, 0, n), filled(t, format, 0, 0), model{}
+			for round := range 3 {
+				w.Sift(source, nil, true, func(members [][]byte) bool {
+					w.Hold(built, defaults, members)
+					return true
+				})
+				if round > 0 {
+					w.Flush(built, defaults)
+				}
+			}
+			for member := range source.All() {
+				want[string(member)] = true
+			}
+			compare(t, built.r, &want)
+			if err := Type.Check(built.r); err != nil || Type.Encoding(built.r) != Type.Encoding(source.r) {
+				t.Errorf("%d of %s: %s, want %s: %v", n, format, Type.Encoding(built.r), Type.Encoding(source.r), err)
 			}
 		}
 	}

@@ -2,7 +2,9 @@ package sketch
 
 import (
 	"math"
+	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/murmur"
 	"github.com/sorrel-db/sorrel/internal/record"
 )
@@ -23,11 +25,14 @@ func (c CMS) Bytes() (uint64, bool) {
 func CMSAdd(r *record.Record, item []byte, n uint64) uint32 {
 	c, a, least := *Head[CMS](r), *Part[Array](r, 0), uint32(math.MaxUint32)
 	for row := range c.Depth {
-		off := 4 * (row*c.Width + uint64(murmur.Sum32(item, uint32(row)))%c.Width)
-		count := uint32(min(uint64(*read[uint32](r.Mem, a, off))+n, math.MaxUint32))
-		if least = min(least, count); n > 0 {
-			*write[uint32](r.Mem, a, off) = count
+		off := 4 * (row*c.Width + column(item, row, c.Width))
+		if n == 0 {
+			least = min(least, *read[uint32](r.Mem, a, off))
+			continue
 		}
+		count := write[uint32](r.Mem, a, off)
+		*count = uint32(min(uint64(*count)+n, math.MaxUint32))
+		least = min(least, *count)
 	}
 	if n > 0 {
 		editHead[CMS](r).Count += n
@@ -35,21 +40,27 @@ func CMSAdd(r *record.Record, item []byte, n uint64) uint32 {
 	return least
 }
 
+// column returns an item's place in a row. MaxBytes keeps the width within 32 bits.
+func column(item []byte, row, width uint64) uint64 {
+	return uint64(murmur.Sum32(item, uint32(row)) % uint32(width))
+}
+
 // CMSMerge makes r the weighted sum of sketches of its shape, among which it may be. If a
 // counter would leave its range, it changes nothing and returns false.
 func CMSMerge(r *record.Record, sources []*record.Record, weights []int64) bool {
 	a := *Part[Array](r, 0)
+	var room [256]float64 // exact within the counters' range; so many counters never cross a page
 	for _, apply := range [...]bool{false, true} {
-		for off := uint64(0); off < a.Size; off += 4 {
-			sum := 0.0 // exact within the counters' range
-			for i, s := range sources {
-				sum += float64(float64(*read[uint32](s.Mem, *Part[Array](s, 0), off)) * float64(weights[i]))
-			}
-			if sum < 0 || sum > math.MaxUint32 {
-				return false
-			}
+		for off := uint64(0); off < a.Size; off += uint64(4 * len(room)) {
+			sums := room[:min(uint64(len(room)), (a.Size-off)/4)]
+			weigh(sums, off, sources, weights)
 			if apply {
-				*write[uint32](r.Mem, a, off) = uint32(sum)
+				counters := arena.AsSlice[uint32](r.Mem.WritePart(a.page(r.Mem, off), int(off%pageBytes), 4*len(sums)))
+				for i, sum := range sums {
+					counters[i] = uint32(sum)
+				}
+			} else if slices.ContainsFunc(sums, func(sum float64) bool { return sum < 0 || sum > math.MaxUint32 }) {
+				return false
 			}
 		}
 	}
@@ -59,4 +70,15 @@ func CMSMerge(r *record.Record, sources []*record.Record, weights []int64) bool 
 	}
 	editHead[CMS](r).Count = count
 	return true
+}
+
+// weigh fills sums from the counters at an offset.
+func weigh(sums []float64, off uint64, sources []*record.Record, weights []int64) {
+	clear(sums)
+	for i, s := range sources {
+		counters, weight := arena.AsSlice[uint32](Part[Array](s, 0).piece(s.Mem, off, off+uint64(4*len(sums)))), float64(weights[i])
+		for j, count := range counters[:len(sums)] {
+			sums[j] += float64(float64(count) * weight)
+		}
+	}
 }

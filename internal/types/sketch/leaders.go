@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/trie"
 )
@@ -27,8 +28,11 @@ func editLeader(r *record.Record, id uint32) *Leader { return editSlot[Leader](r
 
 // AddLeaders gives a sketch that has its cells K vacant leaders.
 func AddLeaders(r *record.Record) {
-	for i := range uint32(Head[TopK](r).K) {
-		AddPart(r, Leader{place: i + 1, inHeap: i + 1}, 0)
+	k, end := uint32(Head[TopK](r).K), len(r.Value())
+	slots := r.Splice(end, 0, int(k)*slotBytes)[end:]
+	clear(slots)
+	for i := range k {
+		*arena.As[Leader](slots[int(i)*slotBytes:]) = Leader{Array: newArray(r.Mem, 0), place: i + 1, inHeap: i + 1}
 	}
 }
 

@@ -1,11 +1,10 @@
 package sketch
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/record"
 )
 
@@ -55,10 +54,11 @@ type Summary struct {
 // is which: a digest that has been reloaded goes on exactly like its original.
 func Unmerged(r *record.Record) Summary {
 	s := Summary{Digest: *Head[Digest](r)}
+	s.Centroids = make([]Centroid, 0, s.Merged+s.Buffered)
 	for piece := range Part[Array](r, 0).Pieces(r.Mem, 0, (s.Merged+s.Buffered)*16) {
 		s.Centroids = append(s.Centroids, arena.AsSlice[Centroid](piece)...)
 	}
-	slices.SortStableFunc(s.Centroids, func(a, b Centroid) int { return cmp.Compare(a.Mean, b.Mean) })
+	radix.Sort(s.Centroids, func(i int) uint64 { return radix.OfFloat(s.Centroids[i].Mean) }, func(i, j int) int { return i - j })
 	s.Weight, s.BufferedWeight, s.Buffered = 0, 0, 0
 	for _, c := range s.Centroids {
 		s.Weight += c.Weight

@@ -48,7 +48,7 @@ func (a Array) Append(dst []byte, r *record.Record) []byte {
 }
 func topMark(item []byte) uint32 { return murmur.Sum32(item, 1919) }
 func (t *TopK) offset(item []byte, row uint64) uint64 {
-	return 8 * (row*t.Width + uint64(murmur.Sum32(item, uint32(row)))%t.Width)
+	return 8 * (row*t.Width + column(item, row, t.Width))
 }
 
 // TopKCount estimates an item's count.
@@ -103,10 +103,13 @@ func TopKAdd(r *record.Record, item []byte, n uint32) (expelled []byte) {
 	SetArrivals(r, Head[TopK](r).Arrivals+1)
 	t, cells, mark := Head[TopK](r), *Part[Array](r, 0), topMark(item)
 	seed := uint64(t.Arrivals)<<32 | uint64(mark)
+	var count uint32
 	for row := range t.Depth {
-		write[Cell](r.Mem, cells, t.offset(item, row)).hit(mark, n, t.Decay, seed+row*0x9e3779b97f4a7c15)
+		c := write[Cell](r.Mem, cells, t.offset(item, row))
+		if c.hit(mark, n, t.Decay, seed+row*0x9e3779b97f4a7c15); c.Mark == mark {
+			count = max(count, c.Count)
+		}
 	}
-	count := TopKCount(r, item)
 	if count == 0 || count < LeaderAt(r, 1).Count {
 		return nil
 	}

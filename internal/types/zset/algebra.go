@@ -196,7 +196,7 @@ func IntersectionLen(inputs []Input, limit int64) (n int64) {
 func Difference(inputs []Input) (pairs []Pair) {
 	// An input that is much smaller than the first is read once instead of being asked
 	// for each member, so many small inputs cost no more than their sizes.
-	var asked []Input
+	asked := make([]Input, 0, 4)
 	excluded := map[string]struct{}{}
 	for _, in := range inputs[1:] {
 		if in.len() > inputs[0].len()/4 {
@@ -209,6 +209,7 @@ func Difference(inputs []Input) (pairs []Pair) {
 			}
 		}
 	}
+	pairs = make([]Pair, 0, min(inputs[0].len(), 1<<16))
 	for batch := range inputs[0].batches {
 		for i := 0; i < len(asked) && len(batch) > 0; i++ {
 			batch = asked[i].sift(batch, func(_ *Pair, _ float64, found bool) bool { return !found })

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/types/btree"
 	"github.com/sorrel-db/sorrel/internal/types/dict"
@@ -18,19 +19,12 @@ type Pair struct {
 
 // Sort puts pairs in the order of a set.
 func Sort(pairs []Pair) {
-	slices.SortFunc(pairs, func(a, b Pair) int {
-		switch {
-		case a.Score < b.Score:
-			return -1
-		case a.Score > b.Score:
-			return 1
-		}
-		return bytes.Compare(a.Member, b.Member)
-	})
+	radix.Sort(pairs, func(i int) uint64 { return numberOf(pairs[i].Score) },
+		func(i, j int) int { return bytes.Compare(pairs[i].Member, pairs[j].Member) })
 }
 
-// Load fills an empty value with pairs, which it sorts. That is quickest if they are
-// in order or in reverse order. Of a member that appears twice only the first is
+// Load fills an empty value with pairs, which it overwrites. That is quickest if they are
+// in order. Of a member that appears twice only the lowest is
 // kept, so the set then has fewer members than there are pairs.
 func Load(r *record.Record, pairs []Pair, limits Limits) {
 	Sort(pairs)
@@ -38,14 +32,8 @@ func Load(r *record.Record, pairs []Pair, limits Limits) {
 		small(r).Load(len(pairs), func(i int) (uint64, []byte) { return numberOf(pairs[i].Score), pairs[i].Member })
 		return
 	}
-	var b builder
-	for i, p := range pairs {
-		if i+lookahead < len(pairs) {
-			b.index.Prefetch(r.Mem, pairs[i+lookahead].Member)
-		}
-		b.add(r.Mem, p.Member, p.Score)
-	}
-	b.finish(r)
+	z := build(r.Mem, pairs)
+	z.store(r)
 }
 
 // AddAll is Add for each of n pairs, of which there is at least one. It returns the last
@@ -68,32 +56,34 @@ func AddAll(r *record.Record, n int, pair func(i int) Pair, rules Rules, limits 
 }
 
 func enlarge(r *record.Record) {
-	var b builder
+	pairs := make([]Pair, 0, Len(r))
 	for member, score := range All(r) {
-		b.add(r.Mem, member, score)
+		pairs = append(pairs, Pair{member, score})
 	}
+	z := build(r.Mem, pairs)
 	btree.WalkSmall(r.Value(), arena.Visiting(r.Mem.Free))
-	b.finish(r)
+	z.store(r)
 }
 
-// builder makes a large form from members that come in order.
-type builder struct {
-	root
-	leaves btree.Builder
-}
-
-func (b *builder) add(m *arena.Mem, member []byte, score float64) {
-	var slot dict.Slot
-	if b.index.Find(m, member, &slot); !slot.Found {
-		b.put(m, &slot, member, score)
-		b.leaves.Add(m, numberOf(score), member, nil)
+// build makes a large form from pairs that are in order.
+func build(m *arena.Mem, pairs []Pair) (z root) {
+	var buf [8]byte
+	plan := dict.NewPlan(len(pairs), func(i int) []byte { return pairs[i].Member })
+	z.index.Load(m, plan, func(i int) dict.Entry { return z.entry(&buf, pairs[i].Member, pairs[i].Score) })
+	if len(plan) < len(pairs) {
+		pairs = dict.Keep(plan, pairs)
 	}
+	var leaves btree.Builder
+	for _, p := range pairs {
+		leaves.Add(m, numberOf(p.Score), p.Member, nil)
+	}
+	z.order = leaves.Finish(m)
+	return z
 }
 
-// finish makes the result r's value.
-func (b *builder) finish(r *record.Record) {
-	b.order = b.leaves.Finish(r.Mem)
+// store makes z the value of r.
+func (z *root) store(r *record.Record) {
 	value := r.Splice(0, len(r.Value()), arena.SizeOf[root]())
 	clear(value) // An assignment need not write the blank field.
-	*arena.As[root](value) = b.root
+	*arena.As[root](value) = *z
 }

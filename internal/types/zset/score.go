@@ -3,18 +3,14 @@ package zset
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/sorrel-db/sorrel/internal/radix"
 )
 
 const signBit = 1 << 63
 
 // numberOf maps scores to numbers in the same order. Both zeros give the same.
-func numberOf(score float64) uint64 {
-	b := math.Float64bits(score)
-	if score < 0 {
-		return ^b
-	}
-	return b | signBit
-}
+func numberOf(score float64) uint64 { return radix.OfFloat(score) }
 
 func scoreOf(number uint64) float64 {
 	if number&signBit == 0 {

@@ -169,18 +169,18 @@ func addLarge(r *record.Record, member []byte, score float64, rules Rules) (floa
 		z.order.Prefetch(m, numberOf(score), member)
 		z.order.Delete(m, numberOf(old), member)
 	}
-	z.put(m, &slot, member, score)
+	var buf [8]byte
+	z.index.Put(m, &slot, z.entry(&buf, member, score))
 	z.order.Insert(m, numberOf(score), member, nil)
 	return score, outcome
 }
 
-// put stores a member's score in its slot of the index.
-func (z *root) put(m *arena.Mem, slot *dict.Slot, member []byte, score float64) {
-	var buf [8]byte
-	z.index.Put(m, slot, dict.Entry{Key: member, Value: packScore(&buf, score)})
+// entry returns what the index is about to hold for a member.
+func (z *root) entry(buf *[8]byte, member []byte, score float64) dict.Entry {
 	if math.Float64bits(score) == signBit {
 		z.negativeZero = true
 	}
+	return dict.Entry{Key: member, Value: packScore(buf, score)}
 }
 
 // Remove deletes a member and reports whether it was there.
