@@ -31,7 +31,7 @@ const (
 
 // encodeNodes writes one node for each block of the stream.
 func encodeNodes(w *rdb.Writer, s stream.Stream) {
-	var n nodeWriter
+	n := nodeWriter{names: make([][]byte, 0, 8)}
 	var it stream.Iter
 	w.Count(s.Blocks())
 	for it.Seek(s, stream.ID{}); it.Valid(); {

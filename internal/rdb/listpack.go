@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
+	"strconv"
 )
 
 const (
@@ -27,7 +29,10 @@ func (r *Reader) Listpack(items [][]byte) [][]byte {
 	}
 	for rest := b[listpackHeader : len(b)-1]; len(rest) > 0; {
 		item, size := r.listpackItem(rest)
-		tail := backLength(size, rest[size:])
+		tail := 1
+		if size >= min(0x80, len(rest)) || int(rest[size]) != size {
+			tail = backLength(size, rest[size:])
+		}
 		if !r.Require(size > 0 && tail > 0, "damaged listpack item") {
 			return items[:first]
 		}
@@ -53,11 +58,19 @@ func (r *Reader) requireCount(declared []byte, n int) {
 	r.Require(count == n || count == manyItems, "a listpack or ziplist does not have its declared number of items")
 }
 
+// smallInts spells the integers of one byte, which are most of a stream's items.
+var smallInts = func() (texts [0x80][]byte) {
+	for n := range texts {
+		texts[n] = slices.Clip(strconv.AppendInt(nil, int64(n), 10))
+	}
+	return texts
+}()
+
 // listpackItem returns the item at the start of b and its size, which is 0 if it is damaged.
 func (r *Reader) listpackItem(b []byte) (item []byte, size int) {
 	switch first := int(b[0]); {
 	case first < 0x80:
-		return r.format(int64(first)), 1
+		return smallInts[first], 1
 	case first < listpackInt13:
 		return cut(b, 1, first&0x3F)
 	case len(b) < 2:
@@ -125,7 +138,7 @@ type Listpack struct {
 }
 
 // Reset empties the listpack.
-func (l *Listpack) Reset() { l.items, l.count = l.items[:0], 0 }
+func (l *Listpack) Reset() { l.items, l.count = slices.Grow(l.items[:0], 512), 0 }
 
 // Size returns the bytes that the items take.
 func (l *Listpack) Size() int { return len(l.items) }
@@ -163,8 +176,11 @@ func (l *Listpack) Text(b []byte) {
 
 func (l *Listpack) endItem(start int) {
 	size := len(l.items) - start
-	l.items = appendBackLength(l.items, size, backLengthSize(size))
-	l.count++
+	if l.count++; size < 0x80 {
+		l.items = append(l.items, byte(size))
+	} else {
+		l.items = appendBackLength(l.items, size, backLengthSize(size))
+	}
 }
 
 // Listpack writes a string that holds one listpack with the items of all the parts.

@@ -49,7 +49,7 @@ func (w *walker) walk(ref arena.Ref, from int) (arena.Ref, int) {
 		w.walkPayloads(ref, n)
 		w.tired = w.visitor.Tired()
 	} else {
-		i, rank := n.childAt(from)
+		i, rank := n.childAt(from, n.total())
 		for reached = from - rank; i < n.count() && !w.tired; i, rank = i+1, 0 {
 			old := n.children()[i].root
 			moved, done := w.walk(old, rank)
