@@ -65,6 +65,14 @@ const (
 	wholeBytes = 4 * batchBytes
 )
 
+// doubled makes room for n more of a batch, where append would copy five times as much in all.
+func doubled[T any](batch []T, n int) []T {
+	if len(batch)+n > cap(batch) {
+		return slices.Grow(batch, len(batch)+n)
+	}
+	return batch
+}
+
 // An adder puts some strings into a value.
 type adder func(d *Decoder, items [][]byte)
 
@@ -75,9 +83,7 @@ func plainForm(rdbType byte, width, batch int, add adder) form {
 		for left := d.in.Count() * width; left > 0 && d.in.OK(); left -= len(d.items) {
 			d.items = d.items[:0]
 			for size := 0; len(d.items) < min(left, batch*width) && size < wholeBytes && d.in.OK(); {
-				if len(d.items)+width > cap(d.items) {
-					d.items = slices.Grow(d.items, len(d.items)+width)
-				}
+				d.items = doubled(d.items, width)
 				for range width {
 					item := d.in.Text()
 					d.items, size = append(d.items, item), size+len(item)

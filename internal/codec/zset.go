@@ -51,7 +51,7 @@ func plainZset(rdbType byte, score func(*rdb.Reader) float64) form {
 			d.pairs = d.pairs[:0]
 			for size := 0; len(d.pairs) < min(left, wholeItems) && size < wholeBytes && d.in.OK(); {
 				member := d.in.Text()
-				d.pairs, size = append(d.pairs, zset.Pair{Member: member, Score: score(d.in)}), size+len(member)
+				d.pairs, size = append(doubled(d.pairs, 1), zset.Pair{Member: member, Score: score(d.in)}), size+len(member)
 			}
 			addToZset(d)
 		}

@@ -17,7 +17,9 @@ type Item struct {
 
 const (
 	// few items are sorted by insertion.
-	few       = 32
+	few = 32
+	// Up to stacked items need no memory from the heap.
+	stacked   = 640
 	digitBits = 8
 )
 
@@ -48,7 +50,15 @@ func Sort[T any](s []T, key func(i int) uint64, tie func(i, j int) int) {
 	if sorted {
 		return
 	}
-	items := slices.Grow(make([]Item, 0, few), len(s))[:len(s)]
+	var items []Item
+	switch {
+	case len(s) <= few:
+		items = make([]Item, len(s), few)
+	case len(s) <= stacked:
+		items = make([]Item, len(s), stacked)
+	default:
+		items = make([]Item, len(s))
+	}
 	for i := range items {
 		items[i] = Item{key(i), i}
 	}
@@ -65,9 +75,12 @@ func Sort[T any](s []T, key func(i int) uint64, tie func(i, j int) int) {
 
 // SortItems orders items by key, and by what tie says of their indexes where keys are equal.
 func SortItems(items []Item, tie func(i, j int) int) {
-	if len(items) <= few {
+	switch {
+	case len(items) <= few:
 		insert(items, tie)
-	} else {
+	case len(items) <= stacked:
+		distribute(items, make([]Item, stacked), tie)
+	default:
 		distribute(items, make([]Item, len(items)), tie)
 	}
 }

@@ -66,11 +66,11 @@ func bloomReserve(c *engine.Call) error {
 	p, s, expands := c.Parse(2), defaultBloom(c), false
 	s.rate = p.FloatOr(resp.Error("ERR bad error rate"))
 	p.Require(s.rate > 0 && s.rate < 1, resp.Error("ERR error rate must be in the range (0.000000, 1.000000)"))
-	s.capacity = ranged(&p, 1, maxCapacity, "ERR bad capacity", "ERR capacity must be in the range [1, 1073741824]")
+	s.capacity = ranged(&p, 1, maxCapacity, resp.Error("ERR bad capacity"), resp.Error("ERR capacity must be in the range [1, 1073741824]"))
 	for p.More() {
 		if p.Word("EXPANSION") {
 			p.Require(p.More(), resp.Error("ERR no expansion"))
-			s.expansion = ranged(&p, 0, maxExpansion, "ERR bad expansion", "ERR expansion must be in the range [0, 32768]")
+			s.expansion = ranged(&p, 0, maxExpansion, resp.Error("ERR bad expansion"), resp.Error("ERR expansion must be in the range [0, 32768]"))
 			expands = s.expansion > 0
 		} else if engine.Is(p.Bytes(), "NONSCALING") {
 			s.fixed = true

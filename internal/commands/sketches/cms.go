@@ -20,8 +20,8 @@ func CMSFamily() engine.Family {
 	return family(t, "cms", engine.CatCMS, "2.0.0", merge,
 		row("cms.initbydim", 4, grows, cmsInit, "key width depth", "Creates a count-min sketch of a size."),
 		row("cms.initbyprob", 4, grows, cmsInit, "key error probability", "Creates a count-min sketch of an accuracy."),
-		row("cms.incrby", -4, grows, on(t, errNoCMS, cmsIncrement), "key item increment [item increment ...]", "Adds to the counts of items."),
-		row("cms.query", -3, reads, on(t, errNoCMS, cmsQuery), "key item [item ...]", "Estimates the counts of items."),
+		prefetching(row("cms.incrby", -4, grows, on(t, errNoCMS, cmsIncrement), "key item increment [item increment ...]", "Adds to the counts of items.")),
+		prefetching(row("cms.query", -3, reads, on(t, errNoCMS, cmsQuery), "key item [item ...]", "Estimates the counts of items.")),
 		row("cms.info", 2, reads, on(t, errNoCMS, cmsInfo), "key", "Describes a count-min sketch."),
 	)
 }
@@ -52,9 +52,9 @@ func cmsInit(c *engine.Call) error {
 }
 func cmsIncrement(c *engine.Call, k *engine.Key) error {
 	p := c.Parse(2)
-	for p.Require(p.Left()%2 == 0, wrongArity(c)); p.More(); {
+	for requireArity(c, &p, p.Left()%2 == 0); p.More(); {
 		p.Bytes()
-		ranged(&p, 0, math.MaxInt64, "CMS: Cannot parse number", "CMS: Number cannot be negative")
+		ranged(&p, 0, math.MaxInt64, resp.Error("CMS: Cannot parse number"), resp.Error("CMS: Number cannot be negative"))
 	}
 	if p.Err() != nil {
 		return p.Err()
@@ -88,7 +88,7 @@ func cmsInfo(c *engine.Call, k *engine.Key) error {
 func cmsMerge(c *engine.Call, k *engine.Key) error {
 	const errKeys = resp.Error("CMS: wrong number of keys")
 	p := c.Parse(2)
-	n := int(ranged(&p, 1, math.MaxInt64, "CMS: invalid numkeys", "CMS: Number of keys must be positive"))
+	n := int(ranged(&p, 1, math.MaxInt64, resp.Error("CMS: invalid numkeys"), resp.Error("CMS: Number of keys must be positive")))
 	p.Require(n <= p.Left(), errKeys)
 	if p.Take(n); p.More() {
 		p.Require(p.Word("WEIGHTS"), errKeys)

@@ -81,16 +81,16 @@ func (d dumpedCuckoo) reserve(c *engine.Call) error {
 }
 func cuckooReserve(c *engine.Call) error {
 	p, f := c.Parse(2), c.Config().Filters
-	p.Require(len(c.Args)%2 == 1, wrongArity(c))
+	requireArity(c, &p, len(c.Args)%2 == 1)
 	capacity := p.IntOr(math.MinInt64, math.MaxInt64, errBadCapacity)
 	for p.More() {
 		switch {
 		case p.Word("BUCKETSIZE"):
-			f.BucketSize = ranged(&p, 1, 255, "Couldn't parse BUCKETSIZE", "BUCKETSIZE: value must be in the range [1, 255]")
+			f.BucketSize = ranged(&p, 1, 255, resp.Error("Couldn't parse BUCKETSIZE"), resp.Error("BUCKETSIZE: value must be in the range [1, 255]"))
 		case p.Word("MAXITERATIONS"):
-			f.MaxIterations = ranged(&p, 1, 65535, "Couldn't parse MAXITERATIONS", "MAXITERATIONS: value must be in the range [1, 65535]")
+			f.MaxIterations = ranged(&p, 1, 65535, resp.Error("Couldn't parse MAXITERATIONS"), resp.Error("MAXITERATIONS: value must be in the range [1, 65535]"))
 		case p.Word("EXPANSION"):
-			f.CuckooExpansion = ranged(&p, 0, maxExpansion, "Couldn't parse EXPANSION", "EXPANSION: value must be in the range [0, 32768]")
+			f.CuckooExpansion = ranged(&p, 0, maxExpansion, resp.Error("Couldn't parse EXPANSION"), resp.Error("EXPANSION: value must be in the range [0, 32768]"))
 		default:
 			p.Take(2)
 		}
@@ -106,7 +106,7 @@ func cuckooAdd(unique bool) func(*engine.Call) error {
 		if c.Command().Arity < 0 {
 			err := in.options(c, func(p *engine.Parser) (taken bool) {
 				if taken = p.Option("CAPACITY"); taken {
-					f.CuckooCapacity = ranged(p, 2*f.BucketSize, maxCapacity, errBadCapacity, "Capacity must be in the range [cf-bucket-size * 2, 1073741824]")
+					f.CuckooCapacity = ranged(p, 2*f.BucketSize, maxCapacity, errBadCapacity, resp.Error("Capacity must be in the range [cf-bucket-size * 2, 1073741824]"))
 				}
 				return taken
 			})

@@ -81,8 +81,15 @@ func done(k *engine.Key) error {
 }
 func wrongArity(c *engine.Call) error { return engine.WrongArity(c.Command()) }
 
+// requireArity is p.Require, but words the error only if there is one.
+func requireArity(c *engine.Call, p *engine.Parser, ok bool) {
+	if !ok {
+		p.Fail(wrongArity(c))
+	}
+}
+
 // ranged takes an integer, with one error for a malformed one and another for one out of range.
-func ranged(p *engine.Parser, low, high int64, malformed, outside resp.Error) int64 {
+func ranged(p *engine.Parser, low, high int64, malformed, outside error) int64 {
 	n := p.IntOr(math.MinInt64, math.MaxInt64, malformed)
 	p.Require(n >= low && n <= high, outside)
 	return n
@@ -90,7 +97,9 @@ func ranged(p *engine.Parser, low, high int64, malformed, outside resp.Error) in
 
 // atMost refuses a parameter above one of Sorrel's own limits.
 func atMost(p *engine.Parser, name string, n, limit uint64) {
-	p.Require(n <= limit, resp.Error(fmt.Sprintf("%s must be at most %d", name, limit)))
+	if n > limit {
+		p.Fail(resp.Error(fmt.Sprintf("%s must be at most %d", name, limit)))
+	}
 }
 func field(c *engine.Call, name string, n uint64) {
 	c.Reply.Status(name)
@@ -128,7 +137,8 @@ func (in *insertion) options(c *engine.Call, own func(*engine.Parser) bool) erro
 		}
 	}
 	in.many, in.items = true, p.Take(p.Left())
-	return either(p.Err() == nil && len(in.items) == 0, wrongArity(c), p.Err())
+	requireArity(c, &p, len(in.items) > 0)
+	return p.Err()
 }
 func growthError(err error, full resp.Error) resp.Error {
 	if errors.Is(err, sketch.ErrFull) {

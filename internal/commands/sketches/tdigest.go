@@ -49,7 +49,7 @@ func compression(p *engine.Parser) uint64 {
 func digestCreate(c *engine.Call) error {
 	k, err := c.Write(1, sketch.DigestType)
 	p, n := c.Parse(2), uint64(100)
-	p.Require(p.Left() == 0 || p.Left() == 2, wrongArity(c))
+	requireArity(c, &p, p.Left() == 0 || p.Left() == 2)
 	if p.Require(!k.Exists(), either(err != nil, err, digestError+"key already exists")); p.More() {
 		p.Require(p.Word("COMPRESSION"), errKeyword)
 		n = compression(&p)
@@ -85,7 +85,7 @@ func digestMerge(c *engine.Call) error {
 	p, override, given, largest, weight := c.Parse(2), false, uint64(0), uint64(0), 0.0
 	p.Require(err == nil, err)
 	n := int(ranged(&p, 1, math.MaxInt64, digestError+"error parsing numkeys", digestError+"numkeys needs to be a positive integer"))
-	p.Require(n <= p.Left(), wrongArity(c))
+	requireArity(c, &p, n <= p.Left())
 	for p.Take(n); p.More(); {
 		if p.Option("COMPRESSION") {
 			given = compression(&p)
@@ -120,7 +120,7 @@ func digestMerge(c *engine.Call) error {
 	for _, from := range sources {
 		s := own
 		if !bytes.Equal(from.Name, k.Name) {
-			s = sketch.Summarize(&from.Record) // one at a time, however often a key is named
+			s = sketch.SummarizeIn(&from.Record, &c.Scratch) // one at a time, however often a key is named
 		}
 		for _, centroid := range s.Centroids {
 			sketch.DigestAdd(&k.Record, centroid, s.Min, s.Max)
@@ -152,7 +152,7 @@ type question func(*engine.Call, *engine.Parser, *sketch.Summary)
 
 func each(ask question) func(*engine.Call, *engine.Key) error {
 	return func(c *engine.Call, k *engine.Key) error {
-		p, s := c.Parse(2), sketch.Summarize(&k.Record)
+		p, s := c.Parse(2), sketch.SummarizeIn(&k.Record, &c.Scratch)
 		for c.Reply.Array(p.Left()); p.More(); {
 			ask(c, &p, &s)
 		}
@@ -201,7 +201,7 @@ func byRank(reverse bool) question {
 	}
 }
 func trimmedMean(c *engine.Call, k *engine.Key) error {
-	p, s := c.Parse(2), sketch.Summarize(&k.Record)
+	p, s := c.Parse(2), sketch.SummarizeIn(&k.Record, &c.Scratch)
 	low, high := p.FloatOr(digestError+"error parsing low_cut_percentile"), p.FloatOr(digestError+"error parsing high_cut_percentile")
 	p.Require(min(low, high) >= 0 && max(low, high) <= 1, digestError+"low_cut_percentile and high_cut_percentile should be in [0,1]")
 	p.Require(low < high, digestError+"low_cut_percentile should be lower than high_cut_percentile")

@@ -25,7 +25,7 @@ func TopKFamily() engine.Family {
 func topReserve(c *engine.Call) error {
 	const errDecay = resp.Error("TopK: invalid decay value. must be '<= 1' & '> 0'")
 	k, p, t := c.Open(1, engine.ForWriting), c.Parse(2), sketch.TopK{Width: 8, Depth: 7, Decay: 0.9}
-	p.Require(p.Left() == 1 || p.Left() == 4, wrongArity(c))
+	requireArity(c, &p, p.Left() == 1 || p.Left() == 4)
 	p.Require(!k.Exists(), resp.Error("TopK: key already exists"))
 	if t.K = uint64(p.IntOr(1, math.MaxUint32, resp.Error("TopK: invalid k"))); p.More() {
 		t.Width = uint64(p.IntOr(1, math.MaxUint32, resp.Error("TopK: invalid width")))
@@ -48,7 +48,7 @@ func topReserve(c *engine.Call) error {
 func topAdd(step int) func(*engine.Call, *engine.Key) error {
 	return func(c *engine.Call, k *engine.Key) error {
 		p := c.Parse(2)
-		for p.Require(p.Left()%step == 0, wrongArity(c)); step == 2 && p.More(); {
+		for requireArity(c, &p, p.Left()%step == 0); step == 2 && p.More(); {
 			p.Bytes()
 			p.IntOr(0, 100_000, resp.Error("TopK: increment must be an integer from 0 to 100,000"))
 		}
@@ -91,7 +91,7 @@ func topList(c *engine.Call, k *engine.Key) error {
 	}
 	radix.SortItems(leaders, func(i, j int) int { return i - j })
 	p := c.Parse(2)
-	p.Require(p.Left() < 2, wrongArity(c))
+	requireArity(c, &p, p.Left() < 2)
 	p.Require(!p.More() || p.Word("WITHCOUNT"), resp.Error("WITHCOUNT keyword expected"))
 	c.Reply.Array(len(leaders) * (len(c.Args) - 1))
 	for _, it := range leaders {

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/trie"
 )
@@ -50,6 +51,7 @@ func (t *Table) loadRange(m *arena.Mem, first uint64, depth uint, plan Plan, ent
 		for _, it := range plan {
 			e := entry(it.Index)
 			size += e.cellSize()
+			cpu.PrefetchBytes(e.Key[:min(len(e.Key), maxNear)]) // The plan visits the keys at random.
 		}
 	}
 	if (len(plan) > maxPageCells || size > maxPageBytes) && depth < trie.MaxDepth {

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
+	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/murmur"
 	"github.com/sorrel-db/sorrel/internal/record"
 )
 
 // CMSType is the count-min sketch of Cormode and Muthukrishnan. Its one part holds rows of
 // 32-bit counters, which stop at their maximum.
-var CMSType = newType(record.CMS, "CMSk-TYPE", nil)
+var CMSType = newType(record.CMS, "CMSk-TYPE", prefetchCMS)
 
 // CMS is a count-min sketch's head.
 type CMS struct{ Width, Depth, Count uint64 }
@@ -24,8 +25,7 @@ func (c CMS) Bytes() (uint64, bool) {
 // CMSAdd adds n to an item's count and returns its estimate. With 0 it only reads.
 func CMSAdd(r *record.Record, item []byte, n uint64) uint32 {
 	c, a, least := *Head[CMS](r), *Part[Array](r, 0), uint32(math.MaxUint32)
-	for row := range c.Depth {
-		off := 4 * (row*c.Width + column(item, row, c.Width))
+	for _, off := range c.locate(r.Mem, a, item, make([]uint64, 0, 16)) {
 		if n == 0 {
 			least = min(least, *read[uint32](r.Mem, a, off))
 			continue
@@ -38,6 +38,22 @@ func CMSAdd(r *record.Record, item []byte, n uint64) uint32 {
 		editHead[CMS](r).Count += n
 	}
 	return least
+}
+
+// locate appends the offsets of an item's counters, and starts loading them so that the waits overlap.
+func (c CMS) locate(m *arena.Mem, a Array, item []byte, offsets []uint64) []uint64 {
+	for row := range c.Depth {
+		off := 4 * (row*c.Width + column(item, row, c.Width))
+		cpu.PrefetchBytes(a.piece(m, off, off+4))
+		offsets = append(offsets, off)
+	}
+	return offsets
+}
+
+func prefetchCMS(r *record.Record, item []byte) {
+	if Parts(r) > 0 {
+		Head[CMS](r).locate(r.Mem, *Part[Array](r, 0), item, make([]uint64, 0, 16))
+	}
 }
 
 // column returns an item's place in a row. MaxBytes keeps the width within 32 bits.

@@ -2,6 +2,7 @@ package sketch
 
 import (
 	"math"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/radix"
@@ -52,9 +53,13 @@ type Summary struct {
 //
 // The format cannot tell the two apart, so no estimate and no later merge depends on which
 // is which: a digest that has been reloaded goes on exactly like its original.
-func Unmerged(r *record.Record) Summary {
+func Unmerged(r *record.Record) Summary { return unmerged(r, new([]byte)) }
+
+func unmerged(r *record.Record, scratch *[]byte) Summary {
 	s := Summary{Digest: *Head[Digest](r)}
-	s.Centroids = make([]Centroid, 0, s.Merged+s.Buffered)
+	size := int(s.Merged+s.Buffered) * 16
+	*scratch = slices.Grow((*scratch)[:0], size)
+	s.Centroids = arena.AsSlice[Centroid]((*scratch)[:size])[:0]
 	for piece := range Part[Array](r, 0).Pieces(r.Mem, 0, (s.Merged+s.Buffered)*16) {
 		s.Centroids = append(s.Centroids, arena.AsSlice[Centroid](piece)...)
 	}
@@ -67,8 +72,11 @@ func Unmerged(r *record.Record) Summary {
 }
 
 // Summarize merges the centroids in a copy, since reads do not write.
-func Summarize(r *record.Record) Summary {
-	s := Unmerged(r)
+func Summarize(r *record.Record) Summary { return SummarizeIn(r, new([]byte)) }
+
+// SummarizeIn is Summarize with the copy in a buffer, which it may replace with a larger one.
+func SummarizeIn(r *record.Record, scratch *[]byte) Summary {
+	s := unmerged(r, scratch)
 	if len(s.Centroids) > 0 {
 		s.merge()
 	}
