@@ -110,13 +110,14 @@ func (r *restorer) decode(c *engine.Call, payload []byte, deadline int64) (*engi
 	if !ok {
 		decoder = new(codec.Decoder)
 	}
-	if decoder.Config = c.Config(); len(payload) <= smallPayload {
-		defer r.decoders.Put(decoder)
-	}
+	decoder.Config = c.Config()
 	value := c.ScratchValue(str.Type)
 	value.Free() // the payload decides the type
 	if decoder.Decode(in, in.Byte(), &value.Record, nil, deadline) != nil || in.More() {
 		return nil, errFormat
+	}
+	if len(payload) <= smallPayload {
+		r.decoders.Put(decoder)
 	}
 	return value, nil
 }
