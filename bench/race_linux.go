@@ -86,7 +86,7 @@ func (b *bench) runWorkload(ctx context.Context, f *field, w workload.Workload) 
 
 func (b *bench) dial(server *process.Server, pool *workload.Pool, w workload.Workload) (_ *load.Driver, err error) {
 	o := load.Options{Port: server.Port, Connections: workload.Connections,
-		Subscribers: w.Subscribers, Greeting: w.Greeting, Subscription: w.Subscription}
+		Subscribers: w.Subscribers, Greeting: w.Greeting, Subscription: w.Subscription, SharesCore: w.Replicated}
 	if w.TLS {
 		if o.Port, o.TLS, err = b.serveTLS(server); err != nil {
 			return nil, err

@@ -31,6 +31,8 @@ type Options struct {
 	Greeting, Subscription [][]string
 	// TLS, if not nil, secures the connections, and excludes the two above.
 	TLS *tls.Config
+	// SharesCore gives the core to other processes whenever no reply has arrived.
+	SharesCore bool
 }
 
 // Totals count what a driver has received.
@@ -62,6 +64,7 @@ type Driver struct {
 	sent        int // commands
 	buf, plain  []byte
 	heard       time.Time
+	sharesCore  bool
 }
 
 // Dial connects a driver that sends the pool's commands from the start.
@@ -70,7 +73,7 @@ func Dial(pool *workload.Pool, o Options) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Driver{set: set, cursor: pool.Cursor(), subscribers: o.Subscribers, buf: make([]byte, 128<<10), plain: make([]byte, 16<<10)}
+	d := &Driver{set: set, cursor: pool.Cursor(), subscribers: o.Subscribers, sharesCore: o.SharesCore, buf: make([]byte, 128<<10), plain: make([]byte, 16<<10)}
 	for i := range o.Subscribers + o.Connections {
 		c, greeting := &conn{number: i - o.Subscribers, subscriber: i < o.Subscribers}, o.Greeting
 		if c.subscriber {
@@ -185,6 +188,8 @@ func (d *Driver) poll(depth int) error {
 		d.heard = time.Now()
 	} else if time.Since(d.heard) > wire.Patience {
 		return fmt.Errorf("nothing received for %v", wire.Patience)
+	} else if d.sharesCore {
+		_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) // always succeeds
 	}
 	for _, event := range events {
 		c := d.conns[event.Fd]
