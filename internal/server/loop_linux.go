@@ -28,7 +28,8 @@ const (
 	groupBytes = 64 << 10
 	// heldBytes of output wait for the rest of their group; more is sent at once.
 	heldBytes = 32 << 10
-	maxSpares = 2
+	// Every group that waits for the disk or a replica has a runner, and a new one has to grow its stack.
+	maxSpares = 8
 )
 
 // loops is one loop for each core.
