@@ -1,6 +1,7 @@
 package test
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -42,4 +43,26 @@ func TestLongRepliesShowTheValueAsItWas(t *testing.T) {
 	if err != nil || replies[1].Text != old || replies[3].Text != "y"+old[1:] {
 		t.Errorf("a write shows in the reply before it, or not in the one after; error %v", err)
 	}
+}
+
+func TestUnreadLongRepliesKeepTheirValuesUntilTheyHaveGone(t *testing.T) {
+	const size, gets = 4 << 20, 12
+	addr, old := sorreltest.Start(t).Addr, strings.Repeat("x", size)
+	c, late, vanishing := sorreltest.Connect(t, addr), sorreltest.Connect(t, addr), sorreltest.Connect(t, addr)
+	empty := c.Info("used_memory")
+	c.Expect("SET k "+old, "OK")
+	for _, reader := range []sorreltest.Client{late, vanishing} {
+		reader.Post(append(slices.Repeat([]string{"GET k"}, gets), "INCR done")...)
+	}
+	sorreltest.Await(t, "the reads to run", func() bool { return c.Ask("GET done").Text == "2" })
+	c.Expect("SETRANGE k 0 y", strconv.Itoa(size))
+	c.Expect("SET k "+strings.Repeat("z", size), "OK")
+	c.Expect("DEL k", "1")
+	for range gets {
+		if late.Next().Text != old {
+			t.Fatal("a reply shows a later write")
+		}
+	}
+	_ = vanishing.Close()
+	sorreltest.Await(t, "the value to be freed", func() bool { return c.Info("used_memory") < empty+size/2 })
 }

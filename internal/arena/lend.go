@@ -26,7 +26,7 @@ func (m *Mem) Lend(r Ref) { m.arena.loans(r).Add(oneLoan) }
 // Lent reports whether anyone may be reading a block without its lock.
 func (m *Mem) Lent(r Ref) bool { return r.Size() >= MinLoan && m.arena.loans(r).Load() != 0 }
 
-// Return ends a loan.
+// Return ends a loan. Any goroutine may call it.
 func (m *Mem) Return(r Ref) {
 	if word := m.arena.loans(r); word.Add(-oneLoan) == loanFreed {
 		word.Store(0)

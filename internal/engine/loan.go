@@ -11,7 +11,14 @@ type Loan struct {
 	At    int
 	Bytes []byte
 	ref   arena.Ref
+	from  *arena.Mem
 }
+
+// Renew keeps the bytes beyond the worker's Release, until Return.
+func (l Loan) Renew() { l.from.Lend(l.ref) }
+
+// Return ends a renewed loan. Any goroutine may call it, until the engine is closed.
+func (l Loan) Return() { l.from.Return(l.ref) }
 
 // ReplyValue replies with the value of a key, as a string.
 func (c *Call) ReplyValue(k *Key) {
@@ -21,13 +28,13 @@ func (c *Call) ReplyValue(k *Key) {
 		c.Reply.Bulk(value)
 		return
 	}
-	c.loans, c.lent = append(c.loans, Loan{c.Reply.BulkGap(len(value)), value, k.Lend()}), c.lent+len(value)
+	c.loans, c.lent = append(c.loans, Loan{c.Reply.BulkGap(len(value)), value, k.Lend(), c.mem}), c.lent+len(value)
 }
 
 // dropLoans ends the loans that belong after an offset of the output.
 func (c *Call) dropLoans(after int) {
 	for n := len(c.loans); n > 0 && c.loans[n-1].At > after; n-- {
-		c.mem.Return(c.loans[n-1].ref)
+		c.loans[n-1].Return()
 		c.lent -= len(c.loans[n-1].Bytes)
 		c.loans = c.loans[:n-1]
 	}

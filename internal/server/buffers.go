@@ -59,11 +59,18 @@ func (in *input) unread() []byte {
 // space returns room to read into. need is the length that the unread input is declared
 // to reach, if known.
 func (in *input) space(need int) []byte {
+	const spare = readBytes / 4
 	unread := len(in.unread())
-	if in.buf == nil || cap(in.buf.b)-len(in.buf.b) < readBytes/4 {
-		in.resize(max(readBytes, min(need+readBytes/4, maxGrowth*unread), unread+unread/2+readBytes/4))
+	size := max(readBytes, min(need+spare, maxGrowth*unread), unread+unread/2+spare)
+	// A long request moves to a buffer that holds it while little of it has to be copied.
+	if in.buf == nil || cap(in.buf.b)-len(in.buf.b) < spare || need > cap(in.buf.b)-in.start && need <= size {
+		in.resize(size)
 	}
-	return in.buf.b[len(in.buf.b):cap(in.buf.b)]
+	room := in.buf.b[len(in.buf.b):cap(in.buf.b)]
+	if need > max(readBytes, unread+spare) {
+		room = room[:min(len(room), need-unread+spare)] // so that little of the next one comes with it
+	}
+	return room
 }
 
 func (in *input) resize(n int) {

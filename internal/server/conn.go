@@ -188,7 +188,7 @@ func (c *conn) send(output []byte) {
 	c.checkBacklog()
 }
 
-// sendWithLoans is send for output with gaps. Only what the socket does not take is copied.
+// sendWithLoans is send for output with gaps, whose contents are never copied.
 func (c *conn) sendWithLoans(output []byte, loans []engine.Loan) {
 	pieces, from, size := make([][]byte, 0, 2*len(loans)+1), 0, len(output)
 	for _, loan := range loans {
@@ -199,8 +199,10 @@ func (c *conn) sendWithLoans(output []byte, loans []engine.Loan) {
 		if c.Unsent() == 0 {
 			written = c.polled.tryWritePieces(pieces)
 		}
-		for _, piece := range pieces {
-			if written < len(piece) {
+		for i, piece := range pieces {
+			if isLoan := i%2 == 1; written < len(piece) && isLoan {
+				c.out.queueLoan(loans[i/2], written)
+			} else if written < len(piece) {
 				c.out.queue(piece[written:])
 			}
 			written = max(written-len(piece), 0)

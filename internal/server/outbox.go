@@ -2,9 +2,12 @@ package server
 
 import (
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/engine"
 )
 
 const (
@@ -24,10 +27,36 @@ type outbox struct {
 	caughtUp   atomic.Bool // unsent has reached zero since this was cleared
 
 	mu        sync.Mutex // guards the rest
-	chunks    []*buffer
+	chunks    []chunk
 	done      chan struct{} // closed when the writer stops; nil if there is none
 	lingering bool
 	failed    bool
+}
+
+// chunk is up to chunkBytes of output: a copy in a buffer, or a part of a stored value.
+type chunk struct {
+	copied *buffer
+	lent   []byte
+	ends   *engine.Loan // of which this is the last part
+}
+
+func (c chunk) bytes() []byte {
+	if c.copied != nil {
+		return c.copied.b
+	}
+	return c.lent
+}
+
+func (c chunk) full() bool { return c.copied == nil || len(c.copied.b) == cap(c.copied.b) }
+
+func (o *outbox) release(chunks []chunk) {
+	for _, c := range chunks {
+		if c.copied != nil {
+			o.conn.server.buffers.put(c.copied)
+		} else if c.ends != nil {
+			c.ends.Return()
+		}
+	}
 }
 
 // send writes b after all earlier output, and does not wait. Only the connection's owner calls it.
@@ -41,21 +70,38 @@ func (o *outbox) send(b []byte) {
 }
 
 func (o *outbox) queue(b []byte) {
+	o.add(len(b), func() {
+		for len(b) > 0 {
+			if n := len(o.chunks); n == 0 || o.chunks[n-1].full() {
+				o.chunks = append(o.chunks, chunk{copied: o.conn.server.buffers.get(min(max(len(b), 1<<10), chunkBytes))})
+			}
+			last := o.chunks[len(o.chunks)-1].copied
+			n := min(len(b), cap(last.b)-len(last.b))
+			last.b, b = append(last.b, b[:n]...), b[n:]
+		}
+	})
+}
+
+// queueLoan is queue for a stored value, from an offset within it.
+func (o *outbox) queueLoan(loan engine.Loan, from int) {
+	o.add(len(loan.Bytes)-from, func() {
+		for part := range slices.Chunk(loan.Bytes[from:], chunkBytes) {
+			o.chunks = append(o.chunks, chunk{lent: part})
+		}
+		loan.Renew()
+		o.chunks[len(o.chunks)-1].ends = &loan
+	})
+}
+
+// add has some bytes appended to the chunks, unless the output is being dropped.
+func (o *outbox) add(bytes int, appendChunks func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.failed {
 		return
 	}
-	o.unsent.Add(int64(len(b)))
-	for len(b) > 0 {
-		if n := len(o.chunks); n == 0 || len(o.chunks[n-1].b) == cap(o.chunks[n-1].b) {
-			o.chunks = append(o.chunks, o.conn.server.buffers.get(min(max(len(b), 1<<10), chunkBytes)))
-		}
-		last := o.chunks[len(o.chunks)-1]
-		n := min(len(b), cap(last.b)-len(last.b))
-		last.b, b = append(last.b, b[:n]...), b[n:]
-	}
-	if o.done == nil {
+	o.unsent.Add(int64(bytes))
+	if appendChunks(); o.done == nil {
 		o.done = make(chan struct{})
 		go o.write()
 	}
@@ -64,16 +110,13 @@ func (o *outbox) queue(b []byte) {
 func (o *outbox) write() {
 	for chunks := o.take(); chunks != nil; chunks = o.take() {
 		vector := make(net.Buffers, len(chunks))
-		for i, chunk := range chunks {
-			vector[i] = chunk.b
+		for i, c := range chunks {
+			vector[i] = c.bytes()
 		}
 		n, err := vector.WriteTo(o.conn.nc)
-		if err != nil {
+		if o.release(chunks); err != nil {
 			o.conn.abort()
 			continue
-		}
-		for _, chunk := range chunks {
-			o.conn.server.buffers.put(chunk)
 		}
 		o.progressed.Store(true)
 		if left := o.unsent.Add(-n); left == 0 {
@@ -86,10 +129,11 @@ func (o *outbox) write() {
 }
 
 // take returns the next chunks to write. If there are none, the writer has to stop.
-func (o *outbox) take() []*buffer {
+func (o *outbox) take() []chunk {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.chunks) == 0 || o.failed {
+		o.release(o.chunks)
 		close(o.done)
 		o.chunks, o.done = nil, nil
 		return nil
@@ -98,7 +142,7 @@ func (o *outbox) take() []*buffer {
 		_ = o.conn.nc.SetWriteDeadline(time.Now().Add(lingerTimeout))
 	}
 	n := min(len(o.chunks), chunksPerWrite)
-	chunks := append([]*buffer(nil), o.chunks[:n]...)
+	chunks := slices.Clone(o.chunks[:n])
 	clear(o.chunks[:n])
 	o.chunks = o.chunks[n:]
 	return chunks

@@ -1,6 +1,7 @@
 package hll
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/record"
@@ -47,12 +48,13 @@ func (e *Editor) Store(u *Union) error {
 		u.writeDense(e.Record.Splice(0, len(e.sketch), denseSize), header)
 		return nil
 	}
-	for index, rank := range &u.Ranks {
-		if rank == 0 {
-			continue
-		}
-		if err := e.raise(index, rank); err != nil {
-			return err
+	for index := 0; index < len(u.Ranks); index++ {
+		if index%8 == 0 && binary.LittleEndian.Uint64(u.Ranks[index:]) == 0 {
+			index += 7
+		} else if rank := u.Ranks[index]; rank != 0 {
+			if err := e.raise(index, rank); err != nil {
+				return err
+			}
 		}
 	}
 	e.commit()

@@ -168,22 +168,25 @@ func (s Series) Delete(from, to int64) int {
 }
 
 func (s Series) remove(from, to int64) (removed int) {
-	var buf *Buffer
 	for chunk := range s.chunksOver(from, to, false) {
-		var kept []Sample
-		if chunk.first < from || chunk.last > to {
-			if buf == nil {
-				buf = new(Buffer)
-			}
-			kept = slices.DeleteFunc(decode(s.bytesOf(chunk), 0, MaxTime, buf), func(s Sample) bool { return from <= s.Time && s.Time <= to })
+		if removed += int(chunk.count); chunk.first < from || chunk.last > to {
+			removed -= s.keepOutside(chunk, from, to)
+		} else {
+			s.edit().rewrite(s.r.Mem, chunk, nil)
 		}
-		removed += int(chunk.count) - len(kept)
-		s.edit().rewrite(s.r.Mem, chunk, kept)
 	}
 	if h := s.root(); h.tail.count == 0 && h.height > 0 {
 		s.reopen()
 	}
 	return removed
+}
+
+// keepOutside removes a range of times from a chunk, and returns how many samples are left.
+func (s Series) keepOutside(chunk span, from, to int64) int {
+	var buf Buffer
+	kept := slices.DeleteFunc(decode(s.bytesOf(chunk), 0, MaxTime, &buf), func(s Sample) bool { return from <= s.Time && s.Time <= to })
+	s.edit().rewrite(s.r.Mem, chunk, kept)
+	return len(kept)
 }
 
 // reopen makes the tree's last chunk the tail.
