@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,6 +65,11 @@ func (b *batch) check() error {
 	return nil
 }
 
+// leavesState reports whether a batch with no line could pass a transaction on to another request.
+func (b *batch) leavesState() bool {
+	return b.Line == "" && slices.ContainsFunc(b.Commands, func(cmd command) bool { return cmd.name(1) == "multi" || cmd.name(1) == "watch" })
+}
+
 func (c *Console) runCommands(w http.ResponseWriter, r *http.Request, s *session) error {
 	b, err := decode[batch](w, r, maxRequestBytes)
 	if err == nil {
@@ -82,7 +88,7 @@ func (c *Console) runCommands(w http.ResponseWriter, r *http.Request, s *session
 	// A browser that stops waiting must not leave a blocked command behind, to take the next job.
 	stop := context.AfterFunc(r.Context(), func() { _ = l.conn.Close() })
 	replies, err := l.run(&b)
-	if stop() && err == nil && !b.Close {
+	if stop() && err == nil && !b.Close && !b.leavesState() {
 		s.links.keep(l, c.host.Clock())
 	} else {
 		s.links.drop(l)

@@ -46,6 +46,12 @@ func TestSizesAreLimited(t *testing.T) {
 	v.run("PING", 200, "PONG")
 }
 
+func TestATransactionEndsWithItsBatch(t *testing.T) {
+	v := start(t, server.Options{}).visitor().signIn("", "")
+	v.expect("commands", commands("", "MULTI", "SET k 1"), 200, "QUEUED")
+	v.run("PING", 200, "PONG")
+}
+
 func TestALostLineIsNotReplaced(t *testing.T) {
 	r := start(t, server.Options{})
 	v := r.visitor().signIn("", "")
