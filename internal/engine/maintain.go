@@ -20,6 +20,9 @@ const (
 	// data if that is more, since it was last at its least.
 	compactionSlackBytes = 1 << 20
 	compactionSlackShare = 32
+	// Values that keep changing size make slack as fast as a pass removes it. Until the slack reaches
+	// this share of the data, the next pass waits this many times as long as the last one took.
+	urgentSlackShare, compactionRestFactor = 6, 20
 )
 
 // janitor does the background work that needs shards: it expires keys, compacts slabs
@@ -30,6 +33,7 @@ type janitor struct {
 	name       []byte
 	spared     bool // the pass over a table has left a key that is due, so another would find it again
 	leastSlack int64
+	restsUntil int64 // the tick before which only an urgent compaction begins
 	sweptAt    time.Time
 	agedAt     int64 // Unix milliseconds
 }
@@ -149,11 +153,13 @@ func (j *janitor) compactIfSparse() {
 	worthwhile := stats.Used / compactionSlackShare
 	if rules := e.pressed(); rules != nil {
 		worthwhile = rules.share(wasteStepShare)
+	} else if cpu.Ticks() < j.restsUntil {
+		worthwhile = stats.Used / urgentSlackShare
 	}
 	if stats.Slack-j.leastSlack < max(compactionSlackBytes, worthwhile) || e.PendingFrees() > 0 {
 		return
 	}
-	v, interrupted := arena.Compacting(j.mem, j.slicer.Tired), false
+	v, interrupted, started := arena.Compacting(j.mem, j.slicer.Tired), false, cpu.Ticks()
 	for db := range e.keyspace.Used() {
 		for shard := range keyspace.Shards {
 			var walk keyspace.Walk
@@ -168,6 +174,7 @@ func (j *janitor) compactIfSparse() {
 			j.attendToUrgent()
 		}
 	}
+	j.restsUntil = cpu.Ticks() + compactionRestFactor*(cpu.Ticks()-started)
 	// Slack that arose during the pass, or that the pass shrank, is worth another.
 	if after := e.arena.Stats(); after.Slack > stats.Slack*3/4 && after.Used > stats.Used-stats.Used/compactionSlackShare {
 		j.leastSlack = min(after.Slack, stats.Slack)
