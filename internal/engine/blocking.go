@@ -87,6 +87,7 @@ type waiter struct {
 	mu      sync.Mutex
 	ended   atomic.Bool
 	served  bool
+	counted bool   // by the command that has ended it unserved
 	reply   []byte // which leaves when the step that has served it ends
 	written int64  // the journal's position after that step
 	err     error  // what to reply if it ended unserved; nil for a timeout
@@ -190,15 +191,29 @@ func (w *waiter) leaveQueues() {
 }
 
 // end stops the wait, unless it is over already, and reports whether it did.
-func (w *waiter) end(err error) bool {
+func (w *waiter) end(err error) bool { return w.endBy(nil, err) }
+
+// endBy is end with a call, if not nil, that counts the command.
+func (w *waiter) endBy(c *Call, err error) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ended.Load() || w.served {
 		return false
 	}
-	w.err = err
+	if w.err, w.counted = err, c != nil; w.counted {
+		c.countUnserved(w)
+		c.stats.ran-- // it counts for its own client
+	}
 	w.markEnded()
 	return true
+}
+
+func (c *Call) countUnserved(w *waiter) {
+	stats := c.stats.command(w.cmd)
+	stats.Calls++
+	if stats.ticks += w.ticks; w.err != nil {
+		stats.Failed++
+	}
 }
 
 func (w *waiter) markEnded() {
@@ -209,11 +224,16 @@ func (w *waiter) markEnded() {
 
 // Unblock ends the client's wait with an error or, for nil, as if it had timed out.
 // It reports whether the client was waiting. Any goroutine may call it.
-func (s *Session) Unblock(err error) bool {
+func (s *Session) Unblock(err error) bool { return s.unblockBy(nil, err) }
+
+// Unblock is Session.Unblock for a command, after whose reply the statistics show the one that it has ended.
+func (c *Call) Unblock(s *Session, err error) bool { return s.unblockBy(c, err) }
+
+func (s *Session) unblockBy(c *Call, err error) bool {
 	s.mu.Lock()
 	w := s.waiter
 	s.mu.Unlock()
-	return w != nil && w.end(err)
+	return w != nil && w.endBy(c, err)
 }
 
 // resume clears up, on the client's own goroutine, after its wait has ended.
@@ -240,13 +260,14 @@ func (c *Call) resume() {
 	c.takeShards(w.hashes...)
 	w.leaveQueues()
 	c.unlock()
-	stats := c.stats.command(w.cmd)
-	stats.Calls++
-	stats.ticks += w.ticks
+	if w.counted {
+		c.stats.ran++
+	} else {
+		c.countUnserved(w)
+	}
 	start := c.Reply.Len()
 	switch {
 	case w.err != nil:
-		stats.Failed++
 		c.ReplyError(w.err)
 	case w.OnTimeout != nil:
 		w.OnTimeout(&c.Reply)

@@ -102,6 +102,6 @@ func clientUnblock(c *engine.Call) error {
 	}
 	p = c.Parse(2)
 	s := c.Engine().Session(p.Int())
-	c.Reply.Flag(s != nil && s.Unblock(reason))
+	c.Reply.Flag(s != nil && c.Unblock(s, reason))
 	return p.Err()
 }

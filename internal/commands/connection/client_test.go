@@ -1,6 +1,7 @@
 package connection_test
 
 import (
+	"fmt"
 	"sync"
 	"testing"
 	"time"
@@ -127,4 +128,17 @@ func TestNothingChangesDuringAPause(t *testing.T) {
 	}
 	done.Wait()
 	a.Expect("GET n", `^"4000"$`)
+}
+
+func TestAnUnblockedCommandIsCountedAtOnce(t *testing.T) {
+	addr := sorreltest.Start(t).Addr
+	a, b := sorreltest.Connect(t, addr), sorreltest.Connect(t, addr)
+	id := b.Ask("CLIENT ID").Text
+	for round := range 50 {
+		b.Post("BLPOP q 0")
+		a.AwaitInfo("blocked_clients", 1)
+		a.Expect("CLIENT UNBLOCK "+id+" ERROR", ":1")
+		a.Expect("INFO commandstats", fmt.Sprintf(`cmdstat_blpop:calls=%d,[^\\]*failed_calls=%[1]d\b`, round+1))
+		b.Hear("UNBLOCKED")
+	}
 }
