@@ -190,10 +190,10 @@ func (w *waiter) leaveQueues() {
 	w.seats = nil
 }
 
-// end stops the wait, unless it is over already, and reports whether it did.
-func (w *waiter) end(err error) bool { return w.endBy(nil, err) }
+// end stops the wait, unless it is over already.
+func (w *waiter) end(err error) { w.endBy(nil, err) }
 
-// endBy is end with a call, if not nil, that counts the command.
+// endBy is end with a call, if not nil, that counts the command. It reports whether it has stopped the wait.
 func (w *waiter) endBy(c *Call, err error) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -31,12 +31,6 @@ func (e *Engine) NewLoader() *Loader {
 // Record returns the handle with which to create the next record and build its value.
 func (l *Loader) Record() *record.Record { return &l.record }
 
-// Drop frees a record that was created and is not wanted, or could not be finished.
-func (l *Loader) Drop() {
-	l.worker.call.discard(&l.record)
-	l.worker.call.finish()
-}
-
 // Add takes over the record for a database that exists. Its usage is as for [Key.SetUsage].
 // An error may concern a record that was added earlier.
 func (l *Loader) Add(db int, idleSeconds, frequency int64) (err error) {
