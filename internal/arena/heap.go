@@ -110,7 +110,7 @@ func (a *Arena) refill(index int, class uint8) {
 	first := a.takePages(int(shape.pages))
 	c := a.chunks[first/chunkPages]
 	for p := range pageID(shape.pages) {
-		c.slabOf[(first+p)%chunkPages] = first
+		c.slabOf[(first+p)%chunkPages], c.classOf[(first+p)%chunkPages] = first, class
 	}
 	*a.slab(first) = slab{heap: uint8(index), bin: unlisted}
 	slabs.current = first

@@ -203,6 +203,17 @@ func (m *Mem) PeekLine(address uint64) *Line {
 	return (*Line)(unsafe.Add(base, r.offset()&^(cpu.CacheLine-1)))
 }
 
+// PeekSize returns the size of the small block at an address, on the terms of PeekLine.
+//
+//go:norace
+func (m *Mem) PeekSize(address uint64) int {
+	r := Ref(address)
+	if c := m.arena.chunks[r.base()%maxChunks]; c != nil {
+		return classSize[c.classOf[r.page()%chunkPages]]
+	}
+	return 0
+}
+
 // As views the start of b as a T, which must hold no Go pointers. b need not be
 // aligned.
 func As[T any](b []byte) *T {

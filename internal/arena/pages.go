@@ -41,6 +41,8 @@ type chunk struct {
 	loans  [chunkPages]atomic.Int32 // of the block that starts in a page
 	slabOf [chunkPages]pageID       // the first page of the slab that a page is part of
 	slabs  [chunkPages]slab         // by first page
+	// classOf is the class of the slab that a page is, or last was, part of. It is dense enough to stay in the cache.
+	classOf [chunkPages]uint8
 }
 
 // pagePool hands out runs of pages, lowest address first, which keeps the live

@@ -23,7 +23,7 @@ func AddressOf[T any](p *T) Address { return Address(unsafe.Pointer(p)) }
 // PrefetchBytes starts loading all of b.
 func PrefetchBytes(b []byte) {
 	if len(b) > 0 {
-		prefetchRange(AddressOf(&b[0]), len(b))
+		PrefetchRange(AddressOf(&b[0]), len(b))
 	}
 }
 

@@ -34,8 +34,8 @@ TEXT ·PrefetchTwo(SB), NOSPLIT, $0-8
 	PREFETCHT0 64(AX)
 	RET
 
-// func prefetchRange(start Address, n int)
-TEXT ·prefetchRange(SB), NOSPLIT, $0-16
+// func PrefetchRange(start Address, n int)
+TEXT ·PrefetchRange(SB), NOSPLIT, $0-16
 	MOVQ start+0(FP), AX
 	MOVQ n+8(FP), CX
 	ADDQ AX, CX

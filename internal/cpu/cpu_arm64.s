@@ -32,8 +32,8 @@ TEXT ·PrefetchTwo(SB), NOSPLIT, $0-8
 	PRFM 64(R0), PLDL1KEEP
 	RET
 
-// func prefetchRange(start Address, n int)
-TEXT ·prefetchRange(SB), NOSPLIT, $0-16
+// func PrefetchRange(start Address, n int)
+TEXT ·PrefetchRange(SB), NOSPLIT, $0-16
 	MOVD start+0(FP), R0
 	MOVD n+8(FP), R1
 	ADD  R0, R1

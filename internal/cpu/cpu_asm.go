@@ -14,7 +14,8 @@ func PrefetchPair(read, write Address)
 // PrefetchTwo starts loading a line and the next.
 func PrefetchTwo(first Address)
 
-func prefetchRange(start Address, n int)
+// PrefetchRange starts loading n bytes, of which there is at least one.
+func PrefetchRange(start Address, n int)
 
 // Ticks reads a counter that rises at a constant but unspecified rate.
 func Ticks() int64

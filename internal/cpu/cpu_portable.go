@@ -15,7 +15,8 @@ func PrefetchPair(_, _ Address) {}
 // PrefetchTwo starts loading a line and the next.
 func PrefetchTwo(Address) {}
 
-func prefetchRange(Address, int) {}
+// PrefetchRange starts loading n bytes, of which there is at least one.
+func PrefetchRange(Address, int) {}
 
 // Ticks reads a counter that rises at a constant but unspecified rate.
 func Ticks() int64 { return int64(time.Since(origin)) }

@@ -11,13 +11,13 @@ import (
 // that it arrives while others are parsed or run: the bucket when the request is parsed, and
 // the rest at these distances, in keys and requests.
 const (
-	recordDistance  = 8
-	elementDistance = 4
+	recordDistance = 10
+	// Elements are loaded for several requests at a time, so that a run on one key looks it up once.
+	nearestElement, furthestElement = 2, 6
 
-	// A packed value of up to tinyElements has come with its record. After meeting one, the next
-	// tinyRun requests are taken to be alike, and spared the extra lookup.
-	tinyElements = 8
-	tinyRun      = 15
+	// After meeting a value that has come whole with its record, the next tinyRun requests are
+	// taken to be alike, and spared the extra lookup.
+	tinyRun = 15
 )
 
 // expectKeys starts loading the buckets of keys.
@@ -30,30 +30,59 @@ func (w *Worker) expectKeys(db *keyspace.DB, hashes []uint64) {
 // lookAhead goes on prefetching before request i of the batch runs.
 func (w *Worker) lookAhead(i int) {
 	w.prefetcher.Follow(w.call.mem, w.keyEnds[i]+recordDistance)
-	for ; w.elementsAt < min(i+1+elementDistance, w.elementsEnd); w.elementsAt++ {
-		if r := &w.batch[w.elementsAt]; len(r.hashes) > 0 && r.cmd.Element > 0 && r.cmd.Element < len(r.args) {
-			if w.spared > 0 {
-				w.spared--
-			} else if tiny := w.call.prefetchElement(r); tiny {
-				w.spared = tinyRun
-			}
-		}
+	if w.elementsAt < min(i+1+nearestElement, w.elementsEnd) {
+		w.prefetchElements(min(i+1+furthestElement, w.elementsEnd))
 	}
 }
 
-func (c *Call) prefetchElement(r *request) (tiny bool) {
-	if _, ok := c.tryShards(r.hashes[:1]); ok {
-		k := c.find(c.db, r.args[r.places[0].Index], r.hashes[0])
-		if k.Exists() && r.cmd.Prefetch != nil {
+func (w *Worker) prefetchElements(end int) {
+	c := &w.call
+	var k *Key
+	for ; w.elementsAt < end; w.elementsAt++ {
+		r := &w.batch[w.elementsAt]
+		if len(r.hashes) == 0 || r.cmd.Element == 0 || r.cmd.Element >= len(r.args) {
+			continue
+		}
+		if w.spared > 0 {
+			w.spared--
+			continue
+		}
+		if k == nil || k.Hash() != r.hashes[0] {
+			c.endPeek(k)
+			k = c.peek(r)
+		}
+		switch {
+		case k == nil || !k.Exists():
+		case k.cameWhole():
+			w.spared = tinyRun
+		case r.cmd.Prefetch != nil:
 			r.cmd.Prefetch(&k.Record, r.args[r.cmd.Element])
-		} else if k.Exists() && k.Type().Prefetch != nil {
+		case k.Type().Prefetch != nil:
 			k.Type().Prefetch(&k.Record, r.args[r.cmd.Element])
 		}
-		tiny = k.Exists() && k.Type().Packs && k.Type().Len(&k.Record) <= tinyElements
+	}
+	c.endPeek(k)
+}
+
+// cameWhole reports whether prefetching the record has loaded all of the value. A large value's root has
+// more elements than bytes.
+func (k *Key) cameWhole() bool {
+	return k.Type().Packs && !k.External() && len(k.Image()) <= keyspace.PrefetchedBytes && k.Type().Len(&k.Record) <= len(k.Value())
+}
+
+// peek finds the first key of a request that has yet to run, or returns nil if its shard is busy.
+func (c *Call) peek(r *request) *Key {
+	if _, ok := c.tryShards(r.hashes[:1]); !ok {
+		return nil
+	}
+	return c.find(c.db, r.args[r.places[0].Index], r.hashes[0])
+}
+
+func (c *Call) endPeek(k *Key) {
+	if k != nil {
 		c.inUse--
 		c.unlock()
 	}
-	return tiny
 }
 
 // Expect notes that a session is about to run input, for PrefetchExpected. It looks only at

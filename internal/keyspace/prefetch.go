@@ -16,8 +16,12 @@ type Prefetcher struct {
 	overflowed probe
 }
 
-// prefetchKeys is the most keys that are prefetched after one Reset.
-const prefetchKeys = 512
+const (
+	// prefetchKeys is the most keys that are prefetched after one Reset.
+	prefetchKeys = 512
+	// PrefetchedBytes is how much of a record Follow loads.
+	PrefetchedBytes = 512
+)
 
 // probe is a bucket in which to look for a tag.
 type probe struct {
@@ -63,7 +67,12 @@ func (p *Prefetcher) follow(m *arena.Mem, at probe) {
 		b = &unshared
 	}
 	if found := b.match(at.tag); found != 0 {
-		cpu.PrefetchTwo(cpu.AddressOf(m.PeekLine(b.address(found.first()))))
+		address := b.address(found.first())
+		if start, size := cpu.AddressOf(m.PeekLine(address)), m.PeekSize(address); size <= cpu.CacheLine {
+			cpu.PrefetchTwo(start)
+		} else {
+			cpu.PrefetchRange(start+cpu.Address(address%arena.LineAddresses*8), min(size, PrefetchedBytes))
+		}
 	} else if b[overflowOff] != 0 {
 		p.overflowed = probe{at.address + arena.LineAddresses, at.line + 1, at.tag}
 		cpu.PrefetchTwo(cpu.AddressOf(m.PeekLine(p.overflowed.address)))
