@@ -5,15 +5,19 @@ import "encoding/binary"
 // jones is the polynomial of the checksum, with its bits reversed.
 const jones = 0x95AC9329AC4BC9B5
 
+// shifted multiplies a remainder by x to the power of n.
+func shifted(crc uint64, n int) uint64 {
+	for range n {
+		crc = crc>>1 ^ jones&-(crc&1)
+	}
+	return crc
+}
+
 // crcTables[k][b] is the checksum of the byte b followed by k zeros. The standard library
 // builds such tables anew at every call unless the polynomial is one of its own.
 var crcTables = func() (t [16][256]uint64) {
 	for b := range t[0] {
-		crc := uint64(b)
-		for range 8 {
-			crc = crc>>1 ^ jones&-(crc&1)
-		}
-		t[0][b] = crc
+		t[0][b] = shifted(uint64(b), 8)
 	}
 	for k := 1; k < len(t); k++ {
 		for b, crc := range t[k-1] {
@@ -25,6 +29,12 @@ var crcTables = func() (t [16][256]uint64) {
 
 // Checksum extends a CRC-64, which starts at 0, over more bytes.
 func Checksum(crc uint64, b []byte) uint64 {
+	crc, done := checksumVectors(crc, b)
+	return checksumTables(crc, b[done:])
+}
+
+// checksumTables is the portable twin of checksumVectors, and finishes what that leaves.
+func checksumTables(crc uint64, b []byte) uint64 {
 	t := &crcTables
 	for ; len(b) >= 16; b = b[16:] {
 		// Only the first half depends on the round before.

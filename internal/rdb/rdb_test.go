@@ -15,12 +15,16 @@ func TestChecksum(t *testing.T) {
 	if got := Checksum(0, []byte("123456789")); got != 0xe9c6d914c4b8d9ca {
 		t.Errorf("the check value is %x", got)
 	}
-	data, table := make([]byte, 200), crc64.MakeTable(jones)
+	data, table := make([]byte, 600), crc64.MakeTable(jones)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	for i := range data {
 		if got, want := Checksum(Checksum(0, data[:i]), data[i:]), ^crc64.Update(^uint64(0), table, data); got != want {
 			t.Fatalf("split at %d: got %x, want %x", i, got, want)
 		}
+	}
+	long := bytes.Repeat(data, 4000)
+	if got, want := Checksum(7, long), checksumTables(7, long); got != want {
+		t.Errorf("%d bytes: got %x, want %x", len(long), got, want)
 	}
 }
 

@@ -15,7 +15,11 @@ const (
 func countVectors(b []byte) (n int64, done int) {
 	for cpu.X86.HasAVX2 && len(b)-done >= stride {
 		size := min(len(b)-done, maxRun) &^ (stride - 1)
-		n += countAVX2(&b[done], size)
+		if cpu.X86.HasAVX512VPOPCNTDQ {
+			n += countAVX512(&b[done], size)
+		} else {
+			n += countAVX2(&b[done], size)
+		}
 		done += size
 	}
 	return n, done
@@ -33,6 +37,9 @@ func (g gate) applyVectors(dst, a, b []byte) (done int) {
 
 //go:noescape
 func countAVX2(b *byte, size int) int64
+
+//go:noescape
+func countAVX512(b *byte, size int) int64
 
 //go:noescape
 func applyAVX2(which gate, dst, a, b *byte, size int)

@@ -57,6 +57,36 @@ loop:
 	MOVQ         AX, ret+16(FP)
 	RET
 
+// func countAVX512(b *byte, size int) int64
+TEXT ·countAVX512(SB), NOSPLIT, $0-24
+	MOVQ   b+0(FP), SI
+	MOVQ   size+8(FP), CX
+	VPXORQ Z2, Z2, Z2
+	VPXORQ Z3, Z3, Z3
+
+loop:
+	PREFETCHT0 AHEAD(SI)
+	PREFETCHT0 (AHEAD+64)(SI)
+	VPOPCNTQ   (SI), Z0
+	VPOPCNTQ   64(SI), Z1
+	VPADDQ     Z0, Z2, Z2
+	VPADDQ     Z1, Z3, Z3
+	ADDQ       $const_stride, SI
+	SUBQ       $const_stride, CX
+	JNZ        loop
+
+	VPADDQ        Z3, Z2, Z2
+	VEXTRACTI64X4 $1, Z2, Y0
+	VPADDQ        Y0, Y2, Y2
+	VEXTRACTI128  $1, Y2, X0
+	VPADDQ        X0, X2, X0
+	VPSRLDQ       $8, X0, X1
+	VPADDQ        X1, X0, X0
+	VMOVQ         X0, AX
+	VZEROUPPER
+	MOVQ          AX, ret+16(FP)
+	RET
+
 #define AND(a, b) VPAND a, b, b
 #define OR(a, b) VPOR a, b, b
 #define XOR(a, b) VPXOR a, b, b
