@@ -7,12 +7,16 @@ package arena
 // For each block the walk calls Enter, stores the Ref that it returns in place of
 // the old one if they differ, walks the children of the returned block, and calls
 // Leave. Between blocks it asks Tired, and if so leaves the blocks that it has
-// entered and returns a cursor from which to go on. Only compaction tires, and
-// the structure may change before it goes on, so a cursor may be approximate.
+// entered and returns a cursor from which to go on. The structure may change before
+// it goes on, so a cursor may be approximate.
 type Visitor struct {
 	enter func(Ref) Ref
 	leave func(Ref)
 	tired func() bool
+
+	bytes   int // of the blocks that have been left
+	samples int // parts of a run that are enough to measure it; 0 for all
+	sated   bool
 }
 
 // Enter visits a block before its children and returns its replacement.
@@ -25,7 +29,7 @@ func (v *Visitor) Enter(r Ref) Ref {
 
 // Leave visits a block after its children. The block may be gone afterwards.
 func (v *Visitor) Leave(r Ref) {
-	if v.leave != nil {
+	if v.bytes += r.Size(); v.leave != nil {
 		v.leave(r)
 	}
 }
@@ -38,7 +42,7 @@ func (v *Visitor) Leaf(r Ref) Ref {
 }
 
 // Tired reports whether the walk should stop for now.
-func (v *Visitor) Tired() bool { return v.tired != nil && v.tired() }
+func (v *Visitor) Tired() bool { return v.sated || v.tired != nil && v.tired() }
 
 // Visiting returns a visitor that passes each block to visit, children first.
 // Visiting(m.Free) frees a structure.

@@ -41,7 +41,9 @@ func enabledMetrics(settings *config.Cluster) []metric {
 // slotMemory is exact for a small slot, and otherwise an estimate from some of its keys.
 func slotMemory(c *engine.Call, slot slots.Slot) int64 {
 	var keys, bytes int64
-	c.ScanSlot(slot, 0, sampledKeys, func(r *record.Record, typ *record.Type) { keys, bytes = keys+1, bytes+int64(typ.Size(r)) })
+	c.ScanSlot(slot, 0, sampledKeys, func(r *record.Record, typ *record.Type) {
+		keys, bytes = keys+1, bytes+int64(typ.Estimate(r, record.UsualSamples))
+	})
 	return int64(float64(bytes) * float64(c.SlotKeys(slot)) / float64(max(keys, 1)))
 }
 

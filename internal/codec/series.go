@@ -64,7 +64,7 @@ func encodeSeries(w *rdb.Writer, r *record.Record, _ byte) {
 	if s.Options().Uncompressed {
 		write = writePlainChunk
 	}
-	chunks := len(s.Chunks())
+	chunks := s.ChunkCount()
 	if writeInts(w, int64(max(chunks, 1))); chunks == 0 {
 		write(w, nil)
 	}

@@ -22,8 +22,8 @@ func encodeGroup(w *rdb.Writer, g stream.Group, rdbType byte) {
 			w.Int64(consumer.Active)
 		}
 		w.Count(g.OwnedCount(consumer.Owner))
-		for p := range g.Owned(consumer.Owner, stream.ID{}) {
-			writeRawID(w, p.ID)
+		for id := range g.OwnedIDs(consumer.Owner, stream.ID{}) {
+			writeRawID(w, id)
 		}
 	}
 	if rdbType >= typeStreamWithRelease {

@@ -126,6 +126,9 @@ func (c *Call) alertExisting(a, b int) {
 	}
 	for i := range c.engine.shards {
 		s := &c.engine.shards[i]
+		if s.interest == 0 {
+			continue
+		}
 		check := func(key keyName) {
 			if (key.db == a || key.db == b) && (exists(a, key.name) || exists(b, key.name)) {
 				c.alert(s, key)
@@ -145,9 +148,10 @@ func (c *Call) alertExisting(a, b int) {
 func (c *Call) Scan(cursor uint64, count int, visit func(r *record.Record, typ *record.Type)) uint64 {
 	at, r := keyspace.Cursor(cursor), &record.Record{Mem: c.mem}
 	var expired [][]byte
-	for {
+	// Under the turn nobody swaps or flushes the database.
+	for db := c.engine.keyspace.DB(c.db); ; {
 		c.need(at.Shard())
-		c.addresses, at = c.engine.keyspace.DB(c.db)[at.Shard()].Scan(c.mem, at, count, c.addresses[:0])
+		c.addresses, at = db[at.Shard()].Scan(c.mem, at, count, c.addresses[:0])
 		for _, address := range c.addresses {
 			r.Open(address)
 			if c.engine.Hides(r.Key()) {

@@ -107,7 +107,9 @@ type Engine struct {
 	reclaimer reclaimer
 	// mailDependsOn is the furthest journal position on which any mail has depended.
 	mailDependsOn atomic.Int64
-	blockedCount  atomic.Int64
+	// inspected is the furthest position whose changes an Inspector has shown to an index.
+	inspected    atomic.Int64
+	blockedCount atomic.Int64
 	// leastPosition, which changes under all shards, is what a shard without writes depends on.
 	leastPosition int64
 	depositions   atomic.Int64

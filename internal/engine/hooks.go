@@ -59,6 +59,7 @@ func (j *janitor) inspect(name []byte, visit func(k *Key), done func()) {
 			}
 			k.Close()
 		}
+		j.engine.inspected.Store(max(j.engine.inspected.Load(), j.need(keyspace.ShardOf(hash)).written))
 		done()
 		return true
 	})

@@ -109,6 +109,7 @@ func (e *Engine) forgetPositions() {
 		e.shards[i].written = e.leastPosition
 	}
 	e.mailDependsOn.Store(0)
+	e.inspected.Store(0)
 }
 
 // commit appends the step's entries to the journal, and makes the client's output wait

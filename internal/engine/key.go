@@ -109,6 +109,13 @@ func (c *Call) open(db int, name []byte, hash uint64, mode Mode) *Key {
 	return k
 }
 
+// Annotate lets a read change a key in a way that no client sees, as by keeping a result for the next
+// read. That invalidates other handles on the key, like any change.
+func (k *Key) Annotate() {
+	k.call.writing = true
+	k.beforeChange()
+}
+
 // find opens a key as it is stored, expired or not.
 func (c *Call) find(db int, name []byte, hash uint64) *Key {
 	i := keyspace.ShardOf(hash)

@@ -177,6 +177,17 @@ func (c *Call) LockAll() {
 	}
 }
 
+// LockNamed is LockAll for a query that opens only keys whose names an index has given it. The index
+// forgets names only under an [Inspector], and the caller checks that it has gained none meanwhile.
+func (c *Call) LockNamed(names []string) {
+	// An answer without keys depends on what every shard does, such as the primary's lease.
+	c.need(0)
+	for i := 0; i < len(names) && c.locks.count < keyspace.Shards; i++ {
+		c.need(keyspace.ShardOf(c.engine.keyspace.Hash([]byte(names[i]))))
+	}
+	c.dependsOn = max(c.dependsOn, c.engine.inspected.Load())
+}
+
 func (c *Call) unlock() {
 	for _, i := range c.locks.held() {
 		c.locks.has[i] = false

@@ -67,9 +67,16 @@ func (t *Type) WalkAll(r *Record, v *arena.Visitor) {
 }
 
 // Size returns the bytes that a record of this type occupies.
-func (t *Type) Size(r *Record) (size int) {
-	t.WalkAll(r, arena.Visiting(func(ref arena.Ref) { size += ref.Size() }))
-	return size
+func (t *Type) Size(r *Record) int { return t.Estimate(r, 0) }
+
+// UsualSamples gives an Estimate within a few percent for a value whose elements are alike.
+const UsualSamples = 5
+
+// Estimate is Size from some samples of each run of pages; see [arena.Measuring].
+func (t *Type) Estimate(r *Record, samples int) int {
+	v := arena.Measuring(samples)
+	t.WalkAll(r, v)
+	return v.Bytes()
 }
 
 // Copy points to at a new record with the given key and an independent copy of

@@ -169,3 +169,31 @@ func TestDebugPopulate(t *testing.T) {
 	c.Expect("DBSIZE", ":5")
 	c.Expect("MGET key:0 key:1 key:2 cut:0 padded:0", `"value:0", "mine", "value:2", "val", "value:0\\x00\\x00"`)
 }
+
+func TestMemoryUsageSamplesLargeValues(t *testing.T) {
+	c, _ := start(t)
+	for key, add := range map[string]string{
+		"hash": "'HSET', k, 'f'..i, 'value'", "set": "'SADD', k, 'm'..i", "zset": "'ZADD', k, i, 'm'..i", "list": "'RPUSH', k, 'e'..i",
+		"stream": "'XADD', k, i..'-0', 'f', 'v'", "array": "'ARSET', k, i, 'e'..i", "series": "'TS.ADD', k, i, i * 7919 % 1009 / 7",
+	} {
+		fill := "local k = KEYS[1] for i = 100000, 140000 do redis.call(" + add + ") end"
+		if reply, err := c.Do("EVAL", fill, "1", key); err != nil || !reply.Nil {
+			t.Fatal(reply, err)
+		}
+		usage := func(options string) int64 {
+			n, _ := c.Ask("MEMORY USAGE " + key + options).Int()
+			return n
+		}
+		exact := usage(" SAMPLES 0")
+		if all := usage(" SAMPLES 1000000"); all != exact {
+			t.Errorf("%s: %d bytes from all samples, want %d", key, all, exact)
+		}
+		if estimate := usage(""); estimate < exact*3/4 || estimate > exact*5/4 {
+			t.Errorf("%s: an estimate of %d bytes for %d", key, estimate, exact)
+		}
+	}
+	// The samples come from the start of a list, so only the exact walk meets this element.
+	c.Expect("LSET list 30000 "+strings.Repeat("x", 4<<20), "OK")
+	c.Expect("MEMORY USAGE list", `^:\d{6}$`)
+	c.Expect("MEMORY USAGE list SAMPLES 0", `^:4\d{6}$`)
+}

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -59,17 +60,17 @@ func ratio(a, b int64) float64 {
 	return float64(a) / float64(max(b, 1))
 }
 
-// memoryUsage is always exact, which satisfies any number of samples.
 func memoryUsage(c *engine.Call) error {
-	p := c.Parse(3)
+	p, samples := c.Parse(3), int64(record.UsualSamples)
 	for p.Option("SAMPLES") {
-		p.Require(p.Int() >= 0, engine.ErrSyntax)
+		samples = p.Int()
+		p.Require(samples >= 0, engine.ErrSyntax)
 	}
 	if err := p.End(); err != nil {
 		return err
 	}
 	if k := c.Open(2, engine.Quietly); k.Exists() {
-		c.Reply.Count(k.Type().Size(&k.Record))
+		c.Reply.Count(k.Type().Estimate(&k.Record, int(samples)))
 	} else {
 		c.Reply.Null()
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -62,19 +63,29 @@ func digestCreate(c *engine.Call) error {
 	return done(k)
 }
 func digestAdd(c *engine.Call, k *engine.Key) error {
-	p := c.Parse(2)
+	p, added, low, high := c.Parse(2), make([]sketch.Centroid, 0, 16), math.MaxFloat64, -math.MaxFloat64
 	for p.More() {
-		p.Require(!math.IsInf(p.FloatOr(digestError+"error parsing val parameter"), 0), digestError+"val parameter needs to be a finite number")
+		v := p.FloatOr(digestError + "error parsing val parameter")
+		p.Require(!math.IsInf(v, 0), digestError+"val parameter needs to be a finite number")
+		added, low, high = append(added, sketch.Centroid{Mean: v, Weight: 1}), min(low, v), max(high, v)
 	}
 	if p.Require(sketch.Head[sketch.Digest](&k.Record).Observations() < sketch.MaxWeight, errOverflow); p.Err() != nil {
 		return p.Err()
 	}
-	for p = c.Parse(2); p.More(); {
-		v := p.Float()
-		sketch.DigestAdd(&k.Record, sketch.Centroid{Mean: v, Weight: 1}, v, v)
-	}
+	sketch.DigestAdd(&k.Record, low, high, added...)
 	return done(k)
 }
+
+// summarize returns a digest's summary in the call's scratch buffer.
+func summarize(k *engine.Key) sketch.Summary {
+	s := sketch.SummarizeIn(&k.Record, &k.Call().Scratch)
+	if sketch.WantsMemo(&k.Record) {
+		k.Annotate()
+		sketch.Memorize(&k.Record, s)
+	}
+	return s
+}
+
 func digestReset(_ *engine.Call, k *engine.Key) error {
 	n := sketch.Head[sketch.Digest](&k.Record).Compression
 	sketch.SetDigest(&k.Record, sketch.Summary{Digest: sketch.Digest{Compression: n, Min: math.MaxFloat64, Max: -math.MaxFloat64}})
@@ -94,11 +105,9 @@ func digestMerge(c *engine.Call) error {
 		}
 	}
 	var sources []*engine.Key
-	var own sketch.Summary // outlives the destination's old value
-	if k.Is(sketch.DigestType) {
-		if own = sketch.Summarize(&k.Record); !override {
-			sources, given, weight = append(sources, k), cmp.Or(given, own.Compression), own.Weight
-		}
+	if k.Is(sketch.DigestType) && !override {
+		d := sketch.Head[sketch.Digest](&k.Record)
+		sources, given, weight = append(sources, k), cmp.Or(given, d.Compression), d.Observations()
 	}
 	for i := 0; i < n && p.Err() == nil; i++ {
 		if from := c.Open(3+i, engine.ForReading); from.Is(sketch.DigestType) {
@@ -111,6 +120,11 @@ func digestMerge(c *engine.Call) error {
 	if p.Require(weight < sketch.MaxWeight, errOverflow); p.Err() != nil {
 		return p.Err()
 	}
+	isOwn := func(from *engine.Key) bool { return bytes.Equal(from.Name, k.Name) }
+	var own sketch.Summary // outlives the destination's old value
+	if slices.ContainsFunc(sources, isOwn) {
+		own = sketch.Summarize(&k.Record)
+	}
 	var deadline int64
 	if k.Exists() {
 		deadline = k.Deadline()
@@ -119,12 +133,13 @@ func digestMerge(c *engine.Call) error {
 	sketch.StartDigest(&k.Record, cmp.Or(given, largest))
 	for _, from := range sources {
 		s := own
-		if !bytes.Equal(from.Name, k.Name) {
-			s = sketch.SummarizeIn(&from.Record, &c.Scratch) // one at a time, however often a key is named
+		if !isOwn(from) {
+			// One at a time, and through a fresh handle, however often a key is named.
+			from = c.OpenIn(c.DB(), from.Name, engine.Quietly)
+			s = summarize(from)
+			from.Close()
 		}
-		for _, centroid := range s.Centroids {
-			sketch.DigestAdd(&k.Record, centroid, s.Min, s.Max)
-		}
+		sketch.DigestAdd(&k.Record, s.Min, s.Max, s.Centroids...)
 	}
 	return done(k)
 }
@@ -152,7 +167,7 @@ type question func(*engine.Call, *engine.Parser, *sketch.Summary)
 
 func each(ask question) func(*engine.Call, *engine.Key) error {
 	return func(c *engine.Call, k *engine.Key) error {
-		p, s := c.Parse(2), sketch.SummarizeIn(&k.Record, &c.Scratch)
+		p, s := c.Parse(2), summarize(k)
 		for c.Reply.Array(p.Left()); p.More(); {
 			ask(c, &p, &s)
 		}
@@ -201,7 +216,7 @@ func byRank(reverse bool) question {
 	}
 }
 func trimmedMean(c *engine.Call, k *engine.Key) error {
-	p, s := c.Parse(2), sketch.SummarizeIn(&k.Record, &c.Scratch)
+	p, s := c.Parse(2), summarize(k)
 	low, high := p.FloatOr(digestError+"error parsing low_cut_percentile"), p.FloatOr(digestError+"error parsing high_cut_percentile")
 	p.Require(min(low, high) >= 0 && max(low, high) <= 1, digestError+"low_cut_percentile and high_cut_percentile should be in [0,1]")
 	p.Require(low < high, digestError+"low_cut_percentile should be lower than high_cut_percentile")

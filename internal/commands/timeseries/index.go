@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/types/series"
@@ -22,8 +23,10 @@ type index struct {
 	postings map[label]*posting
 	// queue holds each listing once, in the order in which they are next checked.
 	queue []*listing
-	added int // labels listed since the last check
-	meter meter
+	// added counts the labels that have ever been listed, and checked is what it was at the last check.
+	added   atomic.Int64
+	checked int64
+	meter   meter
 }
 
 // A meter counts the index's memory toward maxmemory.
@@ -80,10 +83,21 @@ func (x *index) add(k *engine.Key, m meter) {
 		}
 		if _, listed := p.listings[l]; !listed {
 			p.listings[l], l.postings = struct{}{}, append(l.postings, p)
-			x.added++
+			x.added.Add(1)
 			m.ChargeIndex(entryBytes)
 		}
 	}
+}
+
+// lockCandidates returns the candidates of one moment, and holds their shards.
+func (x *index) lockCandidates(c *engine.Call, filter []condition) []string {
+	before := x.added.Load()
+	names := x.candidates(filter)
+	if c.LockNamed(names); x.added.Load() == before {
+		return names
+	}
+	c.LockAll()
+	return x.candidates(filter)
 }
 
 // candidates returns, in order, the names that may fit a filter, by its rarest condition.
@@ -119,8 +133,8 @@ func (x *index) lookUp(c condition) (postings []*posting, names int) {
 func (x *index) tidy(inspect engine.Inspector) {
 	const few, perStale = 64, 4
 	x.mu.Lock()
-	left, budget := len(x.queue), few+x.added
-	x.added = 0
+	left, budget := len(x.queue), few+x.added.Load()-x.checked
+	x.checked = x.added.Load()
 	x.mu.Unlock()
 	for ; left > 0 && budget > 0; left, budget = left-1, budget-1 {
 		if x.check(x.rotate(), inspect) {

@@ -16,12 +16,12 @@ const (
 	maxSelectedLabels = 50
 )
 
-// each visits, by name, the series that fit a filter. It holds every shard, so that a query
-// sees one moment. If the client may not read one of them, it fails or, if lenient, passes over it.
+// each visits, by name, the series that fit a filter at one moment. If the client may not read one
+// of them, it fails or, if lenient, passes over it.
 func (f *family) each(c *engine.Call, filter []condition, lenient bool, visit func(k *engine.Key) error) (err error) {
-	c.LockAll()
+	names := f.index.lockCandidates(c, filter)
 	own := c.OwnKeys()
-	for _, name := range f.index.candidates(filter) {
+	for _, name := range names {
 		k := c.OpenIn(c.DB(), []byte(name), engine.Quietly)
 		switch {
 		case !k.Is(series.Type) || own != nil && !own(k.Name) || slices.ContainsFunc(filter, func(c condition) bool { return !c.holds(seriesOf(k)) }):

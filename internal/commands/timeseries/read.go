@@ -194,21 +194,18 @@ func (f *family) info(c *engine.Call) error {
 		return err
 	}
 	w, s := &c.Reply, seriesOf(k)
-	chunks, debug := s.Chunks(), engine.Is(nth(c.Args, 2), "DEBUG")
-	if len(chunks) == 0 {
-		chunks = []series.Chunk{{First: -1, Last: -1}}
-	}
+	debug := engine.Is(nth(c.Args, 2), "DEBUG")
 	if debug {
 		w.Map(16)
 	} else {
 		w.Map(14)
 	}
 	f.replyExtent(w, k)
-	replySettings(w, s, readable(c, links), len(chunks))
+	replySettings(w, s, readable(c, links), max(s.ChunkCount(), 1))
 	if debug {
 		w.Status("keySelfName")
 		w.Bulk(k.Name)
-		replyChunks(w, chunks)
+		replyChunks(w, s.Chunks())
 	}
 	return nil
 }
@@ -251,6 +248,9 @@ func replySettings(w *resp.Writer, s series.Series, links series.Links, chunks i
 }
 
 func replyChunks(w *resp.Writer, chunks []series.Chunk) {
+	if len(chunks) == 0 {
+		chunks = []series.Chunk{{First: -1, Last: -1}}
+	}
 	w.Status("Chunks")
 	w.Array(len(chunks))
 	for _, chunk := range chunks {

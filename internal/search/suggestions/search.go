@@ -31,7 +31,7 @@ func (s *search) run(r *record.Record, prefix []byte, fuzzy bool) []completion.E
 			if !bytes.HasPrefix(e.Folded, prefix) {
 				break
 			}
-			s.offer(e, 0)
+			s.offer(e, 1)
 		}
 	}
 	s.settle()
@@ -45,16 +45,22 @@ func (s *search) scanNear(r *record.Record) {
 	for from := []byte{}; from != nil; {
 		entries := completion.From(r, from)
 		from = nil
+		var decided []byte // a beginning that gives all its entries the same weight
+		weight := 0.0
 		for e := range entries {
-			edits, hopeless := editsToPrefix(near, e.Folded)
-			if edits >= 0 {
-				s.offer(e, edits)
-			} else if hopeless != nil {
-				// Folded text is UTF-8, so its last byte has a successor.
-				from = slices.Clone(hopeless)
-				from[len(from)-1]++
-				break
+			if decided == nil || !bytes.HasPrefix(e.Folded, decided) {
+				var edits int
+				if edits, decided = editsToPrefix(near, e.Folded); edits < 0 && decided == nil {
+					continue
+				} else if edits < 0 {
+					// Folded text is UTF-8, so its last byte has a successor.
+					from = slices.Clone(decided)
+					from[len(from)-1]++
+					break
+				}
+				weight = math.Exp(-2 * float64(edits))
 			}
+			s.offer(e, weight)
 		}
 	}
 }
@@ -78,13 +84,15 @@ func editsToPrefix(near text.Fuzzy, s []byte) (edits int, hopeless []byte) {
 	}
 }
 
-// offer lowers an entry's score for each edit, and for how much longer than the prefix it is.
-func (s *search) offer(e completion.Entry, edits int) {
+// offer lowers an entry's score by the weight of its edits, and for how much longer than the prefix it is.
+func (s *search) offer(e completion.Entry, weight float64) {
 	if bytes.Equal(e.String, s.prefix) {
 		e.Score = exactScore
+	} else if s.full && max(float32(float64(e.Score)*weight), 0) <= s.best[s.most-1].Score {
+		return
 	} else {
 		extra := math.Abs(float64(utf8.RuneCount(e.Folded) - utf8.RuneCount(s.prefix)))
-		e.Score = float32(float64(e.Score) * math.Exp(-2*float64(edits)) / math.Sqrt(1+extra))
+		e.Score = float32(float64(e.Score) * weight / math.Sqrt(1+extra))
 	}
 	if s.full && e.Score <= s.best[s.most-1].Score {
 		return

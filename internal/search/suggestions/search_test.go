@@ -1,6 +1,7 @@
 package suggestions
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -35,7 +36,7 @@ func TestSearchAgainstScan(t *testing.T) {
 				}
 			}
 			if least <= limit {
-				all.offer(e, least)
+				all.offer(e, math.Exp(-2*float64(least)))
 			}
 		}
 		all.settle()

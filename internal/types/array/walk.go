@@ -13,31 +13,38 @@ func walk(m *arena.Mem, value []byte, cursor uint64, v *arena.Visitor) uint64 {
 	if top == 0 {
 		return 0
 	}
-	moved, next := walkNode(m, top, cursor, v)
+	run := v.Run(node(m.Read(top)).count())
+	moved, next := walkNode(m, top, cursor, v, &run)
 	if moved != top {
 		arena.As[root](value).top = moved
 	}
-	return next
+	return run.End(next)
 }
 
-func walkNode(m *arena.Mem, ref arena.Ref, cursor uint64, v *arena.Visitor) (_ arena.Ref, next uint64) {
+func walkNode(m *arena.Mem, ref arena.Ref, cursor uint64, v *arena.Visitor, run *arena.Run) (_ arena.Ref, next uint64) {
 	ref = v.Enter(ref)
-	if n := node(m.Read(ref)); n.tag().isPage() {
+	n := node(m.Read(ref))
+	if n.tag().isPage() {
+		count := n.count()
 		walkValues(m, ref, v)
-	} else if cursor <= n.tag().last() {
-		next = walkChildren(m, ref, cursor, v)
+		v.Leave(ref)
+		run.Passed(count)
+		return ref, 0
+	}
+	if cursor <= n.tag().last() {
+		next = walkChildren(m, ref, cursor, v, run)
 	}
 	v.Leave(ref)
 	return ref, next
 }
 
-func walkChildren(m *arena.Mem, ref arena.Ref, cursor uint64, v *arena.Visitor) (next uint64) {
+func walkChildren(m *arena.Mem, ref arena.Ref, cursor uint64, v *arena.Visitor, run *arena.Run) (next uint64) {
 	b := branch(m.Read(ref))
 	head := b.head()
 	for slots := head.between(cursor, math.MaxUint64); slots != 0 && next == 0; {
 		slot := uint(bits.TrailingZeros64(slots))
 		var child arena.Ref
-		child, next = walkNode(m, b.at(slot), cursor, v)
+		child, next = walkNode(m, b.at(slot), cursor, v, run)
 		setChild(m, ref, slot, child, 0)
 		if slots &= slots - 1; slots != 0 && next == 0 && v.Tired() {
 			next = head.first() + uint64(slot+1)<<head.slotBits()

@@ -16,7 +16,7 @@ func (t *Tree) Walk(m *arena.Mem, cursor uint64, v *arena.Visitor, visit func(pa
 	if cursor >= t.items {
 		return 0
 	}
-	w := walker{mem: m, visitor: v, visit: visit}
+	w := walker{mem: m, visitor: v, run: v.Run(t.Len()), visit: visit}
 	if visit != nil {
 		w.scratch = make([]byte, 0, MaxPayload)
 	}
@@ -25,14 +25,15 @@ func (t *Tree) Walk(m *arena.Mem, cursor uint64, v *arena.Visitor, visit func(pa
 		t.root = root
 	}
 	if next == t.Len() {
-		return 0
+		next = 0
 	}
-	return uint64(next)
+	return w.run.End(uint64(next))
 }
 
 type walker struct {
 	mem     *arena.Mem
 	visitor *arena.Visitor
+	run     arena.Run
 	visit   func(payload []byte)
 	scratch []byte
 	tired   bool
@@ -44,18 +45,20 @@ func (w *walker) walk(ref arena.Ref, from int) (arena.Ref, int) {
 	ref = w.visitor.Enter(ref)
 	n := read(w.mem, ref)
 	n.walkKeys(w.visitor, func() node { return write(w.mem, ref) })
-	reached := n.count()
-	if n.isLeaf() {
+	if count := n.count(); n.isLeaf() {
 		w.walkPayloads(ref, n)
+		w.visitor.Leave(ref)
+		w.run.Passed(count)
 		w.tired = w.visitor.Tired()
-	} else {
-		i, rank := n.childAt(from, n.total())
-		for reached = from - rank; i < n.count() && !w.tired; i, rank = i+1, 0 {
-			old := n.children()[i].root
-			moved, done := w.walk(old, rank)
-			if reached += done; moved != old {
-				write(w.mem, ref).children()[i].root = moved
-			}
+		return ref, count
+	}
+	i, rank := n.childAt(from, n.total())
+	reached := from - rank
+	for ; i < n.count() && !w.tired; i, rank = i+1, 0 {
+		old := n.children()[i].root
+		moved, done := w.walk(old, rank)
+		if reached += done; moved != old {
+			write(w.mem, ref).children()[i].root = moved
 		}
 	}
 	w.visitor.Leave(ref)

@@ -182,7 +182,7 @@ func filled(t testing.TB, n int) (*Table, *arena.Mem, *arena.Arena) {
 	t.Cleanup(a.Close)
 	table, m := &Table{}, a.NewMem()
 	for i := range n {
-		table.Add(m, member(i), nil)
+		table.Set(m, member(i), nil)
 	}
 	return table, m, a
 }
@@ -273,7 +273,7 @@ func BenchmarkTable(b *testing.B) {
 	b.Run("DeleteAdd", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
 			table.Delete(m, key(i))
-			table.Add(m, key(i), nil)
+			table.Set(m, key(i), nil)
 		}
 	})
 }

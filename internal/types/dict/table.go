@@ -45,23 +45,6 @@ func (t *Table) Get(m *arena.Mem, key []byte) (value []byte, found bool) {
 	return s.Value, s.Found
 }
 
-// Set stores a value under a key, and reports whether the key is new.
-func (t *Table) Set(m *arena.Mem, key, value []byte) (added bool) {
-	var s Slot
-	t.Find(m, key, &s)
-	t.Put(m, &s, Entry{Key: key, Value: value})
-	return !s.Found
-}
-
-// Add is Set, but leaves an existing entry alone.
-func (t *Table) Add(m *arena.Mem, key, value []byte) (added bool) {
-	var s Slot
-	if t.Find(m, key, &s); !s.Found {
-		t.Put(m, &s, Entry{Key: key, Value: value})
-	}
-	return !s.Found
-}
-
 // Delete removes a key, which may point into the table, and reports whether it was there.
 func (t *Table) Delete(m *arena.Mem, key []byte) (found bool) {
 	var s Slot
@@ -74,6 +57,31 @@ func (t *Table) Delete(m *arena.Mem, key []byte) (found bool) {
 // Prefetch starts loading the page that a lookup of key reads.
 func (t *Table) Prefetch(m *arena.Mem, key []byte) {
 	cpu.PrefetchBytes(read(m, t.pages.Find(m, trie.Hash(key))))
+}
+
+// SiftLen is the most keys that Sift takes.
+const SiftLen = 32
+
+// Sift keeps the keys that are in the table or, unless inside is set, those that are not. Their cache
+// misses overlap, and keys that come from another table in its order share a few pages.
+func (t *Table) Sift(m *arena.Mem, keys [][]byte, inside bool) [][]byte {
+	var hashes [SiftLen]uint64
+	var homes [SiftLen]trie.Page
+	for i, key := range keys {
+		hashes[i] = trie.Hash(key)
+		if homes[i] = t.pages.Find(m, hashes[i]); i == 0 || homes[i] != homes[i-1] {
+			cpu.PrefetchBytes(read(m, homes[i]))
+		}
+	}
+	var s Slot
+	kept := keys[:0]
+	for i, key := range keys {
+		s.hash = hashes[i]
+		if read(m, homes[i]).find(m, key, &s); s.Found == inside {
+			kept = append(kept, key)
+		}
+	}
+	return kept
 }
 
 // Put stores e in a slot that Find has filled for e's key.

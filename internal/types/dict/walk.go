@@ -2,7 +2,6 @@ package dict
 
 import (
 	"errors"
-	"iter"
 
 	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/cpu"
@@ -12,12 +11,7 @@ import (
 // A scan's cursor is a hash without the bits that never choose a page.
 const cursorShift = 64 - trie.MaxDepth
 
-// All yields the entries in no particular order.
-func (t *Table) All(m *arena.Mem) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) { t.Each(m, yield) }
-}
-
-// Each is All as a plain call. It reports whether it reached the end.
+// Each yields the entries in no particular order, and reports whether it reached the end.
 func (t *Table) Each(m *arena.Mem, yield func(Entry) bool) bool {
 	home := t.pages.Find(m, 0)
 	for at := home.End(0); at != 0; at = home.End(at) {
@@ -50,14 +44,17 @@ func (t *Table) Scan(m *arena.Mem, cursor uint64, count int, visit func(Entry)) 
 // Walk takes v over the table's blocks, as record.Type's Walk does. Its cursors are
 // below 2^40, which leaves the owner bits to say which of its parts is being walked.
 func (t *Table) Walk(m *arena.Mem, cursor uint64, v *arena.Visitor) uint64 {
-	return t.pages.Walk(m, cursor<<cursorShift, v, func(ref arena.Ref) arena.Ref {
+	run := v.Run(t.Len())
+	return run.End(t.pages.Walk(m, cursor<<cursorShift, v, func(ref arena.Ref) arena.Ref {
 		ref = v.Enter(ref)
 		if t.far > 0 {
 			Page(m.Read(ref)).walk(v, func() { m.Write(ref) })
 		}
-		v.Leave(ref)
+		if v.Leave(ref); run.Sampled() {
+			run.Passed(Page(m.Read(ref)).Len())
+		}
 		return ref
-	}) >> cursorShift
+	}) >> cursorShift)
 }
 
 // Check reports the first broken invariant of the table.

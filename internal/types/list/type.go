@@ -41,19 +41,20 @@ func (c *chain) walk(m *arena.Mem, cursor uint64, v *arena.Visitor) uint64 {
 	if top.ref == 0 {
 		return 0
 	}
-	w := walker{mem: m, visitor: v, from: int64(cursor)}
+	w := walker{mem: m, visitor: v, run: v.Run(int(top.count)), from: int64(cursor)}
 	if moved := w.walk(top); moved != top.ref {
 		c.middle.top.ref = moved
 	}
 	if w.at >= top.count {
-		return 0
+		w.at = 0
 	}
-	return uint64(w.at)
+	return w.run.End(uint64(w.at))
 }
 
 type walker struct {
 	mem     *arena.Mem
 	visitor *arena.Visitor
+	run     arena.Run
 	from    int64
 	at      int64 // the elements passed
 	tired   bool
@@ -66,6 +67,7 @@ func (w *walker) walk(s slot) arena.Ref {
 	}
 	if s.width == 0 {
 		ref := walkBlock(w.mem, s.ref, w.visitor)
+		w.run.Passed(int(s.count))
 		w.at, w.tired = w.at+s.count, w.visitor.Tired()
 		return ref
 	}

@@ -135,4 +135,14 @@ func (s Series) Chunks() (chunks []Chunk) {
 	return chunks
 }
 
+// ChunkCount returns how many chunks Chunks describes.
+func (s Series) ChunkCount() int {
+	h := s.root()
+	n := min(h.count, 1)
+	if h.height > 0 {
+		n += chunksFrom(s.r.Mem, h.top, h.height, h.floor())
+	}
+	return n
+}
+
 func (s Series) bytesOf(chunk span) []byte { return s.r.Mem.Read(chunk.ref)[:chunk.bytes] }

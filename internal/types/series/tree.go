@@ -77,6 +77,18 @@ func (s Series) chunksOver(from, to int64, backward bool) iter.Seq[span] {
 	}
 }
 
+// chunksFrom counts the chunks below a node that end at or after a time.
+func chunksFrom(m *arena.Mem, node span, height int32, time int64) (n int) {
+	spans := childrenOf(m, node)
+	if spans = spans[reaching(spans, time):]; height == 1 {
+		return len(spans)
+	}
+	for _, child := range spans {
+		n += chunksFrom(m, child, height-1, time)
+	}
+	return n
+}
+
 // newNode returns a node with copies of some spans.
 func newNode(m *arena.Mem, spans ...span) span {
 	ref, b := m.Alloc(len(spans) * spanBytes)
@@ -142,21 +154,22 @@ func walk(m *arena.Mem, value []byte, cursor uint64, v *arena.Visitor) (next uin
 		}
 	}
 	if h.height > 0 {
-		var moved arena.Ref
-		if moved, next = walkSpan(m, h.top, h.height, int64(cursor), v); moved != h.top.ref {
+		run := v.Run(h.count - int(h.tail.count))
+		moved, stop := walkSpan(m, h.top, h.height, int64(cursor), v, &run)
+		if next = run.End(stop); moved != h.top.ref {
 			h.top.ref = moved
 		}
 	}
 	return next
 }
 
-func walkSpan(m *arena.Mem, at span, height int32, from int64, v *arena.Visitor) (_ arena.Ref, next uint64) {
+func walkSpan(m *arena.Mem, at span, height int32, from int64, v *arena.Visitor, run *arena.Run) (_ arena.Ref, next uint64) {
 	at.ref = v.Enter(at.ref)
 	if height > 0 {
 		spans := childrenOf(m, at)
 		for i := reaching(spans, from); i < len(spans) && next == 0; i++ {
 			var moved arena.Ref
-			if moved, next = walkSpan(m, spans[i], height-1, from, v); moved != spans[i].ref {
+			if moved, next = walkSpan(m, spans[i], height-1, from, v, run); moved != spans[i].ref {
 				arena.As[span](m.WritePart(at.ref, i*spanBytes, spanBytes)).ref = moved
 			}
 			if next == 0 && v.Tired() {
@@ -164,6 +177,8 @@ func walkSpan(m *arena.Mem, at span, height int32, from int64, v *arena.Visitor)
 			}
 		}
 	}
-	v.Leave(at.ref)
+	if v.Leave(at.ref); height == 0 {
+		run.Passed(int(at.count))
+	}
 	return at.ref, next
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/sorrel-db/sorrel/internal/number"
+	"github.com/sorrel-db/sorrel/internal/types/dict"
 )
 
 const (
@@ -17,8 +18,8 @@ const (
 
 // Combiner is the memory in which sets are combined, for one goroutine. It can be used again.
 type Combiner struct {
-	batch  [batchLen][]byte
-	digits [batchLen][number.MaxIntLen]byte
+	batch  [dict.SiftLen][]byte
+	digits [dict.SiftLen][number.MaxIntLen]byte
 
 	held   [][]byte
 	copies []byte
@@ -37,7 +38,7 @@ func (w *Combiner) Sift(s Set, others []Set, inside bool, yield func([][]byte) b
 	}
 	add := func(member []byte) bool {
 		w.batch[n] = member
-		if n++; n == batchLen {
+		if n++; n == dict.SiftLen {
 			flush()
 		}
 		return more
@@ -55,8 +56,10 @@ func (w *Combiner) Sift(s Set, others []Set, inside bool, yield func([][]byte) b
 }
 
 func (s Set) keep(batch [][]byte, inside bool) [][]byte {
+	if form, value := s.open(); form == tableForm {
+		return table(value).Sift(s.r.Mem, batch, inside)
+	}
 	kept := batch[:0]
-	s.prefetchAll(batch)
 	for _, member := range batch {
 		if s.Has(member) == inside {
 			kept = append(kept, member)

@@ -3,6 +3,7 @@ package sketch
 import (
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -119,8 +120,14 @@ func TestDigestModel(t *testing.T) {
 			func(rng *rand.Rand, r *record.Record, counts map[int]int) {
 				for range 3 {
 					v := rng.Float64()
-					DigestAdd(r, Centroid{v, 1}, v, v)
+					DigestAdd(r, v, v, Centroid{v, 1})
 					counts[0]++
+				}
+				if fresh := Summarize(r); rng.IntN(2) == 0 && WantsMemo(r) {
+					Memorize(r, fresh)
+					if kept := Summarize(r); WantsMemo(r) || !reflect.DeepEqual(kept, fresh) {
+						t.Errorf("the memo gives %v, and the centroids %v", kept, fresh)
+					}
 				}
 			}, func(r *record.Record, _, count int) bool {
 				weight := 0.0

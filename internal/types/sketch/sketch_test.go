@@ -39,7 +39,7 @@ func TestDigestErrorRate(t *testing.T) {
 	StartDigest(r, 100)
 	for i := range 10000 {
 		v := float64(i * 7919 % 10000)
-		DigestAdd(r, Centroid{v, 1}, v, v)
+		DigestAdd(r, v, v, Centroid{v, 1})
 	}
 	s := Summarize(r)
 	for _, rank := range []float64{10, 1000, 5000, 9900} {

@@ -9,7 +9,8 @@ import (
 	"github.com/sorrel-db/sorrel/internal/record"
 )
 
-// DigestType is Dunning's merging t-digest. Its one part holds merged centroids, then a buffer.
+// DigestType is Dunning's merging t-digest. Part 0 holds merged centroids, then a buffer.
+// Part 1, if there is one, is a memo.
 var DigestType = newType(record.TDigest, "TDIS-TYPE", nil)
 
 const (
@@ -19,6 +20,8 @@ const (
 	MaxWeight = 1 << 62
 	// maxBuffered limits what a read has to sort.
 	maxBuffered = 4096
+	// From memoFrom centroids on, a summary is worth keeping for the next read.
+	memoFrom = 32
 )
 
 // Digest is a t-digest's head.
@@ -57,12 +60,7 @@ func Unmerged(r *record.Record) Summary { return unmerged(r, new([]byte)) }
 
 func unmerged(r *record.Record, scratch *[]byte) Summary {
 	s := Summary{Digest: *Head[Digest](r)}
-	size := int(s.Merged+s.Buffered) * 16
-	*scratch = slices.Grow((*scratch)[:0], size)
-	s.Centroids = arena.AsSlice[Centroid]((*scratch)[:size])[:0]
-	for piece := range Part[Array](r, 0).Pieces(r.Mem, 0, (s.Merged+s.Buffered)*16) {
-		s.Centroids = append(s.Centroids, arena.AsSlice[Centroid](piece)...)
-	}
+	s.Centroids = getCentroids(r, 0, s.Merged+s.Buffered, scratch)
 	radix.Sort(s.Centroids, func(i int) uint64 { return radix.OfFloat(s.Centroids[i].Mean) }, func(i, j int) int { return i - j })
 	s.Weight, s.BufferedWeight, s.Buffered = 0, 0, 0
 	for _, c := range s.Centroids {
@@ -71,17 +69,78 @@ func unmerged(r *record.Record, scratch *[]byte) Summary {
 	return s
 }
 
-// Summarize merges the centroids in a copy, since reads do not write.
+// getCentroids copies the first n centroids of a part into a buffer.
+func getCentroids(r *record.Record, part int, n uint64, scratch *[]byte) []Centroid {
+	*scratch = slices.Grow((*scratch)[:0], int(n)*16)
+	for piece := range Part[Array](r, part).Pieces(r.Mem, 0, n*16) {
+		*scratch = append(*scratch, piece...)
+	}
+	return arena.AsSlice[Centroid](*scratch)
+}
+
+func putCentroids(r *record.Record, a Array, at uint64, centroids []Centroid) {
+	for off := at * 16; len(centroids) > 0; {
+		size := min(16*len(centroids), int(pageBytes-off%pageBytes))
+		copy(arena.AsSlice[Centroid](r.Mem.WritePart(a.page(r.Mem, off), int(off%pageBytes), size)), centroids)
+		off, centroids = off+uint64(size), centroids[size/16:]
+	}
+}
+
+// Summarize merges the centroids in a copy, so that a read has no bearing on later estimates.
 func Summarize(r *record.Record) Summary { return SummarizeIn(r, new([]byte)) }
 
 // SummarizeIn is Summarize with the copy in a buffer, which it may replace with a larger one.
 func SummarizeIn(r *record.Record, scratch *[]byte) Summary {
+	if hasMemo(r) {
+		d, kept := *Head[Digest](r), Part[memo](r, 1)
+		d.Weight, d.BufferedWeight, d.Buffered, d.Merges = kept.weight, 0, 0, d.Merges+1
+		return Summary{d, getCentroids(r, 1, kept.centroids, scratch)}
+	}
 	s := unmerged(r, scratch)
 	if len(s.Centroids) > 0 {
 		s.merge()
 	}
 	return s
 }
+
+// memo holds the last summary that a read has made. It is not data: it is neither saved nor journaled.
+type memo struct {
+	Array
+	centroids uint64 // 0 once the digest has changed
+	weight    float64
+}
+
+func hasMemo(r *record.Record) bool { return Parts(r) > 1 && Part[memo](r, 1).centroids > 0 }
+
+// WantsMemo reports whether Memorize would spare later reads of the digest much work.
+func WantsMemo(r *record.Record) bool {
+	d := Head[Digest](r)
+	return d.Merged+d.Buffered >= memoFrom && !hasMemo(r)
+}
+
+// Memorize keeps a digest's own summary until it next changes.
+func Memorize(r *record.Record, s Summary) {
+	if Parts(r) == 1 {
+		AddPart(r, memo{}, 0)
+	}
+	kept, size := editSlot[memo](r, 2), uint64(len(s.Centroids))*16
+	if size > kept.Size {
+		kept.free(r.Mem)
+		kept.Array = newArray(r.Mem, size)
+	}
+	kept.centroids, kept.weight = uint64(len(s.Centroids)), s.Weight
+	putCentroids(r, kept.Array, 0, s.Centroids)
+}
+
+// editDigest announces a digest's value for a change of its centroids.
+func editDigest(r *record.Record) *Digest {
+	d := editHead[Digest](r)
+	if Parts(r) > 1 {
+		Part[memo](r, 1).centroids = 0
+	}
+	return d
+}
+
 func (s *Summary) merge() {
 	total, below, out := s.Weight, 0.0, s.Centroids[:1]
 	scale := float64(s.Compression) / (2 * math.Pi * total * math.Log(total))
@@ -103,11 +162,9 @@ func between(a, b, t float64) float64 { return min(max(float64(a*(1-t))+float64(
 // SetDigest stores a summary of the digest's own compression.
 func SetDigest(r *record.Record, s Summary) {
 	s.Merged = uint64(len(s.Centroids))
-	*editHead[Digest](r) = s.Digest
+	*editDigest(r) = s.Digest
 	makeRoom(r, s.Merged)
-	for i, c := range s.Centroids {
-		*write[Centroid](r.Mem, *Part[Array](r, 0), uint64(i)*16) = c
-	}
+	putCentroids(r, *Part[Array](r, 0), 0, s.Centroids)
 }
 
 // makeRoom lets the array hold some centroids. It grows with them, so that a compression alone
@@ -126,16 +183,24 @@ func makeRoom(r *record.Record, centroids uint64) {
 	*Part[Array](r, 0) = a
 }
 
-// DigestAdd adds a centroid whose observations lie from low to high.
-func DigestAdd(r *record.Record, c Centroid, low, high float64) {
-	d := Head[Digest](r)
-	if n := d.Merged + d.Buffered; n >= d.Capacity()-1 || n > 0 && n%maxBuffered == 0 {
-		SetDigest(r, Summarize(r))
+// DigestAdd adds centroids whose observations lie from low to high.
+func DigestAdd(r *record.Record, low, high float64, centroids ...Centroid) {
+	for len(centroids) > 0 {
+		d := Head[Digest](r)
+		if n := d.Merged + d.Buffered; n >= d.Capacity()-1 || n > 0 && n%maxBuffered == 0 {
+			SetDigest(r, Summarize(r))
+		}
+		d = editDigest(r)
+		n := d.Merged + d.Buffered
+		run := centroids[:min(len(centroids), max(int(d.Capacity()-n)-1, 1), maxBuffered-int(n%maxBuffered))]
+		makeRoom(r, n+uint64(len(run)))
+		putCentroids(r, *Part[Array](r, 0), n, run)
+		for _, c := range run {
+			d.BufferedWeight += c.Weight
+		}
+		d.Buffered, d.Min, d.Max = d.Buffered+uint64(len(run)), min(d.Min, low), max(d.Max, high)
+		centroids = centroids[len(run):]
 	}
-	d = editHead[Digest](r)
-	makeRoom(r, d.Merged+d.Buffered+1)
-	*write[Centroid](r.Mem, *Part[Array](r, 0), (d.Merged+d.Buffered)*16) = c
-	d.Buffered, d.BufferedWeight, d.Min, d.Max = d.Buffered+1, d.BufferedWeight+c.Weight, min(d.Min, low), max(d.Max, high)
 }
 
 // knots yields the corners of the curve from rank to value: a lone observation is a flat

@@ -67,7 +67,7 @@ func TopKCount(r *record.Record, item []byte) (most uint32) {
 func (c *Cell) hit(mark, n uint32, decay float64, seed uint64) {
 	for share := float64(n) / decayRounds; n > 0 && c.Count > 0 && c.Mark != mark; {
 		seed = murmur.Sum64([]byte{1}, seed)
-		loss, arrivals := wear(float64(c.Count), decay, share, float64(seed>>11+1)/(1<<53))
+		loss, arrivals := wear(c.Count, decay, share, float64(seed>>11+1)/(1<<53))
 		if arrivals > float64(n) {
 			c.Count -= uint32(loss * float64(n) / arrivals)
 			return
@@ -84,15 +84,30 @@ func (c *Cell) hit(mark, n uint32, decay float64, seed uint64) {
 // wear returns by how much a count falls next, and how many arrivals that takes. A single loss
 // comes after a geometric wait, for a draw above 0 and up to 1. Where a share of arrivals would
 // cause several, they are taken together at their expected cost.
-func wear(count, decay, share, draw float64) (loss, arrivals float64) {
-	chance := math.Pow(decay, count)
-	if loss = min(math.Floor(chance*share), count); loss > 1 {
-		return loss, math.Round(loss / math.Pow(decay, count-(loss-1)/2))
+func wear(count uint32, decay, share, draw float64) (loss, arrivals float64) {
+	chance := power(decay, count)
+	if loss = min(math.Floor(chance*share), float64(count)); loss > 1 {
+		return loss, math.Round(loss / math.Pow(decay, float64(count)-(loss-1)/2))
 	}
-	if chance == 0 {
-		return 1, math.Inf(1)
+	if draw <= 1-float64(chance*share*decayRounds) {
+		return 1, math.Inf(1) // the wait outlasts all the arrivals
 	}
 	return 1, math.Floor(math.Log(draw)/math.Log1p(-chance)) + 1
+}
+
+// power is math.Pow for a base of at most 1 and a whole exponent, at a fraction of its cost.
+func power(base float64, exponent uint32) float64 {
+	const negligible = 1e-100 // and still far from the subnormal numbers, which are slow
+	result := 1.0
+	for ; exponent > 0; exponent, base = exponent>>1, base*base {
+		if base < negligible {
+			return 0
+		}
+		if exponent&1 != 0 {
+			result *= base
+		}
+	}
+	return result
 }
 
 // SetArrivals stores the count of arrivals.

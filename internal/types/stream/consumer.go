@@ -106,16 +106,26 @@ func (g Group) OwnedCount(owner Owner) int {
 	return it.Rank() - first
 }
 
-// NextOwned returns the first ID from the given one on that is pending for a consumer, and
-// whether there is one.
-func (g Group) NextOwned(owner Owner, from ID) (ID, bool) {
-	var it btree.Iter
-	it.Open(g.s.mem, g.state.owned)
-	key := from.key()
-	if it.Seek(uint64(owner), key[:]); !it.Valid() || it.Number() != uint64(owner) {
-		return ID{}, false
+// OwnedIDs yields the IDs that are pending for a consumer, from one on. The group must not change meanwhile.
+func (g Group) OwnedIDs(owner Owner, from ID) iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		var it btree.Iter
+		it.Open(g.s.mem, g.state.owned)
+		key := from.key()
+		for it.Seek(uint64(owner), key[:]); it.Valid() && it.Number() == uint64(owner); it.Next() {
+			if id := it.Key(); !yield(ID{binary.BigEndian.Uint64(id), binary.BigEndian.Uint64(id[8:])}) {
+				return
+			}
+		}
 	}
-	return ID{binary.BigEndian.Uint64(it.Key()), binary.BigEndian.Uint64(it.Key()[8:])}, true
+}
+
+// NextOwned returns the first of OwnedIDs, and whether there is one.
+func (g Group) NextOwned(owner Owner, from ID) (ID, bool) {
+	for id := range g.OwnedIDs(owner, from) {
+		return id, true
+	}
+	return ID{}, false
 }
 
 // Owned yields a consumer's pending entries from an ID on. The group may change meanwhile.
