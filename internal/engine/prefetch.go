@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math/bits"
+
 	"github.com/sorrel-db/sorrel/internal/cpu"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -11,9 +13,12 @@ import (
 // that it arrives while others are parsed or run: the bucket when the request is parsed, and
 // the rest at these distances, in keys and requests.
 const (
-	recordDistance = 10
+	recordDistance = 11
 	// Elements are loaded for several requests at a time, so that a run on one key looks it up once.
-	nearestElement, furthestElement = 2, 6
+	nearestElement, furthestElement = 3, 7
+	// In a long packed value the ends, which say where an element is, are loaded first, and it at this distance.
+	packedDistance = 2
+	packedTail     = 4 * cpu.CacheLine
 
 	// After meeting a value that has come whole with its record, the next tinyRun requests are
 	// taken to be alike, and spared the extra lookup.
@@ -32,6 +37,14 @@ func (w *Worker) lookAhead(i int) {
 	w.prefetcher.Follow(w.call.mem, w.keyEnds[i]+recordDistance)
 	if w.elementsAt < min(i+1+nearestElement, w.elementsEnd) {
 		w.prefetchElements(min(i+1+furthestElement, w.elementsEnd))
+	}
+	for ; w.packed != 0 && bits.TrailingZeros64(w.packed) <= i+packedDistance; w.packed &= w.packed - 1 {
+		r := &w.batch[bits.TrailingZeros64(w.packed)]
+		k := w.call.peek(r)
+		if k != nil && k.Exists() && k.Type().Prefetch != nil {
+			k.Type().Prefetch(&k.Record, r.args[r.cmd.Element])
+		}
+		w.call.endPeek(k)
 	}
 }
 
@@ -57,6 +70,13 @@ func (w *Worker) prefetchElements(end int) {
 			w.spared = tinyRun
 		case r.cmd.Prefetch != nil:
 			r.cmd.Prefetch(&k.Record, r.args[r.cmd.Element])
+		case k.Type().Packs && len(k.Value()) > packedTail:
+			value := k.Value()
+			cpu.PrefetchBytes(value[:1])
+			cpu.PrefetchBytes(value[len(value)-packedTail:])
+			if k.External() { // for a shorter one another lookup costs more than it saves
+				w.packed |= 1 << w.elementsAt
+			}
 		case k.Type().Prefetch != nil:
 			k.Type().Prefetch(&k.Record, r.args[r.cmd.Element])
 		}

@@ -37,7 +37,8 @@ type Worker struct {
 	keyEnds    [batchRequests]int // how many keys the batch has up to each request
 	// The requests from elementsAt up to elementsEnd may have elements to prefetch.
 	elementsAt, elementsEnd int
-	spared                  int // of them, how many to pass over
+	spared                  int    // of them, how many to pass over
+	packed                  uint64 // a bit for each request whose element has yet to be loaded from a packed value
 }
 
 func (e *Engine) newWorker() *Worker {
@@ -140,7 +141,7 @@ func (w *Worker) parse(input []byte) (int, error) {
 		limit = 1 // the next request may be AUTH, which lifts the limits
 	}
 	w.args, w.places, w.hashes = w.args[:0], w.places[:0], w.hashes[:0]
-	w.elementsAt, w.elementsEnd = 0, 0
+	w.elementsAt, w.elementsEnd, w.packed = 0, 0, 0
 	w.prefetcher.Reset()
 	count, end, db := 0, 0, e.keyspace.DB(w.call.db)
 	for count < limit && len(w.hashes) < batchKeys && end < len(input) {

@@ -51,7 +51,7 @@ type Type struct {
 	// may be nil.
 	Prefetch func(r *Record, element []byte)
 	// Packs says that a value of a few elements lies in its record, and so comes into the
-	// cache with it.
+	// cache with it, and that Prefetch reads only the ends of a longer one.
 	Packs bool
 	// Check walks the whole value and reports the first broken invariant. It may be
 	// nil if every byte string is a valid value.

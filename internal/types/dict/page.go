@@ -22,8 +22,6 @@ type Page []byte
 const (
 	countSize    = 2
 	indexPerCell = 2
-
-	smallPrefetch = 4 * cpu.CacheLine
 )
 
 // Slot is the result of a lookup: the entry if it was found, and its place.
@@ -252,6 +250,10 @@ func (p Page) Check(m *arena.Mem) error {
 	return nil
 }
 
-// Prefetch starts loading a small form: all of a short one, and the end, where the
-// index is, of a long one.
-func (p Page) Prefetch() { cpu.PrefetchBytes(p[max(len(p)-smallPrefetch, 0):]) }
+// Prefetch starts loading the cell that a lookup of key reads first. It reads the index.
+func (p Page) Prefetch(key []byte) {
+	sizes, tags := p.index()
+	if i := bytes.IndexByte(tags, byte(trie.Hash(key))); i >= 0 {
+		cpu.PrefetchBytes(p.cellAt(sum(sizes[:i]), sizes[i]).bytes)
+	}
+}

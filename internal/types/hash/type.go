@@ -28,7 +28,7 @@ func prefetch(r *record.Record, name []byte) {
 	if v := value(r.Value()); v.form() == large {
 		v.root().fields.Prefetch(r.Mem, name)
 	} else {
-		v.page().Prefetch()
+		v.page().Prefetch(name)
 	}
 }
 

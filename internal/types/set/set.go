@@ -124,15 +124,13 @@ func (s Set) Has(member []byte) bool {
 
 // Prefetch starts loading what a lookup of a member reads.
 func (s Set) Prefetch(member []byte) {
-	if form, value := s.open(); form == tableForm {
+	switch form, value := s.open(); form {
+	case tableForm:
 		table(value).Prefetch(s.r.Mem, member)
-	} else {
-		s.r.Mem.Prefetch(s.r.Ref(), prefetchBytes)
+	case pageForm:
+		page(value).Prefetch(member)
 	}
 }
-
-// prefetchBytes bounds how much of a compact set is loaded ahead.
-const prefetchBytes = 512
 
 // Expect picks the form for n members, of which first is one, that are about to be added.
 // It spares a large load the compact forms.
