@@ -54,15 +54,32 @@ func (l *Login) tlsConfig() (*tls.Config, error) {
 	}
 	roots, err := l.authorities()
 	c.InsecureSkipVerify = true
-	c.VerifyConnection = func(s tls.ConnectionState) error {
-		options := x509.VerifyOptions{DNSName: l.ServerName, Roots: roots, Intermediates: x509.NewCertPool()}
-		for _, intermediate := range s.PeerCertificates[1:] { // a client is shown at least one
-			options.Intermediates.AddCert(intermediate)
-		}
-		_, err := s.PeerCertificates[0].Verify(options)
+	c.VerifyConnection = func(s tls.ConnectionState) error { return l.verify(s, roots, nil) }
+	return c, err
+}
+
+// verify checks a server's certificate against the authorities that the user has named. Those may
+// include public ones, as a system's bundle does; nil stands for the system's.
+func (l *Login) verify(s tls.ConnectionState, named, public *x509.CertPool) error {
+	leaf := s.PeerCertificates[0] // a client is shown at least one
+	options := x509.VerifyOptions{DNSName: l.ServerName, Roots: named, Intermediates: x509.NewCertPool()}
+	for _, intermediate := range s.PeerCertificates[1:] {
+		options.Intermediates.AddCert(intermediate)
+	}
+	if _, err := leaf.Verify(options); err != nil || l.ServerName != "" {
 		return err
 	}
-	return c, err
+	mismatch := errors.New("the system's authorities sign for anybody, so their certificates need a host's name or --sni")
+	if s.ServerName != "" { // it is empty for an IP address
+		if mismatch = leaf.VerifyHostname(s.ServerName); mismatch == nil {
+			return nil
+		}
+	}
+	options.Roots = public
+	if chains, _ := leaf.Verify(options); len(chains) > 0 {
+		return mismatch
+	}
+	return nil
 }
 
 func (l *Login) authorities() (*x509.CertPool, error) {

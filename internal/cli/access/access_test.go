@@ -1,9 +1,46 @@
 package access
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"strings"
 	"testing"
+
+	"github.com/sorrel-db/sorrel/test/certs"
 )
+
+func TestAPublicAuthorityVouchesOnlyForAName(t *testing.T) {
+	dir := t.TempDir()
+	authority, err := certs.New(dir, "authority", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, err := certs.New(dir, "server", authority)
+	if err != nil {
+		t.Fatal(err)
+	}
+	signer, none := authority.Client().RootCAs, x509.NewCertPool()
+	const own = "127.0.0.1" // the name in the certificate
+	for i, c := range []struct {
+		host, sni     string
+		named, public *x509.CertPool
+		passes        bool
+	}{
+		{"other.test", "", signer, none, true},
+		{"", "", signer, none, true},
+		{"", "other.test", signer, none, false},
+		{"other.test", "", signer, signer, false},
+		{"", "", signer, signer, false},
+		{own, "", signer, signer, true},
+		{"", own, signer, signer, true},
+		{own, "", none, signer, false},
+	} {
+		state := tls.ConnectionState{ServerName: c.host, PeerCertificates: []*x509.Certificate{server.Leaf}}
+		if err := (&Login{ServerName: c.sni}).verify(state, c.named, c.public); (err == nil) != c.passes {
+			t.Errorf("case %d gives %v", i, err)
+		}
+	}
+}
 
 func TestURLs(t *testing.T) {
 	for text, want := range map[string]URL{
