@@ -147,7 +147,10 @@ func TestTakingOverRedis(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
 	s.write("redis.conf", "Daemonize yes\r\nlogfile /absent/log\r\npidfile /absent/pid\r\ndir /absent\r\nappendonly no\r\nmaxclients 77\r\n")
-	s.write("redis/appendonly.aof", "*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$3\r\nold\r\n")
+	s.write("volume/appendonly.aof", "*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$3\r\nold\r\n")
+	must(t, os.Mkdir(s.dir+"/redis", 0o700))
+	must(t, os.Chmod(s.dir+"/redis", 0o755))
+	must(t, os.Symlink("../volume/appendonly.aof", s.dir+"/redis/appendonly.aof"))
 	s.write("damaged/dump.rdb", "REDIS0011 and no more")
 	s.write("etc/sorrel/sorrel.conf", "# packaged\n")
 	must(t, os.MkdirAll(s.dir+"/var/lib/sorrel", 0o700))
@@ -161,6 +164,11 @@ func TestTakingOverRedis(t *testing.T) {
 	c.Expect("CONFIG GET maxclients", `"77"`)
 	c.Expect("CONFIG GET appendonly", `"yes"`)
 	stop()
+	data, err := os.Stat(s.dir + "/var/lib/sorrel")
+	must(t, err)
+	if data.Mode().Perm() != 0o700 {
+		t.Errorf("the data's directory now has the mode %v", data.Mode())
+	}
 	if left, _ := os.ReadDir(s.dir + "/redis"); len(left) != 1 || left[0].Name() != "appendonly.aof" {
 		t.Errorf("Redis's directory now holds %v", left)
 	}

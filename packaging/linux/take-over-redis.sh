@@ -30,8 +30,11 @@ new=$conf.new
 	printf '\ndir "%s"\n' "$data" >>"$new"
 )
 
-# The files' times decide between a snapshot and append-only files, so they are kept.
-if ! sorrel check --config "$new" "$redis_data" || ! cp -Rp "$redis_data/." "$data"; then
+# The files' times decide between a snapshot and append-only files, so they are kept. The
+# directory's own mode is not, as it may let anybody in. A link might lead nowhere from its new
+# place, or back to Redis's files, so what it names is copied.
+if ! sorrel check --config "$new" "$redis_data" ||
+	! find "$redis_data/." -mindepth 1 -maxdepth 1 -exec cp -RLp -t "$data" {} +; then
 	rm -f "$new"
 	find "$data" -mindepth 1 -delete
 	fail "Nothing has been changed."
