@@ -29,16 +29,19 @@ func sketchRow(typ *record.Type, version int, encode func(*rdb.Writer, *record.R
 		}}},
 	}
 }
+
 func writeUints(w *rdb.Writer, numbers ...uint64) {
 	for _, n := range numbers {
 		w.ModuleUint(n)
 	}
 }
+
 func readUints(in *rdb.Reader, numbers ...*uint64) {
 	for _, n := range numbers {
 		*n = in.ModuleUint()
 	}
 }
+
 func writePart(w *rdb.Writer, r *record.Record, i int) {
 	a := sketch.Part[sketch.Array](r, i)
 	w.BeginModuleText(a.Size)
@@ -53,6 +56,7 @@ func readPart(d *Decoder, size uint64) {
 		sketch.AddPart(d.r, sketch.Array{}, size).Store(d.r.Mem, 0, b)
 	}
 }
+
 func bloomRow() *row {
 	return sketchRow(sketch.BloomType, 4, func(w *rdb.Writer, r *record.Record) {
 		b := sketch.Head[sketch.Bloom](r)
@@ -82,6 +86,7 @@ func bloomRow() *row {
 		}
 	})
 }
+
 func cuckooRow() *row {
 	return sketchRow(sketch.CuckooType, 4, func(w *rdb.Writer, r *record.Record) {
 		c := sketch.Head[sketch.Cuckoo](r)
@@ -102,6 +107,7 @@ func cuckooRow() *row {
 		}
 	})
 }
+
 func cmsRow() *row {
 	return sketchRow(sketch.CMSType, 0, func(w *rdb.Writer, r *record.Record) {
 		c := sketch.Head[sketch.CMS](r)

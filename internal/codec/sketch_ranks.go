@@ -48,6 +48,7 @@ func topKRow() *row {
 		}
 	})
 }
+
 func tDigestRow() *row {
 	return sketchRow(sketch.DigestType, 0, func(w *rdb.Writer, r *record.Record) {
 		s := sketch.Unmerged(r)
@@ -65,6 +66,7 @@ func tDigestRow() *row {
 		}
 	}, decodeTDigest)
 }
+
 func decodeTDigest(d *Decoder) {
 	var s sketch.Summary
 	var capacity uint64

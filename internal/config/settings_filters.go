@@ -25,6 +25,7 @@ func filterSettings(c *Config) []*setting {
 		works("cf-max-expansions", "32", integer(&f.MaxExpansions, 1, 65536), "The number of layers at which a cuckoo filter takes no more items."),
 	}
 }
+
 func errorRate(field *float64) value {
 	format := func(f float64) string { return strconv.FormatFloat(f, 'g', -1, 64) }
 	return newValue(field, "between 0 and 1; above 0.25 counts as 0.25", format, func(text string) (float64, error) {

@@ -40,7 +40,7 @@ func (c *Call) admitMemory(rules *memoryRules, r *request) error {
 	for _, arg := range r.args {
 		size += int64(len(arg))
 	}
-	if tx := c.session.tx; tx != nil && r.cmd.Name == "exec" {
+	if tx := c.runBy(r); tx != nil {
 		for i := range tx.requests {
 			flags |= tx.requests[i].cmd.Flags
 		}

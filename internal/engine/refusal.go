@@ -86,7 +86,7 @@ func (f *refusal) check(c *Call, r *request) error {
 		return nil
 	}
 	flags, shared := r.cmd.Flags, r.cmd.Flags
-	if tx := c.session.tx; tx != nil && r.cmd.Name == "exec" {
+	if tx := c.runBy(r); tx != nil {
 		for i := range tx.requests {
 			flags, shared = flags|tx.requests[i].cmd.Flags, shared&tx.requests[i].cmd.Flags
 		}

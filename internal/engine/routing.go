@@ -234,7 +234,7 @@ func (c *Call) redirectOr(r *request, err error) error {
 			return redirect
 		}
 		// A replica that is about to be promoted has frozen routes, and the write waits for those.
-		if tx := c.session.tx; errors.Is(err, errReadOnly) && (len(r.hashes) > 0 || r.cmd.Name == "exec" && tx != nil && len(tx.hashes) > 0) {
+		if tx := c.runBy(r); errors.Is(err, errReadOnly) && (len(r.hashes) > 0 || tx != nil && len(tx.hashes) > 0) {
 			return nil
 		}
 	}

@@ -241,3 +241,11 @@ func (sh *shard) dropWatch(key keyName, w *watch) {
 	}
 	sh.interest--
 }
+
+// runBy returns the transaction that a request is about to run, or nil. The request is judged by what that holds.
+func (c *Call) runBy(r *request) *transaction {
+	if tx := c.session.tx; tx != nil && r.cmd.Name == "exec" {
+		return tx
+	}
+	return nil
+}

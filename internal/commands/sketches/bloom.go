@@ -59,6 +59,7 @@ func (s bloomShape) create(c *engine.Call, k *engine.Key) error {
 	c.Journal("BF.LOADCHUNK").Bytes(k.Name).Int(1).Bytes(bloomHeader(k))
 	return nil
 }
+
 func bloomReserve(c *engine.Call) error {
 	if len(c.Args) > 7 {
 		return wrongArity(c)
@@ -88,9 +89,11 @@ func bloomReserve(c *engine.Call) error {
 	}
 	return done(k)
 }
+
 func bloomAdd(c *engine.Call) error {
 	return bloomPut(c, defaultBloom(c), insertion{items: c.Args[2:], many: c.Command().Arity < 0})
 }
+
 func bloomInsert(c *engine.Call) error {
 	s, in := defaultBloom(c), insertion{}
 	err := in.options(c, func(p *engine.Parser) bool {
@@ -114,6 +117,7 @@ func bloomInsert(c *engine.Call) error {
 	}
 	return bloomPut(c, s, in)
 }
+
 func bloomPut(c *engine.Call, s bloomShape, in insertion) error {
 	k, err := c.Write(1, sketch.BloomType)
 	if err == nil && !k.Exists() {
@@ -152,6 +156,7 @@ func bloomPut(c *engine.Call, s bloomShape, in insertion) error {
 	}
 	return nil
 }
+
 func bloomCard(c *engine.Call) error {
 	k, err := c.Read(1, sketch.BloomType)
 	if k.Is(sketch.BloomType) {
@@ -161,6 +166,7 @@ func bloomCard(c *engine.Call) error {
 	}
 	return err
 }
+
 func bloomInfo(c *engine.Call, k *engine.Key) error {
 	r := &k.Record
 	b, n, capacity := sketch.Head[sketch.Bloom](r), sketch.Parts(r), uint64(0)
@@ -194,6 +200,7 @@ func bloomInfo(c *engine.Call, k *engine.Key) error {
 	}
 	return nil
 }
+
 func bloomDebug(c *engine.Call, k *engine.Key) error {
 	r := &k.Record
 	c.Reply.Array(1 + sketch.Parts(r))
@@ -224,6 +231,7 @@ func pack[T any](dst []byte, fixedSize T) []byte {
 	dst, _ = binary.Append(dst, binary.LittleEndian, fixedSize) // fails only for other types
 	return dst
 }
+
 func bloomHeader(k *engine.Key) []byte {
 	r := &k.Record
 	b := sketch.Head[sketch.Bloom](r)
@@ -234,6 +242,7 @@ func bloomHeader(k *engine.Key) []byte {
 	}
 	return out
 }
+
 func bloomDump(c *engine.Call, k *engine.Key) error {
 	p := c.Parse(2)
 	pos := p.IntOr(math.MinInt64, math.MaxInt64, resp.Error("Second argument must be numeric"))
@@ -263,6 +272,7 @@ func bloomLoad(c *engine.Call) error {
 	}
 	return loadChunk(k, pos, data, resp.Error("ERR invalid offset - no link found"), resp.Error("ERR invalid chunk - Too big for current filter"))
 }
+
 func bloomLoadHeader(c *engine.Call, k *engine.Key, in *bytes.Reader) error {
 	var h dumpedBloom
 	var d dumpedLayer

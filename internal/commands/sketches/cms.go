@@ -18,38 +18,47 @@ func CMSFamily() engine.Family {
 	merge := row("cms.merge", -4, grows, on(t, errNoCMS, cmsMerge), "destination numkeys source [source ...] [WEIGHTS weight [weight ...]]", "Stores the weighted sum of count-min sketches.")
 	merge.Keys = engine.CountedKeys(2, 1, engine.RO|engine.Access)
 	return family(t, "cms", engine.CatCMS, "2.0.0", merge,
-		row("cms.initbydim", 4, grows, cmsInit, "key width depth", "Creates a count-min sketch of a size."),
-		row("cms.initbyprob", 4, grows, cmsInit, "key error probability", "Creates a count-min sketch of an accuracy."),
+		row("cms.initbydim", 4, grows, cmsInit(byDimensions), "key width depth", "Creates a count-min sketch of a size."),
+		row("cms.initbyprob", 4, grows, cmsInit(byAccuracy), "key error probability", "Creates a count-min sketch of an accuracy."),
 		prefetching(row("cms.incrby", -4, grows, on(t, errNoCMS, cmsIncrement), "key item increment [item increment ...]", "Adds to the counts of items.")),
 		prefetching(row("cms.query", -3, reads, on(t, errNoCMS, cmsQuery), "key item [item ...]", "Estimates the counts of items.")),
 		row("cms.info", 2, reads, on(t, errNoCMS, cmsInfo), "key", "Describes a count-min sketch."),
 	)
 }
+
 func fraction(p *engine.Parser, err error) float64 {
 	f := p.FloatOr(err)
 	p.Require(f > 0 && f < 1, err)
 	return f
 }
-func cmsInit(c *engine.Call) error {
-	k, p, head := c.Open(1, engine.ForWriting), c.Parse(2), sketch.CMS{}
-	p.Require(!k.Exists(), resp.Error("CMS: key already exists"))
-	if c.Command().Name == "cms.initbydim" {
-		head.Width = uint64(p.IntOr(1, math.MaxInt64, resp.Error("CMS: invalid width")))
-		head.Depth = uint64(p.IntOr(1, math.MaxInt64, resp.Error("CMS: invalid depth")))
-	} else {
-		head.Width = uint64(min(math.Ceil(2/fraction(&p, resp.Error("CMS: invalid overestimation value"))), 1<<53))
-		head.Depth = uint64(math.Ceil(-math.Log2(fraction(&p, resp.Error("CMS: invalid prob value")))))
-	}
-	atMost(&p, "CMS: depth", head.Depth, sketch.MaxDepth)
-	size, ok := head.Bytes()
-	if p.Require(ok && c.Affords(int64(size)), errMemory); p.Err() != nil {
-		return p.Err()
-	}
-	k.Ensure(sketch.CMSType)
-	sketch.Start(&k.Record, head)
-	sketch.AddPart(&k.Record, sketch.Array{}, size)
-	return done(k)
+
+func byDimensions(p *engine.Parser) sketch.CMS {
+	width := p.IntOr(1, math.MaxInt64, resp.Error("CMS: invalid width"))
+	return sketch.CMS{Width: uint64(width), Depth: uint64(p.IntOr(1, math.MaxInt64, resp.Error("CMS: invalid depth")))}
 }
+
+func byAccuracy(p *engine.Parser) sketch.CMS {
+	width := min(math.Ceil(2/fraction(p, resp.Error("CMS: invalid overestimation value"))), 1<<53)
+	return sketch.CMS{Width: uint64(width), Depth: uint64(math.Ceil(-math.Log2(fraction(p, resp.Error("CMS: invalid prob value")))))}
+}
+
+func cmsInit(shape func(*engine.Parser) sketch.CMS) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		k, p := c.Open(1, engine.ForWriting), c.Parse(2)
+		p.Require(!k.Exists(), resp.Error("CMS: key already exists"))
+		head := shape(&p)
+		atMost(&p, "CMS: depth", head.Depth, sketch.MaxDepth)
+		size, ok := head.Bytes()
+		if p.Require(ok && c.Affords(int64(size)), errMemory); p.Err() != nil {
+			return p.Err()
+		}
+		k.Ensure(sketch.CMSType)
+		sketch.Start(&k.Record, head)
+		sketch.AddPart(&k.Record, sketch.Array{}, size)
+		return done(k)
+	}
+}
+
 func cmsIncrement(c *engine.Call, k *engine.Key) error {
 	p := c.Parse(2)
 	for requireArity(c, &p, p.Left()%2 == 0); p.More(); {
@@ -70,6 +79,7 @@ func cmsIncrement(c *engine.Call, k *engine.Key) error {
 	changed(k)
 	return nil
 }
+
 func cmsQuery(c *engine.Call, k *engine.Key) error {
 	c.Reply.Array(len(c.Args) - 2)
 	for _, item := range c.Args[2:] {
@@ -77,6 +87,7 @@ func cmsQuery(c *engine.Call, k *engine.Key) error {
 	}
 	return nil
 }
+
 func cmsInfo(c *engine.Call, k *engine.Key) error {
 	h := sketch.Head[sketch.CMS](&k.Record)
 	c.Reply.Map(3)
@@ -85,6 +96,7 @@ func cmsInfo(c *engine.Call, k *engine.Key) error {
 	field(c, "count", h.Count)
 	return nil
 }
+
 func cmsMerge(c *engine.Call, k *engine.Key) error {
 	const errKeys = resp.Error("CMS: wrong number of keys")
 	p := c.Parse(2)

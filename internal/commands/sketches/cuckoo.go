@@ -44,6 +44,7 @@ type dumpedCuckoo struct {
 }
 
 func powerOfTwo(n int64) uint64 { return 1 << bits.Len64(uint64(n-1)) }
+
 func planCuckoo(capacity, width, kicks, expansion int64) dumpedCuckoo {
 	return dumpedCuckoo{0, powerOfTwo(max(capacity/width, 1)), 0, 1, uint16(width), uint16(kicks), uint16(powerOfTwo(expansion))}
 }
@@ -69,6 +70,7 @@ func (d dumpedCuckoo) create(c *engine.Call, k *engine.Key) error {
 	c.Journal("CF.LOADCHUNK").Bytes(k.Name).Int(1).Bytes(pack(nil, d))
 	return nil
 }
+
 func (d dumpedCuckoo) reserve(c *engine.Call) error {
 	k, err := vacant(c, sketch.CuckooType)
 	if err == nil {
@@ -79,6 +81,7 @@ func (d dumpedCuckoo) reserve(c *engine.Call) error {
 	}
 	return done(k)
 }
+
 func cuckooReserve(c *engine.Call) error {
 	p, f := c.Parse(2), c.Config().Filters
 	requireArity(c, &p, len(c.Args)%2 == 1)
@@ -100,6 +103,7 @@ func cuckooReserve(c *engine.Call) error {
 	}
 	return planCuckoo(capacity, f.BucketSize, f.MaxIterations, f.CuckooExpansion).reserve(c)
 }
+
 func cuckooAdd(unique bool) func(*engine.Call) error {
 	return func(c *engine.Call) error {
 		f, in := c.Config().Filters, insertion{items: c.Args[2:]}
@@ -130,6 +134,7 @@ func cuckooAdd(unique bool) func(*engine.Call) error {
 		return cuckooPut(c, k, in, unique)
 	}
 }
+
 func cuckooPut(c *engine.Call, k *engine.Key, in insertion, unique bool) error {
 	if in.many {
 		c.Reply.Array(len(in.items))
@@ -156,6 +161,7 @@ func cuckooPut(c *engine.Call, k *engine.Key, in insertion, unique bool) error {
 	}
 	return nil
 }
+
 func cuckooCount(c *engine.Call) error {
 	var n uint64
 	if k := c.Open(1, engine.ForReading); k.Is(sketch.CuckooType) {
@@ -164,6 +170,7 @@ func cuckooCount(c *engine.Call) error {
 	c.Reply.Uint(n)
 	return nil
 }
+
 func cuckooDelete(c *engine.Call) error {
 	k := c.Open(1, engine.ForWriting)
 	if !k.Is(sketch.CuckooType) {
@@ -179,10 +186,12 @@ func cuckooDelete(c *engine.Call) error {
 	c.Reply.Bool(found)
 	return nil
 }
+
 func cuckooCompact(_ *engine.Call, k *engine.Key) error {
 	sketch.CuckooCompact(&k.Record)
 	return done(k)
 }
+
 func cuckooInfo(c *engine.Call, k *engine.Key) error {
 	h, n := sketch.Head[sketch.Cuckoo](&k.Record), uint64(sketch.Parts(&k.Record))
 	c.Reply.Map(8)
@@ -196,12 +205,14 @@ func cuckooInfo(c *engine.Call, k *engine.Key) error {
 	field(c, "Max iterations", h.MaxKicks)
 	return nil
 }
+
 func cuckooDebug(c *engine.Call, k *engine.Key) error {
 	h := sketch.Head[sketch.Cuckoo](&k.Record)
 	c.Reply.BulkString(fmt.Sprintf("bktsize:%d buckets:%d items:%d deletes:%d filters:%d max_iterations:%d expansion:%d",
 		h.BucketSize, h.Buckets, h.Items, h.Deleted, sketch.Parts(&k.Record), h.MaxKicks, h.Expansion))
 	return nil
 }
+
 func cuckooDump(c *engine.Call, k *engine.Key) error {
 	p, h := c.Parse(2), sketch.Head[sketch.Cuckoo](&k.Record)
 	pos := p.IntOr(0, math.MaxInt64, errPosition)
@@ -214,6 +225,7 @@ func cuckooDump(c *engine.Call, k *engine.Key) error {
 	}
 	return p.Err()
 }
+
 func cuckooLoad(c *engine.Call) error {
 	p, d := c.Parse(2), dumpedCuckoo{}
 	pos, data := p.IntOr(1, math.MaxInt64, errPosition), c.Args[3]

@@ -39,9 +39,11 @@ func family(typ *record.Type, group string, acl engine.Category, since string, r
 	}
 	return engine.Family{Group: group, Module: engine.BuiltIn{Name: "bf", Version: 80800}, ACL: acl, Type: typ, Commands: rows}
 }
+
 func row(name string, arity int, flags engine.Flags, run func(*engine.Call) error, syntax, summary string) engine.Command {
 	return engine.Command{Name: name, Arity: arity, Flags: flags, Run: run, Syntax: syntax, Summary: summary}
 }
+
 func prefetching(cmd engine.Command) engine.Command {
 	cmd.Element = 2
 	return cmd
@@ -61,6 +63,7 @@ func on(typ *record.Type, missing error, run func(*engine.Call, *engine.Key) err
 		return run(c, k)
 	}
 }
+
 func either(first bool, a, b error) error {
 	if first {
 		return a
@@ -73,12 +76,15 @@ func vacant(c *engine.Call, typ *record.Type) (*engine.Key, error) {
 	k, err := c.Write(1, typ)
 	return k, either(err == nil && k.Exists(), errExists, err)
 }
+
 func changed(k *engine.Key) { k.Changed(config.EventModule, k.Call().Command().Name) }
+
 func done(k *engine.Key) error {
 	changed(k)
 	k.Call().Reply.OK()
 	return nil
 }
+
 func wrongArity(c *engine.Call) error { return engine.WrongArity(c.Command()) }
 
 // requireArity is p.Require, but words the error only if there is one.
@@ -101,6 +107,7 @@ func atMost(p *engine.Parser, name string, n, limit uint64) {
 		p.Fail(resp.Error(fmt.Sprintf("%s must be at most %d", name, limit)))
 	}
 }
+
 func field(c *engine.Call, name string, n uint64) {
 	c.Reply.Status(name)
 	c.Reply.Int(int64(n))
@@ -140,6 +147,7 @@ func (in *insertion) options(c *engine.Call, own func(*engine.Parser) bool) erro
 	requireArity(c, &p, len(in.items) > 0)
 	return p.Err()
 }
+
 func growthError(err error, full resp.Error) resp.Error {
 	if errors.Is(err, sketch.ErrFull) {
 		return full
@@ -161,6 +169,7 @@ func replyChunk(c *engine.Call, r *record.Record, pos uint64) bool {
 	}
 	return ok
 }
+
 func locate(r *record.Record, pos uint64) (sketch.Array, uint64, bool) {
 	for i := range sketch.Parts(r) {
 		a := *sketch.Part[sketch.Array](r, i)

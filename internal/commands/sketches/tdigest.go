@@ -42,11 +42,13 @@ func DigestFamily() engine.Family {
 		op("info", 2, reads, digestInfo, "key", "Describes a t-digest."),
 	)
 }
+
 func compression(p *engine.Parser) uint64 {
 	n := ranged(p, 1, math.MaxInt64, digestError+"error parsing compression parameter", digestError+"compression parameter needs to be a positive integer")
 	atMost(p, string(digestError)+"compression", uint64(n), sketch.MaxCompression)
 	return uint64(n)
 }
+
 func digestCreate(c *engine.Call) error {
 	k, err := c.Write(1, sketch.DigestType)
 	p, n := c.Parse(2), uint64(100)
@@ -62,6 +64,7 @@ func digestCreate(c *engine.Call) error {
 	sketch.StartDigest(&k.Record, n)
 	return done(k)
 }
+
 func digestAdd(c *engine.Call, k *engine.Key) error {
 	p, added, low, high := c.Parse(2), make([]sketch.Centroid, 0, 16), math.MaxFloat64, -math.MaxFloat64
 	for p.More() {
@@ -91,6 +94,7 @@ func digestReset(_ *engine.Call, k *engine.Key) error {
 	sketch.SetDigest(&k.Record, sketch.Summary{Digest: sketch.Digest{Compression: n, Min: math.MaxFloat64, Max: -math.MaxFloat64}})
 	return done(k)
 }
+
 func digestMerge(c *engine.Call) error {
 	k, err := c.Write(1, sketch.DigestType)
 	p, override, given, largest, weight := c.Parse(2), false, uint64(0), uint64(0), 0.0
@@ -143,6 +147,7 @@ func digestMerge(c *engine.Call) error {
 	}
 	return done(k)
 }
+
 func estimate(c *engine.Call, s *sketch.Summary, f float64) {
 	if s.Weight == 0 {
 		c.Reply.Decimal([]byte("nan"))
@@ -150,6 +155,7 @@ func estimate(c *engine.Call, s *sketch.Summary, f float64) {
 		c.Reply.Double(f)
 	}
 }
+
 func extreme(largest bool) func(*engine.Call, *engine.Key) error {
 	return func(c *engine.Call, k *engine.Key) error {
 		d := sketch.Head[sketch.Digest](&k.Record)
@@ -174,11 +180,13 @@ func each(ask question) func(*engine.Call, *engine.Key) error {
 		return p.Err()
 	}
 }
+
 func quantile(c *engine.Call, p *engine.Parser, s *sketch.Summary) {
 	q := p.FloatOr(digestError + "error parsing quantile")
 	p.Require(q >= 0 && q <= 1, digestError+"quantile should be in [0,1]")
 	estimate(c, s, s.ValueAt(q*s.Weight))
 }
+
 func cdf(c *engine.Call, p *engine.Parser, s *sketch.Summary) {
 	if v := p.FloatOr(digestError + "error parsing cdf"); v > s.Max {
 		estimate(c, s, 1)
@@ -186,6 +194,7 @@ func cdf(c *engine.Call, p *engine.Parser, s *sketch.Summary) {
 		estimate(c, s, s.RankOf(v)/s.Weight)
 	}
 }
+
 func rank(reverse bool) question {
 	return func(c *engine.Call, p *engine.Parser, s *sketch.Summary) {
 		switch v := p.FloatOr(digestError + "error parsing value"); {
@@ -202,6 +211,7 @@ func rank(reverse bool) question {
 		}
 	}
 }
+
 func byRank(reverse bool) question {
 	return func(c *engine.Call, p *engine.Parser, s *sketch.Summary) {
 		n, sign := float64(ranged(p, 0, math.MaxInt64, digestError+"error parsing rank", digestError+"rank needs to be non negative")), 1
@@ -215,6 +225,7 @@ func byRank(reverse bool) question {
 		}
 	}
 }
+
 func trimmedMean(c *engine.Call, k *engine.Key) error {
 	p, s := c.Parse(2), summarize(k)
 	low, high := p.FloatOr(digestError+"error parsing low_cut_percentile"), p.FloatOr(digestError+"error parsing high_cut_percentile")
@@ -223,6 +234,7 @@ func trimmedMean(c *engine.Call, k *engine.Key) error {
 	estimate(c, &s, s.TrimmedMean(low, high))
 	return p.Err()
 }
+
 func digestInfo(c *engine.Call, k *engine.Key) error {
 	d := sketch.Head[sketch.Digest](&k.Record)
 	c.Reply.Map(9)

@@ -16,12 +16,13 @@ func TopKFamily() engine.Family {
 		row("topk.reserve", -3, grows, topReserve, "key topk [width depth decay]", "Creates a Top-K sketch."),
 		row("topk.add", -3, grows, on(t, missing, topAdd(1)), "key item [item ...]", "Counts items once each."),
 		row("topk.incrby", -4, grows, on(t, missing, topAdd(2)), "key item increment [item increment ...]", "Adds to the counts of items."),
-		row("topk.query", -3, reads, on(t, missing, topAsk), "key item [item ...]", "Says for each item whether it is among the leaders."),
-		row("topk.count", -3, reads, on(t, missing, topAsk), "key item [item ...]", "Estimates the counts of items."),
+		row("topk.query", -3, reads, on(t, missing, topQuery), "key item [item ...]", "Says for each item whether it is among the leaders."),
+		row("topk.count", -3, reads, on(t, missing, topCount), "key item [item ...]", "Estimates the counts of items."),
 		row("topk.list", -2, reads, on(t, missing, topList), "key [WITHCOUNT]", "Lists the leaders, most frequent first."),
 		row("topk.info", 2, reads, on(t, missing, topInfo), "key", "Describes a Top-K sketch."),
 	)
 }
+
 func topReserve(c *engine.Call) error {
 	const errDecay = resp.Error("TopK: invalid decay value. must be '<= 1' & '> 0'")
 	k, p, t := c.Open(1, engine.ForWriting), c.Parse(2), sketch.TopK{Width: 8, Depth: 7, Decay: 0.9}
@@ -45,6 +46,7 @@ func topReserve(c *engine.Call) error {
 	sketch.AddLeaders(&k.Record)
 	return done(k)
 }
+
 func topAdd(step int) func(*engine.Call, *engine.Key) error {
 	return func(c *engine.Call, k *engine.Key) error {
 		p := c.Parse(2)
@@ -71,17 +73,23 @@ func topAdd(step int) func(*engine.Call, *engine.Key) error {
 		return nil
 	}
 }
-func topAsk(c *engine.Call, k *engine.Key) error {
+
+func topQuery(c *engine.Call, k *engine.Key) error {
 	c.Reply.Array(len(c.Args) - 2)
 	for _, item := range c.Args[2:] {
-		if c.Command().Name == "topk.count" {
-			c.Reply.Int(int64(sketch.TopKCount(&k.Record, item)))
-		} else {
-			c.Reply.Bool(sketch.TopKHas(&k.Record, item))
-		}
+		c.Reply.Bool(sketch.TopKHas(&k.Record, item))
 	}
 	return nil
 }
+
+func topCount(c *engine.Call, k *engine.Key) error {
+	c.Reply.Array(len(c.Args) - 2)
+	for _, item := range c.Args[2:] {
+		c.Reply.Int(int64(sketch.TopKCount(&k.Record, item)))
+	}
+	return nil
+}
+
 func topList(c *engine.Call, k *engine.Key) error {
 	leaders := make([]radix.Item, 0, 32)
 	for place := range int(sketch.Head[sketch.TopK](&k.Record).K) {
@@ -103,6 +111,7 @@ func topList(c *engine.Call, k *engine.Key) error {
 	}
 	return p.Err()
 }
+
 func topInfo(c *engine.Call, k *engine.Key) error {
 	t := sketch.Head[sketch.TopK](&k.Record)
 	c.Reply.Map(4)

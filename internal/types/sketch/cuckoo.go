@@ -42,6 +42,7 @@ func traceOf(item []byte) trace {
 	h := murmur.Sum64(item, 0)
 	return trace{byte(h%255 + 1), h}
 }
+
 func (p trace) other() trace { return trace{p.mark, p.hash ^ uint64(p.mark)*0x5bd1e995} }
 
 // nest is one layer.
@@ -54,6 +55,7 @@ type nest struct {
 func nestOf(r *record.Record, i int) nest {
 	return nest{*Part[Array](r, i), r, Head[Cuckoo](r).BucketSize}
 }
+
 func (n nest) bucket(p trace) uint64 { return p.hash & (n.Size/n.width - 1) * n.width }
 
 // find counts the slots of p's two buckets that hold a mark, and returns the first.
@@ -73,6 +75,7 @@ func (n nest) find(p trace, mark byte) (first, count uint64) {
 	}
 	return first, count
 }
+
 func (n nest) replace(p trace, old, mark byte) bool {
 	off, count := n.find(p, old)
 	if count > 0 {

@@ -45,7 +45,9 @@ func zeroed(m *arena.Mem, size uint64) arena.Ref {
 	clear(b)
 	return ref
 }
+
 func pageCount(size uint64) uint64 { return (size + pageBytes - 1) / pageBytes }
+
 func newArray(m *arena.Mem, size uint64) Array {
 	if size <= pageBytes {
 		return Array{zeroed(m, size), size}
@@ -57,15 +59,18 @@ func newArray(m *arena.Mem, size uint64) Array {
 	}
 	return Array{ref, size}
 }
+
 func (a Array) page(m *arena.Mem, off uint64) arena.Ref {
 	if a.Size <= pageBytes {
 		return a.ref
 	}
 	return *arena.As[arena.Ref](m.Read(a.ref)[off/pageBytes*8:])
 }
+
 func read[T any](m *arena.Mem, a Array, off uint64) *T {
 	return arena.As[T](m.Read(a.page(m, off))[off%pageBytes:])
 }
+
 func write[T any](m *arena.Mem, a Array, off uint64) *T {
 	return arena.As[T](m.WritePart(a.page(m, off), int(off%pageBytes), arena.SizeOf[T]()))
 }
@@ -114,6 +119,7 @@ func editSlot[T any](r *record.Record, slot int) *T {
 
 // Start gives an empty value its head.
 func Start[T any](r *record.Record, head T) { *arena.As[T](addSlot(r)) = head }
+
 func addSlot(r *record.Record) []byte {
 	end := len(r.Value())
 	slot := r.Splice(end, 0, slotBytes)[end:]
@@ -136,6 +142,7 @@ func Bytes(r *record.Record) (total uint64) {
 	}
 	return total
 }
+
 func newType(kind record.Kind, name string, prefetch func(*record.Record, []byte)) *record.Type {
 	return &record.Type{Kind: kind, Name: name, Walk: walk, Prefetch: prefetch, Check: check,
 		Encoding: func(*record.Record) string { return "raw" },
@@ -152,6 +159,7 @@ func effort(r *record.Record) int {
 	}
 	return n + int(max(Part[Array](r, 0).Size, Part[Array](r, n-1).Size)/pageBytes)
 }
+
 func check(r *record.Record) error {
 	for i := range Parts(r) {
 		if a := *Part[Array](r, i); a.Size > MaxBytes || a.Size > 0 && uint64(a.page(r.Mem, a.Size-1).Size()) <= (a.Size-1)%pageBytes {
@@ -184,6 +192,7 @@ func walk(m *arena.Mem, value []byte, cursor uint64, v *arena.Visitor) uint64 {
 	}
 	return 0
 }
+
 func (a Array) free(m *arena.Mem) {
 	for off := uint64(0); a.Size > pageBytes && off < a.Size; off += pageBytes {
 		m.Free(a.page(m, off))

@@ -11,6 +11,7 @@ import (
 type unlimited struct{}
 
 func (unlimited) Affords(int64) bool { return true }
+
 func TestBloomErrorRate(t *testing.T) {
 	r, _ := recordtest.New(t, BloomType)
 	l, _ := PlanLayer(20000, 0.005, unlimited{})
@@ -34,6 +35,7 @@ func TestBloomErrorRate(t *testing.T) {
 		t.Error("false positives:", wrong)
 	}
 }
+
 func TestDigestErrorRate(t *testing.T) {
 	r, _ := recordtest.New(t, DigestType)
 	StartDigest(r, 100)

@@ -157,6 +157,7 @@ func (s *Summary) merge() {
 	}
 	s.Centroids, s.Merges = out, s.Merges+1
 }
+
 func between(a, b, t float64) float64 { return min(max(float64(a*(1-t))+float64(b*t), a), b) }
 
 // SetDigest stores a summary of the digest's own compression.

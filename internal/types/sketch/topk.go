@@ -46,7 +46,9 @@ func (a Array) Append(dst []byte, r *record.Record) []byte {
 	}
 	return dst
 }
+
 func topMark(item []byte) uint32 { return murmur.Sum32(item, 1919) }
+
 func (t *TopK) offset(item []byte, row uint64) uint64 {
 	return 8 * (row*t.Width + column(item, row, t.Width))
 }
