@@ -4,12 +4,15 @@ package number
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 )
 
 // MaxIntLen is the length of the longest 64-bit integer in decimal.
 const MaxIntLen = 20
+
+const eachByte = 0x0101010101010101
 
 // ParseInt reads a 64-bit integer in its one canonical spelling: no plus sign, no
 // leading zeros, no spaces and no "-0".
@@ -22,6 +25,15 @@ func ParseInt(b []byte) (int64, bool) {
 		return 0, false
 	}
 	var n uint64
+	for ; len(b) >= 8; b = b[8:] {
+		digits := binary.LittleEndian.Uint64(b) ^ eachByte*'0'
+		if (digits|(digits+eachByte*(0x80-10)))&(eachByte*0x80) != 0 {
+			return 0, false
+		}
+		pairs := (digits*10 + digits>>8) & 0x00ff00ff00ff00ff
+		fours := (pairs*100 + pairs>>16) & 0x0000ffff0000ffff
+		n = n*1e8 + uint64(uint32(fours*1e4+fours>>32))
+	}
 	for _, c := range b {
 		if c -= '0'; c > 9 {
 			return 0, false
