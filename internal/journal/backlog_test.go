@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"math/rand/v2"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/sorrel-db/sorrel/internal/vfs/vfstest"
@@ -58,5 +60,45 @@ func TestLineage(t *testing.T) {
 		if l.Includes(era.ID, era.End, 200) != want {
 			t.Errorf("%v in %v: want %v", era, l, want)
 		}
+	}
+}
+
+// A reader that has got some bytes before a fault comes back for more.
+func TestATrackerGoesOnAfterAFault(t *testing.T) {
+	const first = "first"
+	second := strings.Repeat("second", 100<<10) // more than is read ahead
+	for name, failing := range map[string]struct {
+		op      string
+		rotates bool
+	}{"within a frame": {"ReadAt", false}, "between segments": {"Open", true}} {
+		t.Run(name, func(t *testing.T) {
+			fs := vfstest.New("/j")
+			w, _ := open(t, fs, SyncNever, start)
+			position := write(t, w, first)
+			if failing.rotates && w.Rotate() != nil {
+				t.Fatal("no new segment")
+			}
+			write(t, w, second)
+			closed := w.Close()
+			tracker, err := at(fs).Track(0)
+			if err = errors.Join(closed, err); err != nil {
+				t.Fatal(err)
+			}
+			defer tracker.Close()
+			got := make([]byte, len(second))
+			if n, err := tracker.Read(got, 0); string(got[:n]) != first {
+				t.Fatalf("read %q (%v)", got[:n], err)
+			}
+			fs.SetFault(func(op, _ string) error { return map[string]error{failing.op: syscall.EIO}[op] })
+			for range 2 {
+				if n, err := tracker.Read(got, position); n > 0 || !errors.Is(err, syscall.EIO) {
+					t.Fatalf("a failing disk gives %d bytes and %v", n, err)
+				}
+			}
+			fs.SetFault(nil)
+			if n, err := tracker.Read(got, position); string(got[:n]) != second {
+				t.Fatalf("after the fault, %d wrong bytes (%v)", n, err)
+			}
+		})
 	}
 }

@@ -34,6 +34,7 @@ func (l Location) Track(position int64) (*Tracker, error) {
 	t := &Tracker{location: l, in: bufio.NewReaderSize(nil, 256<<10)}
 	for _, segment := range slices.Backward(segments) {
 		if err := t.open(segment); err != nil {
+			t.Close()
 			return nil, err
 		}
 		if h, found, err := t.header(); err != nil {
@@ -49,14 +50,15 @@ func (l Location) Track(position int64) (*Tracker, error) {
 	return nil, ErrGone
 }
 
+// open moves to the start of a segment. After an error the tracker is where it was.
 func (t *Tracker) open(segment uint64) error {
-	t.Close()
 	file, err := t.location.FS.Open(t.location.Path(segment), os.O_RDONLY)
 	if errors.Is(err, os.ErrNotExist) {
 		return ErrGone
 	} else if err != nil {
 		return err
 	}
+	t.Close()
 	t.file, t.segment = file, segment
 	t.seek(segmentHeaderSize)
 	return nil
@@ -76,6 +78,7 @@ func (t *Tracker) header() (h frameHeader, found bool, err error) {
 }
 
 // Read copies from a position, which is not before that of the last call, up to the end of a frame.
+// It may be called again after an error.
 func (t *Tracker) Read(into []byte, position int64) (int, error) {
 	for position >= t.start+int64(len(t.frame)) {
 		if err := t.next(); err != nil {
@@ -88,13 +91,13 @@ func (t *Tracker) Read(into []byte, position int64) (int, error) {
 // next reads the next frame. What was read ahead may be from before that was written, so it looks
 // twice before it concludes that a segment has ended.
 func (t *Tracker) next() error {
-	position := t.start + int64(len(t.frame))
+	t.start, t.frame = t.start+int64(len(t.frame)), t.frame[:0]
 	for fresh := false; ; fresh = true {
 		h, found, err := t.header()
-		if found && h.position == position {
-			t.frame = slices.Grow(t.frame[:0], int(h.length))[:h.length]
-			if _, err = io.ReadFull(t.in, t.frame); err == nil && crc32.Checksum(t.frame, castagnoli) == h.checksum {
-				t.start, t.offset = position, t.offset+frameHeaderSize+h.length
+		if found && h.position == t.start {
+			frame := slices.Grow(t.frame, int(h.length))[:h.length]
+			if _, err = io.ReadFull(t.in, frame); err == nil && crc32.Checksum(frame, castagnoli) == h.checksum {
+				t.frame, t.offset = frame, t.offset+frameHeaderSize+h.length
 				return nil
 			}
 		}

@@ -93,6 +93,14 @@ func (k *Keeper) abandon(which func(*job) bool) {
 	}
 }
 
+// withdraw cancels a job, and reports whether that has come before its beginning.
+func (k *Keeper) withdraw(j *job) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	j.cancel(errAbandoned)
+	return slices.Contains(k.queue, j)
+}
+
 func (k *Keeper) wake() { k.nudge.Ring() }
 
 // await waits for an event of a job's, and reports whether it came before the end of the client

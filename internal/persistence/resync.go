@@ -37,11 +37,8 @@ func (s *Stream) Replace(ctx context.Context, from Resync) error {
 	k.mu.Lock()
 	j := k.enqueue(resyncing, func(j *job) error { return k.resync(j, from) })
 	k.mu.Unlock()
-	defer context.AfterFunc(ctx, func() {
-		j.cancel(errAbandoned)
-		k.wake()
-	})()
-	if !k.await(j.done, nil) {
+	// One that has not begun never will, so a change of role need not wait for the jobs ahead of it.
+	if !k.await(j.done, ctx.Done()) && k.withdraw(j) || !k.await(j.done, nil) {
 		return errAbandoned
 	}
 	return j.err
@@ -125,12 +122,7 @@ func (k *Keeper) adopt(draft *datadir.Draft, from Resync, load func(datadir.Targ
 	}
 	k.engine.Exclusively(func(c *engine.Call) {
 		c.Resynced()
-		s.mu.Lock()
-		s.sink.Store(nil)
-		s.at, s.lineage = journal.Cursor{Position: from.Position, DB: loaded.DB}, journal.Lineage{ID: from.ID}
-		s.backlog.Void()
-		s.mu.Unlock()
-		s.redirect(nil)
+		s.restart(from.ID, journal.Cursor{Position: from.Position, DB: loaded.DB})
 	})
 	saved, err := k.keep(draft, from.Position)
 	if err != nil {

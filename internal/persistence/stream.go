@@ -72,10 +72,31 @@ func (s *Stream) advanced() {
 func (s *Stream) redirect(t *tail) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.disconnect()
+	s.connect(t)
+}
+
+// restart has an open stream that has no file go on from a place in another history, and ends all
+// reading. The caller holds all shards.
+func (s *Stream) restart(id string, at journal.Cursor) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.at, s.lineage = at, journal.Lineage{ID: id}
+	s.backlog.Void()
+	s.connect(nil)
+}
+
+// disconnect notes where the sink ends, if there is one. connect follows under the same locks.
+func (s *Stream) disconnect() {
 	if old := s.sink.Load(); old != nil {
 		s.at = (*old).Mark()
 		(*old).Feed(nil)
 	}
+}
+
+// connect puts in the sink that redirect describes, which begins at s.at. The caller holds all shards
+// and mu, so that nobody finds a backlog without a sink.
+func (s *Stream) connect(t *tail) {
 	var next sink
 	switch {
 	case t != nil:
@@ -131,19 +152,18 @@ func (s *Stream) Close() {
 
 // setBacklog is called under all shards.
 func (s *Stream) setBacklog(b *journal.Backlog) {
-	t := s.keeper.tail.Load()
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if (s.backlog == nil) == (b == nil) {
-		s.mu.Unlock()
 		return
 	}
-	if s.backlog, s.shared = b, true; t != nil {
+	s.backlog, s.shared = b, true
+	if t := s.keeper.tail.Load(); t != nil {
 		t.Feed(b)
 		s.limitBacklog(s.keeper.engine.Settings().Current())
-	}
-	s.mu.Unlock()
-	if t == nil {
-		s.redirect(nil)
+	} else {
+		s.disconnect()
+		s.connect(nil)
 	}
 }
 

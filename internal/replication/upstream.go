@@ -120,10 +120,9 @@ func (u *upstream) reportTakeOver(err error) {
 
 func (u *upstream) dial() (*follow.Link, error) {
 	n, cfg := u.node, u.node.config()
-	r := &cfg.Replication
-	o := follow.Options{IP: r.AnnounceIP, Port: n.port(), NodeID: n.control.Load().NodeID}
+	r, control := &cfg.Replication, n.control.Load()
+	o := follow.Options{IP: r.AnnounceIP, Port: n.port(), NodeID: control.NodeID}
 	o.Options = remote.Options{User: r.User, Password: r.Password, Timeout: time.Duration(r.Timeout) * time.Second}
-	control := n.control.Load()
 	if o.Term, o.Dial = u.term, control.Dial; r.Password == "" {
 		if o.User = ""; control.OwnPassword {
 			o.Password = cfg.RequirePass
@@ -257,8 +256,9 @@ func (u *upstream) apply(link *follow.Link) error {
 		return errors.New("the primary's stream is in a database beyond the setting 'databases', which has to be raised")
 	}
 	link.OnMessage = func(message []byte) {
-		if u.heard(0); n.control.Load().OnPrimaryMessage != nil {
-			n.control.Load().OnPrimaryMessage(message)
+		u.heard(0)
+		if hear := n.control.Load().OnPrimaryMessage; hear != nil {
+			hear(message)
 		}
 	}
 	n.change(func() {

@@ -13,18 +13,18 @@ import (
 	"github.com/sorrel-db/sorrel/test/enginetest"
 )
 
-// closingNode is a source that shuts down just as a target's request has been read.
-type closingNode struct {
+// stillNode has a layout that never changes, and calls onLook whenever that is asked for.
+type stillNode struct {
 	Node
-	id       layout.NodeID
-	layout   *layout.Layout
-	shutDown func()
+	id     layout.NodeID
+	layout *layout.Layout
+	onLook func()
 }
 
-func (n *closingNode) ID() layout.NodeID { return n.id }
+func (n *stillNode) ID() layout.NodeID { return n.id }
 
-func (n *closingNode) Routed() (*layout.Layout, bool, <-chan struct{}) {
-	n.shutDown()
+func (n *stillNode) Routed() (*layout.Layout, bool, <-chan struct{}) {
+	n.onLook()
 	return n.layout, true, nil
 }
 
@@ -50,10 +50,11 @@ func TestARequestDuringShutdownIsRefused(t *testing.T) {
 		t.Cleanup(b.Close)
 		return b
 	}
-	node, served := &closingNode{id: source, layout: l}, make(chan struct{})
+	node, served := &stillNode{id: source, layout: l}, make(chan struct{})
 	m := New(Options{Node: node, Engine: enginetest.Bare(t).Engine, Bus: start(source, listener)})
 	m.Bus.HandleStreams(service, func(ctx context.Context, conn *bus.Conn) {
-		node.shutDown = func() { m.cancel(); _ = conn.Close() }
+		// The source shuts down just as the request has been read.
+		node.onLook = func() { m.cancel(); _ = conn.Close() }
 		m.serve(ctx, conn)
 		close(served)
 	})

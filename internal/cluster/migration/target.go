@@ -64,7 +64,7 @@ func (m *Mover) plan(l *layout.Layout, id string, set layout.Ranges) (layout.Mov
 // persevere spends moves on a task until one succeeds, or none can.
 func (m *Mover) persevere(ctx context.Context, t *task) error {
 	for attempt, rest := 0, retryPause; ; attempt, rest = attempt+1, min(2*rest, longestRetryPause) {
-		l, err := m.await(ctx, func(*layout.Layout) bool { return !m.Engine.Loading() })
+		l, err := m.awaitLoaded(ctx)
 		if err != nil {
 			return err
 		}
@@ -85,6 +85,19 @@ func (m *Mover) persevere(ctx context.Context, t *task) error {
 		m.update(func() { t.State, t.LastError = Failed, err.Error() })
 		if err := pace.Sleep(ctx, rest); err != nil {
 			return err
+		}
+	}
+}
+
+// awaitLoaded returns a current layout once no data is being loaded. Nothing signals the end of a load.
+func (m *Mover) awaitLoaded(ctx context.Context) (*layout.Layout, error) {
+	for {
+		l, err := m.await(ctx, func(*layout.Layout) bool { return true })
+		if err != nil || !m.Engine.Loading() {
+			return l, err
+		}
+		if err := pace.Sleep(ctx, retryPause); err != nil {
+			return nil, err
 		}
 	}
 }
