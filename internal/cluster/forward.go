@@ -35,7 +35,7 @@ type forwarder struct {
 
 	mu      sync.Mutex
 	waiting mail
-	taken   chan struct{} // closed when waiting is next emptied
+	taken   pace.Signal // fired when waiting is emptied
 }
 
 // mail is messages in the order of their publication.
@@ -53,7 +53,7 @@ func newForwarder(e *engine.Engine, b *bus.Bus, view func() *view) *forwarder {
 			e.Log().Warn("Ignoring messages from another node", "node", from.ID, "error", err)
 		}
 	})
-	return &forwarder{engine: e, bus: b, view: view, wake: pace.NewBell(), taken: make(chan struct{})}
+	return &forwarder{engine: e, bus: b, view: view, wake: pace.NewBell()}
 }
 
 // Wanted implements engine.Forwarder.
@@ -81,10 +81,13 @@ func (f *forwarder) Send(kind pubsub.Kind, message []byte, dependsOn int64) {
 
 // Throttle implements engine.Forwarder.
 func (f *forwarder) Throttle(cancel <-chan struct{}) {
+	var taken <-chan struct{}
 	f.mu.Lock()
-	bytes, taken := f.waiting.bytes(), f.taken
+	if f.waiting.bytes() >= throttleBytes {
+		taken = f.taken.Next()
+	}
 	f.mu.Unlock()
-	if bytes >= throttleBytes {
+	if taken != nil {
 		select {
 		case <-taken:
 		case <-cancel:
@@ -112,8 +115,7 @@ func (f *forwarder) run(ctx context.Context) {
 		}
 		f.mu.Lock()
 		m, f.waiting = f.waiting, mail{forAll: m.forAll[:0], forShard: m.forShard[:0]}
-		close(f.taken)
-		f.taken = make(chan struct{})
+		f.taken.Fire()
 		f.mu.Unlock()
 		// What can never be safe must not be heard of.
 		if m.dependsOn == 0 || f.engine.AwaitSafe(m.dependsOn, ctx.Done()) == nil {

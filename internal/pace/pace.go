@@ -1,5 +1,5 @@
-// Package pace holds the ways in which goroutines wait: for a time, a beat, a bell, or the turn
-// of clients that share a core with long work. Any higher package may call it.
+// Package pace holds the ways in which goroutines wait: for a time, a beat, a bell, a signal, or
+// the turn of clients that share a core with long work. Any higher package may call it.
 //
 // Go polls the network only when it has nothing to run, so runtime.Gosched lets no
 // waiting client in, and a short sleep lasts a millisecond on an idle server. A

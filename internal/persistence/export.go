@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persistence/datadir"
 	"github.com/sorrel-db/sorrel/internal/persistence/rdbfile"
 )
@@ -19,7 +20,7 @@ type Export struct {
 	users  int // guarded by the keeper's lock
 
 	mu      sync.Mutex // guards the rest
-	changed chan struct{}
+	changed pace.Signal
 	at      instant
 	file    *datadir.Scratch
 	size    int64
@@ -35,7 +36,7 @@ func (s *Stream) Export(functionsOnly bool) *Export {
 	defer k.mu.Unlock()
 	x := k.nextExport
 	if functionsOnly || x == nil || !slices.Contains(k.queue, x.job) || x.job.ctx.Err() != nil {
-		x = &Export{keeper: k, changed: make(chan struct{})}
+		x = &Export{keeper: k}
 		x.job = k.enqueue(exporting, func(j *job) error { return x.write(j, functionsOnly) })
 		context.AfterFunc(x.job.ctx, func() { x.end(context.Cause(x.job.ctx)) })
 	}
@@ -49,8 +50,7 @@ func (x *Export) update(f func()) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	f()
-	close(x.changed)
-	x.changed = make(chan struct{})
+	x.changed.Fire()
 }
 
 func (x *Export) end(err error) {
@@ -125,7 +125,7 @@ func (x *Export) await(ctx context.Context, offset int64) (size int64, err error
 	for {
 		x.mu.Lock()
 		size, err = x.size, x.err
-		ended, changed := x.ended, x.changed
+		ended, changed := x.ended, x.changed.Next()
 		x.mu.Unlock()
 		switch {
 		case err != nil || size > offset:

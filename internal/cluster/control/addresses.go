@@ -80,7 +80,7 @@ func (c *Control) learnIP(ip string) {
 	c.mu.Unlock()
 	if first {
 		c.introduce()
-		c.changed.fire()
+		c.changed.Fire()
 	}
 }
 
@@ -143,7 +143,7 @@ func (c *Control) SetProfile(profile layout.Profile) error {
 	c.profile = profile
 	c.mu.Unlock()
 	c.introduce()
-	c.changed.fire()
+	c.changed.Fire()
 	if view.Cluster != "" {
 		return nil
 	}

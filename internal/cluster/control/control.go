@@ -22,6 +22,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 var (
@@ -69,7 +70,7 @@ type Control struct {
 	publishing sync.Mutex
 	saving     sync.Mutex
 	// changed fires when the state or anything else that Watch covers has changed.
-	changed signal
+	changed pace.Signal
 	state   atomic.Pointer[state]
 	// session is nil while the node is alone.
 	session atomic.Pointer[session]
@@ -128,7 +129,7 @@ func (c *Control) Close() {
 	if c.fileLock != nil {
 		_ = c.fileLock.Close()
 	}
-	c.changed.fire()
+	c.changed.Fire()
 }
 
 // Bus returns the node's bus, for other packages' services.
@@ -149,7 +150,7 @@ func (c *Control) Snapshot() (layout.NodeID, *layout.Layout) {
 // Watch returns View, and a channel that is closed when that, or the result of Current, InQuorum,
 // Forgotten or Alive, may have changed.
 func (c *Control) Watch() (*layout.Layout, <-chan struct{}) {
-	changed := c.changed.next()
+	changed := c.changed.Next()
 	return c.View(), changed
 }
 
@@ -210,7 +211,7 @@ func (c *Control) SetNodeTimeout(d time.Duration) {
 func (c *Control) publish(next state) {
 	c.addresses.follow(c.View(), next.Layout)
 	c.state.Store(&next)
-	c.changed.fire()
+	c.changed.Fire()
 }
 
 // advance takes a layout that is committed in the node's generation, unless it knows a later one.
@@ -255,27 +256,3 @@ func (c *Control) lock(ctx context.Context) error {
 }
 
 func (c *Control) unlock() { <-c.forming }
-
-// signal wakes all who wait for it.
-type signal struct {
-	mu      sync.Mutex
-	waiting chan struct{}
-}
-
-func (s *signal) next() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiting == nil {
-		s.waiting = make(chan struct{})
-	}
-	return s.waiting
-}
-
-func (s *signal) fire() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiting != nil {
-		close(s.waiting)
-		s.waiting = nil
-	}
-}

@@ -100,7 +100,7 @@ func (g *gossip) NotifyJoin(node *memberlist.Node) {
 	g.alive[layout.NodeID(node.Name)] = true
 	delete(g.lastHeard, layout.NodeID(node.Name))
 	g.mu.Unlock()
-	g.session.control.changed.fire()
+	g.session.control.changed.Fire()
 }
 
 // NotifyUpdate implements memberlist.EventDelegate.
@@ -114,7 +114,7 @@ func (g *gossip) NotifyLeave(node *memberlist.Node) {
 	delete(g.alive, layout.NodeID(node.Name))
 	g.lastHeard[layout.NodeID(node.Name)] = time.Now().Add(-gossipDelay)
 	g.mu.Unlock()
-	g.session.control.changed.fire()
+	g.session.control.changed.Fire()
 }
 
 // NodeMeta implements memberlist.Delegate.

@@ -21,7 +21,7 @@ const (
 // lead does the leader's duties whenever this node is the leader.
 func (s *session) lead() {
 	for {
-		changed := s.leaderChanged.next()
+		changed := s.leaderChanged.Next()
 		// A new leader's layout may lag behind its log, and it would remove the newest members.
 		if term := s.raft.CurrentTerm(); s.raft.State() == raft.Leader && s.propose(s.ctx, nil) == nil {
 			s.log.Info("This node leads the cluster's Raft", "term", term)
@@ -43,7 +43,7 @@ type reign struct {
 
 func (r *reign) run() {
 	for r.raft.State() == raft.Leader && r.raft.CurrentTerm() == r.term && !r.machine.broken.Load() {
-		changed := r.control.changed.next()
+		changed := r.control.changed.Next()
 		l := r.machine.layout()
 		if step := r.nextStep(l); step != nil && r.wait(step, errandLimit) == nil {
 			continue

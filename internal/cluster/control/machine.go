@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 // maxReceipts is how many proposals are remembered, so that one sent twice takes effect once.
@@ -64,7 +65,7 @@ func (image) Release() {}
 type machine struct {
 	control *Control
 	// moved fires when the log has grown, and when a proposal has been committed.
-	moved signal
+	moved pace.Signal
 	// stored is the index of the entry that was last added to the log.
 	stored atomic.Uint64
 	// broken says that the log holds what this version does not understand. To skip an entry would
@@ -84,7 +85,7 @@ func (m *machine) layout() *layout.Layout {
 
 // Apply implements raft.FSM.
 func (m *machine) Apply(entry *raft.Log) any {
-	m.moved.fire()
+	m.moved.Fire()
 	id, change, err := parseProposal(entry.Data)
 	if m.fail(err) {
 		return nil
@@ -120,7 +121,7 @@ func (m *machine) install(next image, fresh ...receipt) {
 func (m *machine) fail(err error) bool {
 	if err != nil && !m.broken.Swap(true) {
 		m.control.log.Error("This node cannot follow its cluster any more; it may need a newer version of Sorrel", "error", err)
-		m.control.changed.fire()
+		m.control.changed.Fire()
 	}
 	return m.broken.Load()
 }

@@ -73,7 +73,7 @@ func (s *session) propose(ctx context.Context, change layout.Change) (err error)
 	defer cancel()
 	for {
 		attempt, giveUp := context.WithTimeout(ctx, resendAfter)
-		leaderChanged := s.leaderChanged.next()
+		leaderChanged := s.leaderChanged.Next()
 		go func() {
 			if s.submit(attempt, data) != nil && pace.Pause(attempt, retryAfter, nil) {
 				giveUp()

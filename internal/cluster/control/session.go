@@ -52,7 +52,7 @@ type session struct {
 	raft      *raft.Raft
 	gossip    *gossip
 
-	leaderChanged signal
+	leaderChanged pace.Signal
 	current       atomic.Bool
 	inQuorum      atomic.Bool
 	// adrift says that there has been no leader for longer than an election takes.
@@ -164,7 +164,7 @@ func (s *session) start(snapshots raft.SnapshotStore, founder bool) error {
 	s.transport.raft.Store(s.raft)
 	s.raft.RegisterObserver(raft.NewObserver(nil, false, func(o *raft.Observation) bool {
 		if _, isLeader := o.Data.(raft.LeaderObservation); isLeader {
-			s.leaderChanged.fire()
+			s.leaderChanged.Fire()
 		}
 		return false
 	}))
@@ -245,7 +245,7 @@ func (s *session) catchUp() {
 		return
 	}
 	s.current.Store(true)
-	s.control.changed.fire()
+	s.control.changed.Fire()
 	for {
 		view, changed := s.control.Watch()
 		if wanted := s.control.wantedProfile(); view.Node(s.self).Profile != wanted && !s.control.Forgotten() {
@@ -271,7 +271,7 @@ func (s *session) review() {
 		if s.inQuorum.Swap(in) == in {
 			continue
 		}
-		if s.control.changed.fire(); in {
+		if s.control.changed.Fire(); in {
 			s.log.Info("This node is in touch with a majority of the cluster's voters again")
 		} else {
 			s.log.Warn("This node has lost touch with a majority of the cluster's voters")
@@ -283,7 +283,7 @@ func (s *session) review() {
 func (s *session) keepFile() {
 	var saved *state
 	for live := true; ; {
-		changed := s.control.changed.next()
+		changed := s.control.changed.Next()
 		if st := s.control.state.Load(); st != saved {
 			if err := s.control.save(st); err != nil {
 				s.log.Warn("Cannot save the cluster's layout", "error", err)

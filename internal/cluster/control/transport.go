@@ -124,7 +124,7 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reque
 // Raft announces a commit only after CommitTimeout, which is therefore very short, and would
 // otherwise keep an idle cluster busy.
 func (t *transport) awaitNews(id raft.ServerID, request *raft.AppendEntriesRequest) {
-	moved, r := t.session.machine.moved.next(), t.raft.Load()
+	moved, r := t.session.machine.moved.Next(), t.raft.Load()
 	t.mu.Lock()
 	told := t.told[id]
 	t.mu.Unlock()
@@ -148,7 +148,7 @@ func (l watchedLog) StoreLogs(entries []*raft.Log) error {
 	err := l.LogStore.StoreLogs(entries)
 	if len(entries) > 0 {
 		l.machine.stored.Store(entries[len(entries)-1].Index)
-		l.machine.moved.fire()
+		l.machine.moved.Fire()
 	}
 	return err
 }

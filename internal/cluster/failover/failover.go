@@ -8,7 +8,6 @@
 package failover
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -81,7 +80,7 @@ type Failover struct {
 	empty                bool
 	proposing, surveying bool
 	stalled              string
-	stepped              chan struct{} // closed by the next step; nil while nobody waits
+	stepped              pace.Signal
 }
 
 // Open takes charge of a server that has yet to load its data and has no clients. Unless the node
@@ -230,10 +229,7 @@ func (f *Failover) obey(in *facts, o *orders) {
 			f.log.Warn("This node's shard has no primary that serves", "why", Advice(in.layout, o.stalled))
 		}
 	}
-	if f.stepped != nil {
-		close(f.stepped)
-		f.stepped = nil
-	}
+	f.stepped.Fire()
 	if f.ctx.Err() != nil {
 		return
 	}
@@ -305,8 +301,7 @@ func (f *Failover) await(ctx context.Context, met func(*facts) bool) bool {
 	for f.woken.Ring(); ; {
 		f.mu.Lock()
 		done := met(f.facts())
-		f.stepped = cmp.Or(f.stepped, make(chan struct{}))
-		stepped := f.stepped
+		stepped := f.stepped.Next()
 		f.mu.Unlock()
 		if done {
 			return true

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 var errNoLease = errors.New("this primary cannot vouch for its data")
@@ -33,7 +34,7 @@ type tenure struct {
 	ledger ledger
 	// closed fails the replies that would have to wait, and void all.
 	closed, void bool
-	moved        chan struct{} // nil while nobody waits
+	moved        pace.Signal
 }
 
 // Safe implements engine.Guarantee.
@@ -53,10 +54,10 @@ func (t *tenure) Await(position int64, cancel <-chan struct{}) error {
 		t.mu.Lock()
 		until := t.until.Load()
 		met, fails := position <= t.position.Load() && int64(t.now()) < until, t.closed || t.void
-		if !met && t.moved == nil {
-			t.moved = make(chan struct{})
+		var moved <-chan struct{}
+		if !met {
+			moved = t.moved.Next()
 		}
-		moved := t.moved
 		t.mu.Unlock()
 		switch {
 		case met && until == math.MaxInt64:
@@ -86,10 +87,7 @@ func (t *tenure) update(change func()) {
 	// Safe reads until first, so it never pairs a lease with the position of a smaller set.
 	t.position.Store(position)
 	t.until.Store(int64(until))
-	if t.moved != nil {
-		close(t.moved)
-		t.moved = nil
-	}
+	t.moved.Fire()
 }
 
 func (t *tenure) obey(o *orders) {
