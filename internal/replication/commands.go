@@ -73,7 +73,6 @@ func (n *Node) DebugActions() []engine.Command {
 		}}}
 }
 
-// replicaOf changes the role once the step is over: Sentinel sends it inside a transaction.
 // permitSteering refuses while data is loaded, unless that is a full sync, whose primary may have stalled.
 func (n *Node) permitSteering(c *engine.Call) error {
 	n.mu.Lock()
@@ -84,6 +83,7 @@ func (n *Node) permitSteering(c *engine.Call) error {
 	return nil
 }
 
+// replicaOf changes the role once the step is over: Sentinel sends it inside a transaction.
 func (n *Node) replicaOf(c *engine.Call) error {
 	var wanted []string
 	switch p := c.Parse(2); {

@@ -10,7 +10,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/replication/follow"
 )
 
-// This file, with Follow and Promote, is what a control plane needs to build stronger promises on
+// This file, with steer.go, is what a control plane needs to build stronger promises on
 // the links: who has what, a say in when a write is safe, and a side channel.
 
 // Control is a control plane's part in a node.
@@ -48,15 +48,6 @@ func (n *Node) SetControl(c Control) {
 // healthy replica. Await returns within a moment of stallLimit, and never fails.
 func (n *Node) HandedOver() engine.Guarantee { return &n.fleet }
 
-// SetAcknowledging stops or resumes a replica's acknowledgements. It goes on applying what arrives.
-// Once it has returned with false, no acknowledgement is begun.
-func (n *Node) SetAcknowledging(on bool) {
-	n.silent.Store(!on)
-	if u := n.following(); u != nil {
-		u.acknowledge(on)
-	}
-}
-
 // Status describes a node.
 type Status struct {
 	NodeID string
@@ -89,9 +80,6 @@ func (n *Node) Status() Status {
 	}
 	return s
 }
-
-// Replicas describes the attached replicas, oldest first. The caller may hold shards.
-func (n *Node) Replicas() []Replica { return n.fleet.list() }
 
 // AwaitReplicas returns true once a condition on the replicas holds, or false if ctx ends first.
 // The condition is tested under a lock whenever they change, and calls nothing of the node.

@@ -15,7 +15,6 @@ import (
 	"log/slog"
 	"net"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -46,7 +45,6 @@ type Node struct {
 
 	fleet   fleet
 	control atomic.Pointer[Control]
-	silent  atomic.Bool // it acknowledges nothing
 	traffic traffic
 	flushes pace.Bell // asks for the journal to be flushed
 
@@ -125,14 +123,6 @@ func (n *Node) change(f func()) {
 	n.engine.Refuse(engine.FewReplicas, few)
 	// During a failover writes wait instead, until it is known who takes them.
 	n.engine.SetWritable(!n.standby && (u == nil || !cfg.ReadOnly || n.failover != nil))
-}
-
-// Follow makes the server a replica of a host and port, unless it is that already. When it returns,
-// no write is taken any more; the sync goes on in the background.
-func (n *Node) Follow(host string, port int) error {
-	err := n.wish(host + " " + strconv.Itoa(port))
-	n.settle(nil)
-	return err
 }
 
 // Promote makes the server a primary, unless it is one. It first applies all that has arrived.

@@ -220,6 +220,7 @@ func listen(t *testing.T, serve func(conn net.Conn)) string {
 type proxy struct {
 	addr    string
 	stalled sync.RWMutex // locking it holds up what the primary sends
+	muted   sync.RWMutex // and this, what the replica sends
 
 	mu     sync.Mutex
 	target string // empty while it refuses
@@ -235,10 +236,10 @@ func newProxy(t *testing.T, target string) *proxy {
 		}
 		defer primary.Close()
 		go func() {
-			_, _ = io.Copy(primary, replica)
+			_, _ = io.Copy(stallingWriter{&p.muted, primary}, replica)
 			primary.Close()
 		}()
-		_, _ = io.Copy(stallingWriter{p, replica}, primary)
+		_, _ = io.Copy(stallingWriter{&p.stalled, replica}, primary)
 	})
 	return p
 }
@@ -258,8 +259,8 @@ func (p *proxy) dial(replica net.Conn) net.Conn {
 }
 
 type stallingWriter struct {
-	*proxy
-	to net.Conn
+	stalled *sync.RWMutex
+	to      net.Conn
 }
 
 func (w stallingWriter) Write(b []byte) (int, error) {

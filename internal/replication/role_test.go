@@ -165,8 +165,9 @@ func TestFailoverLosesNoWrite(t *testing.T) {
 }
 
 func TestFailoverAndShutdownWaitForTheReplica(t *testing.T) {
-	primary, replica, _ := pair(t, cache)
-	replica.server.Node().SetAcknowledging(false)
+	primary, replica, link := pair(t, cache)
+	primary.Expect("WAIT 1 0", ":1")
+	link.muted.Lock()
 	primary.do("SET a 1", "FAILOVER TIMEOUT 1")
 	primary.await("master_failover_state", "no-failover")
 	primary.Expect("WAIT 1 1", ":0")
@@ -189,7 +190,7 @@ func TestFailoverAndShutdownWaitForTheReplica(t *testing.T) {
 	stopper.Hear("Errors trying")
 	primary.do("SET a 3")
 	stopper.Post("SHUTDOWN")
-	replica.server.Node().SetAcknowledging(true)
+	link.muted.Unlock()
 	<-primary.server.ShutdownRequested()
 	replica.Expect("GET a", `"3"`)
 }
@@ -226,26 +227,29 @@ func TestAControlPlane(t *testing.T) {
 	p, r, heard := primary.server.Node(), replica.server.Node(), make(chan string, 2)
 	r.SetControl(replication.Control{NodeID: "r1", OnPrimaryMessage: func(message []byte) { heard <- "down " + string(message) }})
 	p.SetControl(replication.Control{Policy: acknowledged{p}, OnReplicaMessage: func(id string, message []byte) { heard <- id + " " + string(message) }})
-	primary.must(r.Follow("127.0.0.1", primary.server.Port()))
-	replica.catchUp(primary)
+	link := replica.via(primary)
 	primary.do("SET a 1")
 	replica.Expect("GET a", `"1"`)
+	acked := func() (position int64) {
+		p.AwaitReplicas(t.Context(), func(all []*replication.Replica) bool { position = all[0].Acked; return true })
+		return position
+	}
 
 	before := p.Status().Offset
 	primary.must(p.SendToReplica("r1", []byte("lease?")))
 	got := <-heard
 	primary.must(r.SendToPrimary([]byte("granted")))
-	if got += ", " + <-heard; got != "down lease?, r1 granted" || r.Status().Offset != before || p.Replicas()[0].Acked != before {
-		t.Errorf("heard %q, with %+v and %+v after offset %d", got, r.Status(), p.Replicas(), before)
+	if got += ", " + <-heard; got != "down lease?, r1 granted" || r.Status().Offset != before || acked() != before {
+		t.Errorf("heard %q, with %+v and %d acknowledged after offset %d", got, r.Status(), acked(), before)
 	}
 
-	r.SetAcknowledging(false)
+	link.muted.Lock()
 	primary.Post("SET a 2")
 	replica.eventually("GET a", `"2"`)
-	if acked := p.Replicas()[0].Acked; acked != before {
-		t.Errorf("a silenced replica has acknowledged %d", acked)
+	if acked() != before {
+		t.Errorf("a muted replica has acknowledged %d", acked())
 	}
-	r.SetAcknowledging(true)
+	link.muted.Unlock()
 	primary.Hear("OK")
 	r.Promote()
 	replica.do("SET a 3")

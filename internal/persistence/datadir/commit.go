@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -159,100 +157,4 @@ func (d *Dir) Resume(end journal.End) (journal.Cursor, error) {
 		err = d.update(func(m *Manifest) { m.Snapshots = known })
 	}
 	return at, err
-}
-
-// TrimHistory drops the history that ended before a time, and the oldest beyond a size. It keeps
-// all from a position on, which a replica has yet to read.
-func (d *Dir) TrimHistory(since time.Time, maxBytes, wanted int64) {
-	d.dropHistory(func(m Manifest) bool {
-		return m.Bases[1].Cursor.Position <= wanted && (m.Bases[1].Time <= since.UnixMilli() || m.HistoryBytes() > maxBytes || maxBytes == 0)
-	})
-}
-
-// DropOldest drops the oldest stretch of history, and reports whether there was one.
-func (d *Dir) DropOldest() (dropped bool) {
-	d.dropHistory(func(Manifest) bool {
-		first := !dropped
-		dropped = true
-		return first
-	})
-	return dropped
-}
-
-// dropHistory removes the files first, since a full disk may have no room for a manifest.
-func (d *Dir) dropHistory(unwanted func(Manifest) bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	m := d.manifest
-	for len(m.Bases) > 1 && unwanted(m) {
-		m.Bases = m.Bases[1:]
-	}
-	// Unless the last manifest is known to be on disk, a start may yet need an earlier base.
-	if len(m.Bases) == len(d.manifest.Bases) {
-		return
-	}
-	if d.manifest = m; d.FS.SyncDir(d.JournalDir()) == nil {
-		d.sweep(m)
-		_ = d.store(m) // readManifest makes up for a failure
-	}
-}
-
-// Install makes an RDB file, which the caller has checked, the whole data set: it becomes the
-// snapshot, and at the next start the base of a new journal. The journal and the snapshot that
-// were there are kept under another dbfilename, and Redis's append-only files are set aside. It
-// returns the new paths. A damaged manifest is no obstacle.
-func Install(ctx context.Context, l Layout, path string, now time.Time) (kept []string, err error) {
-	d := &Dir{Layout: l}
-	if err := d.takeLock(); err != nil {
-		return nil, err
-	}
-	defer d.Close()
-	aside := l
-	aside.Name = fmt.Sprintf("aside-%s-%s", now.UTC().Format(timeInNames), l.Name)
-	present, presentErr := l.fingerprint(l.SnapshotPath())
-	next, nextErr := l.fingerprint(path)
-	if err = errors.Join(presentErr, nextErr); err == nil && next == (Fingerprint{}) {
-		err = &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
-	}
-	redis, redisErr := l.AppendOnly().Find()
-	if err = errors.Join(err, redisErr); err != nil {
-		return nil, err
-	}
-	// In this order, a start after a crash finds the old data, a foreign snapshot or the new data.
-	if present != next && present != (Fingerprint{}) {
-		if err := d.copyFile(ctx, l.SnapshotPath(), aside.SnapshotPath()); err != nil {
-			return nil, err
-		}
-		kept = append(kept, aside.SnapshotPath())
-	}
-	if present != next {
-		if err := d.copyFile(ctx, path, l.SnapshotPath()); err != nil {
-			return kept, err
-		}
-	}
-	if err := l.FS.Rename(l.JournalDir(), aside.JournalDir()); err == nil {
-		kept = append(kept, aside.JournalDir())
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return kept, err
-	}
-	if err = l.FS.SyncDir(l.Dir); err != nil || redis == nil {
-		return kept, err
-	}
-	renamed, err := redis.SetAside()
-	return append(kept, renamed...), err
-}
-
-func (d *Dir) copyFile(ctx context.Context, from, to string) error {
-	draft, err := d.draftIn(ctx, filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	defer draft.Discard()
-	if err = draft.copyFrom(from); err == nil {
-		err = draft.finish()
-	}
-	if err != nil {
-		return err
-	}
-	return draft.name(to)
 }
