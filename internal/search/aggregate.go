@@ -142,6 +142,7 @@ func (a *aggregation) run() (*aggregate.Result, error) {
 }
 
 func (a *aggregation) compile(pipeline *aggregate.Request, yields []string) (*aggregate.Plan, error) {
+	texts := map[string]string{} // one copy of a parameter serves all its uses
 	return aggregate.Compile(pipeline, aggregate.Schema{
 		JSON: a.JSON, Yields: yields,
 		Attribute: func(name string) (exists, sortable bool) {
@@ -150,7 +151,10 @@ func (a *aggregation) compile(pipeline *aggregate.Request, yields []string) (*ag
 		},
 		Params: func(name string) (string, bool) {
 			value, given := a.params[name]
-			return string(value), given
+			if given && texts[name] == "" {
+				texts[name] = string(value)
+			}
+			return texts[name], given
 		},
 	})
 }

@@ -32,12 +32,13 @@ var errStale = errors.New("the documents keep changing")
 type request struct {
 	index.Query
 	*edition
-	family  *family
-	call    *engine.Call
-	index   *searchIndex
-	catalog *catalog
-	db      int
-	started time.Time
+	family   *family
+	call     *engine.Call
+	index    *searchIndex
+	catalog  *catalog
+	db       int
+	started  time.Time
+	maxBytes int64
 
 	dialect                        int
 	params                         map[string][]byte
@@ -66,6 +67,7 @@ func (f *family) begin(r *request, c *engine.Call, name []byte) error {
 		dialect: cfg.DefaultDialect, slop: -1, timeoutMs: cfg.TimeoutMs, inFields: schema.Everywhere(),
 		Query: index.Query{TanhFactor: float64(cfg.TanhFactor), MinPrefix: cfg.MinPrefix, MaxExpansions: cfg.MaxExpansions, Partial: cfg.OnTimeout == "return"},
 	}
+	r.maxBytes = c.Config().ProtoMaxBulkLen
 	r.Scorer, _ = index.ParseScorer(cfg.DefaultScorer)
 	if r.language = r.Language; !c.MayReadAnyKey() {
 		r.Allow = func(key []byte) bool { return c.May(acl.Read, key) }
@@ -117,7 +119,8 @@ func (r *request) option(p *schema.Args) bool {
 		r.readInFields(p.List("INFIELDS", schema.MaxFields))
 	case p.Word("INKEYS"):
 		keys := query.New(query.Keys)
-		keys.Keys, r.filters = p.List("INKEYS", math.MaxInt32), append(r.filters, keys)
+		keys.Keys = p.List("INKEYS", math.MaxInt32)
+		r.addFilter(p, keys)
 	case p.Word("WITHCOUNT"), p.Word("WITHOUTCOUNT"): // the count costs too little to leave out
 	default:
 		return false
@@ -171,9 +174,14 @@ func (r *request) filterOption(p *schema.Args) bool {
 	default:
 		return false
 	}
+	r.addFilter(p, n)
+	return true
+}
+
+// addFilter bounds their number, as each makes the query's tree deeper.
+func (r *request) addFilter(p *schema.Args, n *query.Node) {
 	p.Require(len(r.filters) < query.MaxDepth, resp.Error("Too many filters"))
 	r.filters = append(r.filters, n)
-	return true
 }
 
 func (r *request) fieldOf(name []byte, kind schema.Kind) *schema.Field {
@@ -228,6 +236,9 @@ func (r *request) setDeadline() {
 		r.Deadline = r.started.Add(time.Duration(min(r.timeoutMs, math.MaxInt32)) * time.Millisecond)
 	}
 }
+
+// tooLarge reports whether so many bytes are more than a page or a row may copy from documents.
+func (r *request) tooLarge(bytes int) bool { return int64(bytes) > r.maxBytes }
 
 // catchUp brings the index up to date with the call's own step, and with the fields that have expired.
 func (r *request) catchUp() error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 
+	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/search/aggregate"
 	"github.com/sorrel-db/sorrel/internal/search/document"
 	"github.com/sorrel-db/sorrel/internal/search/expr"
@@ -54,20 +55,31 @@ func (rs *hitRows) Loader(inputs []aggregate.Input) (aggregate.Loader, error) {
 	}
 	var hit int
 	var row []expr.Value
+	var refused error
 	fill := func(source *document.Source) {
+		copied := 0
 		for _, r := range readers {
+			if rs.tooLarge(copied) {
+				refused = engine.ErrHugeReply
+				return
+			}
 			row[r.slot] = r.read(hit, source)
+			copied += row[r.slot].Bytes()
 		}
 	}
-	return func(i int, values []expr.Value) (bool, error) {
-		switch hit, row = i, values; {
+	return func(i int, values []expr.Value) (present bool, err error) {
+		switch hit, row, present = i, values, true; {
 		case !opensKey:
 			fill(nil)
-			return true, nil
 		case len(rs.hits) > maxIsolatedHits:
-			return rs.loadLatest(&rs.hits[i], fill)
+			present, err = rs.loadLatest(&rs.hits[i], fill)
+		default:
+			err = rs.load(rs.result, &rs.hits[i], fill)
 		}
-		return true, rs.load(rs.result, &rs.hits[i], fill)
+		if refused != nil {
+			err = refused
+		}
+		return present, err
 	}, nil
 }
 

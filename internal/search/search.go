@@ -246,7 +246,7 @@ func (s *search) findPage() error {
 				s.markFields(terms, r.Fields, language)
 			}
 		}
-		if s.page.Rows = append(s.page.Rows, r); int64(len(s.bytes)) > s.call.Config().ProtoMaxBulkLen {
+		if s.page.Rows = append(s.page.Rows, r); s.tooLarge(len(s.bytes)) {
 			return engine.ErrHugeReply
 		}
 	}
@@ -328,7 +328,11 @@ func compareSortValues(keys []index.SortKey, a, b []index.SortValue) int {
 	return 0
 }
 
+// keep copies a part of a row, unless the page is too large already and is going to be refused.
 func (s *search) keep(b []byte) []byte {
+	if s.tooLarge(len(s.bytes)) {
+		return nil
+	}
 	s.bytes = append(s.bytes, b...)
 	return s.bytes[len(s.bytes)-len(b):]
 }

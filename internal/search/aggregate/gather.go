@@ -80,7 +80,7 @@ type collection struct {
 }
 
 func (p *reducerParser) collect() reducer {
-	c := &collection{count: math.MaxInt / 4}
+	c := &collection{count: maxCount}
 	for p.More() {
 		switch {
 		case p.Word("FIELDS"):

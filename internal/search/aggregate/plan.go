@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"math"
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/search/expr"
@@ -213,11 +212,11 @@ func (s *arrangeStep) compile(c *compiler) error {
 	case len(s.keys) > 0:
 		count = defaultRows
 	default:
-		count = math.MaxInt / 4
+		count = maxCount
 	}
 	keys, err := c.sortKeys(s.keys)
 	if len(keys) > 0 {
-		c.add(&sorter{best: best{keys: keys, most: s.offset + min(count, math.MaxInt/4)}})
+		c.add(&sorter{best: best{keys: keys, most: s.offset + count}})
 	}
 	c.add(&pager{skip: s.offset, left: count})
 	return err

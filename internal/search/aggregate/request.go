@@ -18,6 +18,9 @@ const (
 // defaultRows is how many rows a sort gives if neither MAX nor LIMIT says.
 const defaultRows = 10
 
+// maxCount stands for any greater offset or count of rows, so that their sum cannot overflow.
+const maxCount = math.MaxInt / 4
+
 func failure(format string, args ...any) error { return resp.Error(fmt.Sprintf(format, args...)) }
 
 // A Request is the clauses of a pipeline, as the client has written them.
@@ -203,7 +206,7 @@ func (r *Request) parseSort(p *engine.Parser) {
 	p.Require(a.keys == nil, resp.Error("Multiple SORTBY steps are not allowed. Sort multiple fields in a single step"))
 	if a.keys = parseSortKeys(p); p.Word("MAX") {
 		if most := int(p.IntOr(0, math.MaxInt64, badArguments("MAX", notConverting))); most > 0 {
-			a.count = most
+			a.count = min(most, maxCount)
 		}
 	}
 }
@@ -228,6 +231,5 @@ func parseSortKeys(p *engine.Parser) (keys []sortKey) {
 func parseLimit(p *engine.Parser) (offset, count int) {
 	const errNumbers = resp.Error("LIMIT needs two numeric arguments")
 	p.Require(p.Left() >= 2, resp.Error("LIMIT requires two arguments"))
-	// The bound keeps their sum from overflowing.
-	return int(min(p.IntOr(0, math.MaxInt64, errNumbers), math.MaxInt/4)), int(min(p.IntOr(0, math.MaxInt64, errNumbers), math.MaxInt/4))
+	return int(min(p.IntOr(0, math.MaxInt64, errNumbers), maxCount)), int(min(p.IntOr(0, math.MaxInt64, errNumbers), maxCount))
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/sorrel-db/sorrel/internal/search/text"
 )
 
-// maxGrowthBytes is how much longer than its text a result may get. Later matches stay unmarked.
+// maxGrowthBytes is how much longer than its text a result may get. Later matches stay unmarked,
+// and later fragments are left out.
 const maxGrowthBytes = 64 << 20
 
 // A Matcher says which term of the query, if any, a word of a document stands for.
@@ -44,10 +45,12 @@ type editor struct {
 	out     []byte
 }
 
+func (e *editor) full() bool { return len(e.out) >= len(e.value)+maxGrowthBytes }
+
 // copy writes a part of the value, with tags around its matches. Parts come in order. Matches that
 // touch, as the characters of a Chinese word do, share their tags.
 func (e *editor) copy(from, to int, write func([]byte)) {
-	for e.marks != nil && len(e.matches) > 0 && e.matches[0].end <= to && len(e.out) < len(e.value)+maxGrowthBytes {
+	for e.marks != nil && len(e.matches) > 0 && e.matches[0].end <= to && !e.full() {
 		m := e.matches[0]
 		for e.matches = e.matches[1:]; len(e.matches) > 0 && e.matches[0].start == m.end && m.end < to; e.matches = e.matches[1:] {
 			m.end = e.matches[0].end
@@ -102,6 +105,9 @@ func (e *editor) summarize(s *summary, tokens *text.Tokenizer) {
 	}
 	tokens.Reset(e.value, nil)
 	for _, f := range fragments {
+		if e.full() {
+			return
+		}
 		from, to := 0, 0
 		for tokens.Position < f.last && tokens.Next() {
 			if tokens.Position == f.first {

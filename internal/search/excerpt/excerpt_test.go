@@ -46,6 +46,14 @@ func TestApply(t *testing.T) {
 	}
 }
 
+func TestSeparatorsAreBounded(t *testing.T) {
+	value := strings.Repeat("fox ", 70_000)
+	got, err := apply("SUMMARIZE LEN 1 FRAGS 70000 SEPARATOR "+strings.Repeat("|", maxMarkBytes), value)
+	if err != nil || len(got) < maxGrowthBytes || len(got) > len(value)+maxGrowthBytes+2*maxMarkBytes {
+		t.Errorf("got %d bytes, %v", len(got), err)
+	}
+}
+
 func FuzzApply(f *testing.F) {
 	f.Add("SUMMARIZE LEN 1 FRAGS 2 HIGHLIGHT", "a fox, 编程 red\\ fox fox")
 	f.Fuzz(func(t *testing.T, clauses, value string) {

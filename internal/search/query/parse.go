@@ -14,6 +14,8 @@ const (
 	MaxDepth        = 256
 	MaxClauses      = 1 << 16
 	MaxPatternBytes = 1024
+	// maxParamBytes counts a parameter each time that it is used, as each use may copy it.
+	maxParamBytes = 64 << 20
 )
 
 // Options are what reading a query depends on.
@@ -29,7 +31,7 @@ type Options struct {
 type parser struct {
 	scanner
 	Options
-	depth, clauses int
+	depth, clauses, paramBytes int
 	// scope is the text fields to which the clause that is being read is limited.
 	scope     schema.Mask
 	tokenizer text.Tokenizer

@@ -44,7 +44,18 @@ var examples = []struct {
 	{1, `*=>[KNN 1 @v $p]`, `Syntax error at offset 1 near`},
 	{2, strings.Repeat("(", 1e5), string(errTooDeep)},
 	{1, strings.Repeat("-", 1e5), string(errTooDeep)},
+	{2, strings.Repeat("x ", MaxClauses-1) + "ismissing(@g)", `The query has more than 65536 clauses`},
 	{1, strings.Repeat(`x=>{$weight:2}|y "z" `, 2) + strings.Repeat("x ", MaxClauses), `The query has more than 65536 clauses`},
+}
+
+func TestUsesOfParametersAreBounded(t *testing.T) {
+	opts := options(t, 2)
+	opts.Params["p"] = make([]byte, 1<<20)
+	for uses, fits := range map[int]bool{64: true, 65: false} {
+		if _, err := Parse(strings.Repeat("@v:[VECTOR_RANGE 1 $p] ", uses), opts); (err == nil) != fits {
+			t.Errorf("%d uses give %v", uses, err)
+		}
+	}
 }
 
 func TestParse(t *testing.T) {

@@ -87,6 +87,10 @@ func (p *parser) param() []byte {
 	} else if !found {
 		p.fail(schema.Errorf("No such parameter `%s`", excerpt(name)))
 	}
+	if p.paramBytes += len(value); p.paramBytes > maxParamBytes {
+		p.fail(schema.Errorf("The query's parameters come to more than %d bytes", maxParamBytes))
+		return nil
+	}
 	return value
 }
 
@@ -205,8 +209,8 @@ func (p *parser) atCall(name string) bool {
 
 func (p *parser) missing() *Node {
 	start := p.at
-	n := p.node(Missing)
 	p.at++
+	n := p.node(Missing)
 	if n.Field = p.Schema.Field(unescape(p.word())); n.Field == nil {
 		p.failAt(start, "Unknown field")
 	} else if !n.Field.IndexMissing {
