@@ -64,13 +64,12 @@ func Compile(name, source string, memoryLimit int) (*Chunk, error) {
 // counts against the run's memory.
 func (l *State) Compile(name, source string) (*Chunk, error) {
 	allowed := 0
-	chunk, err := compileChunk(name, source, func(bytes int) {
+	return compileChunk(name, source, func(bytes int) {
 		if l.Poll(); bytes > allowed {
 			allowed = bytes + bytes/4
 			l.Charge(allowed)
 		}
 	})
-	return chunk, err
 }
 
 // compileChunk calls check again and again with the memory taken so far.
@@ -150,7 +149,7 @@ func (r register) index() int { return int(r) / valueBytes }
 
 // shortName returns a chunk's name as messages show it, in less than width bytes.
 func shortName(name string, width int) string {
-	name, _, _ = strings.Cut(name, "\x00")
+	name = UntilZero(name)
 	if rest, ok := strings.CutPrefix(name, "="); ok {
 		return rest[:min(len(rest), width-1)]
 	}

@@ -58,6 +58,12 @@ func (l *State) chargeString(n int) {
 	}
 }
 
+// UntilZero cuts s where C, and so Lua and Redis, take a message or a format to end.
+func UntilZero(s string) string {
+	s, _, _ = strings.Cut(s, "\x00")
+	return s
+}
+
 func appendText(dst []byte, v Value) []byte {
 	if v.IsNumber() {
 		return number.Append(dst, v.num())

@@ -161,7 +161,7 @@ func (m *machine) errorReply(l *lua.State) int {
 	if l.Top() != 1 || !l.Arg(1).IsString() {
 		return l.Return(m.wrap(m.words.err, lua.String(errReplyArgument)))
 	}
-	code, message, hasCode := strings.Cut(strings.TrimPrefix(untilZero(l.Arg(1).Str()), "-"), " ")
+	code, message, hasCode := strings.Cut(strings.TrimPrefix(lua.UntilZero(l.Arg(1).Str()), "-"), " ")
 	if !hasCode {
 		code, message = "ERR", code
 	}

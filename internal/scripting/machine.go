@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
@@ -86,7 +85,7 @@ func (m *machine) seal(t *lua.Table) lua.Value {
 		if !l.Arg(2).IsText() {
 			l.Errorf("Second argument to luaProtectedTableError must be a string or number")
 		}
-		l.Errorf("Script attempted to access nonexistent global variable '%s'", untilZero(l.Arg(2).String()))
+		l.Errorf("Script attempted to access nonexistent global variable '%s'", lua.UntilZero(l.Arg(2).String()))
 		return 0
 	}}))
 	t.Freeze()
@@ -164,16 +163,10 @@ func (m *machine) describe(failure *lua.Error) (text string, counted bool) {
 	case errors.Is(failure.Fatal, lua.ErrMemory):
 		return string(errMemory), false
 	case t == nil:
-		return "ERR " + untilZero(failure.Value.String()), false
+		return "ERR " + lua.UntilZero(failure.Value.String()), false
 	case t.Get(m.words.err).IsText():
-		return untilZero(t.Get(m.words.err).String()), t.Get(m.words.counted).Truth()
+		return lua.UntilZero(t.Get(m.words.err).String()), t.Get(m.words.counted).Truth()
 	default:
 		return "ERR unknown error", false
 	}
-}
-
-// untilZero cuts text where Redis takes a message to end.
-func untilZero(text string) string {
-	text, _, _ = strings.Cut(text, "\x00")
-	return text
 }

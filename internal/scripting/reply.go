@@ -86,15 +86,15 @@ func (r *replier) table(t *lua.Table, depth int) {
 func (r *replier) tagged(t *lua.Table, depth int) bool {
 	w, words := &r.c.Reply, &r.words
 	if v := t.Get(words.err); v.IsString() {
-		r.c.ReplyFailure(untilZero(v.Str()), depth == 0, t.Get(words.counted).Truth())
+		r.c.ReplyFailure(lua.UntilZero(v.Str()), depth == 0, t.Get(words.counted).Truth())
 	} else if v := t.Get(words.ok); v.IsString() {
-		w.Status(untilZero(v.Str()))
+		w.Status(lua.UntilZero(v.Str()))
 	} else if v := t.Get(words.double); v.IsNumber() {
 		w.Double(v.Float())
 	} else if v := t.Get(words.bigNumber); v.IsString() {
 		w.BigNumber(v.Str())
 	} else if v := t.Get(words.verbatim).Table(); v != nil && v.Get(words.format).IsString() && v.Get(words.text).IsString() {
-		format := untilZero(v.Get(words.format).Str()) + strings.Repeat(" ", formatLen)
+		format := lua.UntilZero(v.Get(words.format).Str()) + strings.Repeat(" ", formatLen)
 		w.Verbatim(format[:formatLen], v.Get(words.text).Bytes())
 	} else if v := t.Get(words.pairs).Table(); v != nil {
 		w.Map(countPairs(v))

@@ -2,14 +2,12 @@ package search
 
 import (
 	"math"
-	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
-	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/search/aggregate"
 	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/query"
-	"github.com/sorrel-db/sorrel/internal/search/schema"
 )
 
 const pipelineSyntax = "[LOAD <* | count field [field ...]>] [APPLY expression AS name] [FILTER expression] " +
@@ -48,7 +46,7 @@ func (f *family) aggregate(c *engine.Call) error {
 
 // runAggregate is a runner.
 func (f *family) runAggregate(c *engine.Call, name []byte, args [][]byte, profile *profile) error {
-	a, p := new(aggregation), schema.NewArgs(args[1:])
+	a, p := new(aggregation), protocol.NewArgs(args[1:])
 	if err := f.begin(&a.request, c, name); err != nil {
 		return err
 	}
@@ -84,13 +82,9 @@ func (f *family) runAggregate(c *engine.Call, name []byte, args [][]byte, profil
 }
 
 // clause takes a clause of the pipeline or an option of the request.
-func (a *aggregation) clause(p *schema.Args) {
-	switch {
-	case a.pipeline.Clause(&p.Parser), a.option(p):
-	case p.Word("FORMAT"):
-		p.Require(p.Word("STRING"), errFormat)
-	default:
-		p.Fail(schema.Errorf("Unknown argument `%s` at position %d for <main>", engine.Excerpt(p.Bytes()), p.Index()))
+func (a *aggregation) clause(p *protocol.Args) {
+	if !a.pipeline.Clause(&p.Parser) {
+		a.requireOption(p)
 	}
 }
 
@@ -170,61 +164,4 @@ func (a *aggregation) flow(plan *aggregate.Plan, rows aggregate.Source, warnings
 		a.profile.stages = out.Stages
 	}
 	return out, err
-}
-
-func (r *request) overdue() error {
-	if !r.Deadline.IsZero() && time.Until(r.Deadline) < 0 {
-		return index.ErrTimeout
-	}
-	return nil
-}
-
-func (r *request) cursorLimits() aggregate.CursorLimits {
-	cfg := &r.call.Config().Search
-	return aggregate.CursorLimits{PerIndex: cfg.CursorLimit, IdleMs: cfg.CursorMaxIdleMs}
-}
-
-// cursorNamed reads the index and the number of a cursor.
-func (f *family) cursorNamed(c *engine.Call, p *engine.Parser) (*searchIndex, int64) {
-	var r request
-	if err := f.begin(&r, c, p.Bytes()); err != nil {
-		p.Fail(err)
-		return nil, 0
-	}
-	return r.index, p.IntOr(0, math.MaxInt64, resp.Error("Bad cursor ID"))
-}
-
-func (f *family) readCursor(c *engine.Call) error {
-	p, count := c.Parse(2), 0
-	owner, id := f.cursorNamed(c, &p)
-	if p.Option("COUNT") {
-		count = int(p.IntOr(0, math.MaxInt32, resp.Error("Bad value for COUNT")))
-	}
-	if err := p.End(); err != nil {
-		return err
-	}
-	return f.cursors.Read(c, owner, id, count)
-}
-
-func (f *family) deleteCursor(c *engine.Call) error {
-	p := c.Parse(2)
-	owner, id := f.cursorNamed(c, &p)
-	if p.Err() != nil {
-		return p.Err()
-	}
-	c.Reply.OK()
-	return f.cursors.Delete(c, owner, id)
-}
-
-func (f *family) expireCursors(c *engine.Call) error {
-	c.Reply.Count(f.closeStaleCursors())
-	return nil
-}
-
-// closeStaleCursors closes those that are idle or have lost their index, and returns their number.
-func (f *family) closeStaleCursors() int {
-	return f.cursors.Expire(f.engine, func(x *searchIndex) bool {
-		_, found := f.catalog.Load().databaseOf(x)
-		return !found
-	})
 }

@@ -170,6 +170,15 @@ func (x *searchIndex) noteFailure(key []byte, failure *document.Failure) {
 	}
 }
 
+func (x *searchIndex) failuresOf(f *schema.Field) failures {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if tally := x.failures[f]; tally != nil {
+		return *tally
+	}
+	return failures{}
+}
+
 func (f *family) newIndex(name string, d *schema.Definition, now int64) *searchIndex {
 	x := &searchIndex{name: name, failures: map[*schema.Field]*failures{}}
 	x.usedAt.Store(now)

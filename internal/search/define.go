@@ -9,6 +9,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 )
 
@@ -60,7 +61,7 @@ func (f *family) create(c *engine.Call) error {
 		return errIndexExists
 	}
 	if len(s.indexes) == maxIndexes {
-		return schema.Errorf("Maximum number of indexes (%d) reached", maxIndexes)
+		return protocol.Errorf("Maximum number of indexes (%d) reached", maxIndexes)
 	}
 	d, err := schema.Parse(c.Args[2:])
 	if err != nil {
@@ -194,7 +195,7 @@ func (f *family) aliasUpdate(c *engine.Call) error {
 	case s.named(c.Args[1]) != nil:
 		return errAliasIsIndex
 	case len(s.aliases) == maxAliases && s.aliases[alias] == nil:
-		return schema.Errorf("Maximum number of aliases (%d) reached", maxAliases)
+		return protocol.Errorf("Maximum number of aliases (%d) reached", maxAliases)
 	}
 	f.edit(c, c.DB(), func(s *shelf) { s.aliases[alias] = x })
 	return done(c)
@@ -216,7 +217,7 @@ func (f *family) synonymsUpdate(c *engine.Call) error {
 	p, old := c.Parse(3), x.edition.Load()
 	skip := p.Word("SKIPINITIALSCAN")
 	if old.Synonyms.Len()+p.Left() > maxSynonyms {
-		return schema.Errorf("Maximum number of synonyms (%d) reached", maxSynonyms)
+		return protocol.Errorf("Maximum number of synonyms (%d) reached", maxSynonyms)
 	}
 	return f.redefine(c, x, old.WithSynonyms(string(c.Args[2]), c.Args[p.Index():]), !skip)
 }
@@ -233,13 +234,6 @@ func (f *family) synonymsDump(c *engine.Call) error {
 		writeStrings(&c.Reply, groups)
 	}
 	return nil
-}
-
-func writeStrings(w *resp.Writer, all []string) {
-	w.Array(len(all))
-	for _, s := range all {
-		w.BulkString(s)
-	}
 }
 
 func (f *family) list(c *engine.Call) error {

@@ -1,8 +1,9 @@
 // Package search owns the FT commands: it keeps the catalogue of indexes, has them follow their
 // keys, and turns requests into queries and results into replies. The server registers its Family.
 //
-// Below it, schema reads definitions, query reads queries, document reads keys, and index holds the
-// data. A command that runs a query makes a [request], and calls its find and load.
+// Below it, schema reads definitions, query reads queries, document reads keys, index holds the data,
+// and protocol has the forms of arguments and replies. A command that runs a query makes a [request],
+// and calls its find and load.
 package search
 
 import (

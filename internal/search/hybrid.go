@@ -9,6 +9,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/search/aggregate"
 	"github.com/sorrel-db/sorrel/internal/search/expr"
 	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/query"
 )
 
@@ -83,7 +84,7 @@ func (f *family) runHybrid(c *engine.Call, name []byte, args [][]byte, profile *
 	for reply.key("results").Array(out.Len()); out.Len() > 0; {
 		out.WriteRow(&c.Reply)
 	}
-	out.WriteWarnings(reply.key("warnings"))
+	protocol.WriteWarnings(reply.key("warnings"), out.Warnings)
 	reply.number("execution_time", milliseconds(time.Since(h.started)))
 	reply.end()
 	return nil

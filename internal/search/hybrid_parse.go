@@ -9,6 +9,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/number"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/search/aggregate"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/query"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 )
@@ -21,7 +22,7 @@ const (
 
 // parse reads the arguments of FT.HYBRID after the index, and returns the query of each side.
 func (h *hybrid) parse(args [][]byte) (roots [2]*query.Node, err error) {
-	p := schema.NewArgs(args)
+	p := protocol.NewArgs(args)
 	h.parseText(&p)
 	h.parseVector(&p)
 	if p.Word("COMBINE") {
@@ -47,7 +48,7 @@ func (h *hybrid) parse(args [][]byte) (roots [2]*query.Node, err error) {
 	return roots, err
 }
 
-func takeAlias(p *schema.Args, alias *string) bool {
+func takeAlias(p *protocol.Args, alias *string) bool {
 	if !p.Word("YIELD_SCORE_AS") {
 		return false
 	}
@@ -55,22 +56,22 @@ func takeAlias(p *schema.Args, alias *string) bool {
 	return true
 }
 
-func (h *hybrid) parseText(p *schema.Args) {
+func (h *hybrid) parseText(p *protocol.Args) {
 	p.Require(p.Word("SEARCH"), resp.Error("SEARCH argument is required"))
 	for h.text = p.Value("SEARCH"); p.More() && !p.Word("VSIM"); {
 		if !takeAlias(p, &h.aliases[textSide]) && !h.option(p) {
-			p.Fail(schema.Errorf("Unknown argument `%s` in SEARCH", engine.Excerpt(p.Bytes())))
+			p.Fail(protocol.Errorf("Unknown argument `%s` in SEARCH", engine.Excerpt(p.Bytes())))
 		}
 	}
 }
 
-func (h *hybrid) parseVector(p *schema.Args) {
+func (h *hybrid) parseVector(p *protocol.Args) {
 	p.Require(p.More(), resp.Error("VSIM argument is required"))
 	name := bytes.TrimPrefix(p.Bytes(), []byte("@"))
 	h.nearest, h.vector = query.New(query.Vector), p.Value("VSIM")
 	v := &query.VectorClause{K: defaultK, Yield: "distance"}
 	if h.nearest.Vector, h.nearest.Field = v, h.fieldOf(name, schema.Vector); h.nearest.Field == nil {
-		p.Fail(schema.Errorf("Expected a VECTOR field `%s`", engine.Excerpt(name)))
+		p.Fail(protocol.Errorf("Expected a VECTOR field `%s`", engine.Excerpt(name)))
 	}
 	if p.Word("KNN") {
 		h.parseMethod(p, "KNN", "K")
@@ -89,11 +90,11 @@ func (h *hybrid) parseVector(p *schema.Args) {
 }
 
 // counted reads a count and that many arguments with take, which reports whether it knows the next.
-func counted(p *schema.Args, clause string, take func(*schema.Args) bool) {
-	list := schema.NewArgs(p.List(clause, maxCountedArgs))
+func counted(p *protocol.Args, clause string, take func(*protocol.Args) bool) {
+	list := protocol.NewArgs(p.List(clause, maxCountedArgs))
 	for list.More() {
 		if !take(&list) {
-			list.Fail(schema.Errorf("Unknown argument `%s` in %s", engine.Excerpt(list.Bytes()), clause))
+			list.Fail(protocol.Errorf("Unknown argument `%s` in %s", engine.Excerpt(list.Bytes()), clause))
 		}
 	}
 	if list.Err() != nil {
@@ -101,9 +102,9 @@ func counted(p *schema.Args, clause string, take func(*schema.Args) bool) {
 	}
 }
 
-func (h *hybrid) parseMethod(p *schema.Args, method, required string) {
+func (h *hybrid) parseMethod(p *protocol.Args, method, required string) {
 	v, given := h.nearest.Vector, false
-	counted(p, method, func(list *schema.Args) bool {
+	counted(p, method, func(list *protocol.Args) bool {
 		switch {
 		case takeAlias(list, &h.aliases[vectorSide]):
 		case !list.Word(required):
@@ -116,17 +117,17 @@ func (h *hybrid) parseMethod(p *schema.Args, method, required string) {
 		}
 		return true
 	})
-	p.Require(given, schema.Errorf("Missing required argument %s", required))
+	p.Require(given, protocol.Errorf("Missing required argument %s", required))
 }
 
 // parseFilter reads a query, or a count, a query and its policy.
-func (h *hybrid) parseFilter(p *schema.Args) {
+func (h *hybrid) parseFilter(p *protocol.Args) {
 	look := *p
 	if _, isCount := number.ParseInt(look.Bytes()); !isCount {
 		h.filter = p.Value("FILTER")
 		return
 	}
-	counted(p, "FILTER", func(list *schema.Args) bool {
+	counted(p, "FILTER", func(list *protocol.Args) bool {
 		if h.filter == nil {
 			h.filter = list.Bytes()
 			return true
@@ -135,7 +136,7 @@ func (h *hybrid) parseFilter(p *schema.Args) {
 	})
 }
 
-func (h *hybrid) policy(p *schema.Args) bool {
+func (h *hybrid) policy(p *protocol.Args) bool {
 	var o query.Option
 	switch {
 	case p.Word("POLICY"):
@@ -151,14 +152,14 @@ func (h *hybrid) policy(p *schema.Args) bool {
 	return true
 }
 
-func (h *hybrid) parseFusion(p *schema.Args) {
+func (h *hybrid) parseFusion(p *protocol.Args) {
 	h.linear = p.Word("LINEAR")
 	p.Require(h.linear || p.Word("RRF"), resp.Error("COMBINE needs RRF or LINEAR"))
 	look := *p
 	if _, isCount := number.ParseInt(look.Bytes()); !isCount {
 		return
 	}
-	counted(p, "COMBINE", func(list *schema.Args) bool {
+	counted(p, "COMBINE", func(list *protocol.Args) bool {
 		switch {
 		case list.Word("WINDOW"):
 			h.window = int(list.Integer("WINDOW", 1, maxWindow))
@@ -192,7 +193,7 @@ func (h *hybrid) vectorQuery() (*query.Node, error) {
 		return nil, resp.Error("Invalid vector argument, expected a parameter name starting with $")
 	}
 	if v.Blob, given = h.params[string(name)]; !given {
-		return nil, schema.Errorf("No such parameter `%s`", engine.Excerpt(name))
+		return nil, protocol.Errorf("No such parameter `%s`", engine.Excerpt(name))
 	}
 	// Neighbours beyond the window would go unused.
 	v.Param, v.K = string(name), min(v.K, h.window)

@@ -11,27 +11,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/search/text"
 )
 
-// A replyRecord writes a map whose size is not known beforehand.
-type replyRecord struct {
-	w     *resp.Writer
-	mark  resp.Mark
-	pairs int
-}
-
-func beginRecord(w *resp.Writer) *replyRecord { return &replyRecord{w: w, mark: w.Begin()} }
-
-// key begins a pair, and returns the writer for its value.
-func (r *replyRecord) key(name string) *resp.Writer {
-	r.pairs++
-	r.w.Status(name)
-	return r.w
-}
-
-func (r *replyRecord) word(name, value string)           { r.key(name).Status(value) }
-func (r *replyRecord) count(name string, n int64)        { r.key(name).Int(n) }
-func (r *replyRecord) number(name string, value float64) { r.key(name).Double(value) }
-func (r *replyRecord) end()                              { r.w.EndMap(r.mark, r.pairs) }
-
 type flag struct {
 	name string
 	set  bool
@@ -201,15 +180,6 @@ func writeStatistics(r *replyRecord, sum *figures) {
 	ratio("offsets_per_term_avg", s.Occurrences, s.Records)
 	ratio("offset_bits_per_record_avg", 8*s.Positions, s.Occurrences)
 	r.count("segments", int64(s.Segments))
-}
-
-func (x *searchIndex) failuresOf(f *schema.Field) failures {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if tally := x.failures[f]; tally != nil {
-		return *tally
-	}
-	return failures{}
 }
 
 func writeFailures(outer *replyRecord, tally failures) {

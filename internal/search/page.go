@@ -3,6 +3,7 @@ package search
 import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/search/index"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 // layout says which parts of its rows a reply has.
@@ -20,34 +21,7 @@ func (l *layout) parts() (n int) {
 
 // write writes the rows as the reply to FT.SEARCH.
 func (p *ranking) write(w *resp.Writer, l *layout) {
-	if !w.RESP3 {
-		w.Array(1 + len(p.Rows)*(1+l.parts()))
-		w.Count(p.Total)
-		for i := range p.Rows {
-			p.Rows[i].write(w, l)
-		}
-		return
-	}
-	w.Map(5)
-	w.Status("attributes")
-	w.Array(0)
-	w.Status("format")
-	w.Status("STRING")
-	w.Status("results")
-	w.Array(len(p.Rows))
-	for i := range p.Rows {
-		w.Map(2 + l.parts())
-		p.Rows[i].write(w, l)
-		w.Status("values")
-		w.Array(0)
-	}
-	w.Status("total_results")
-	w.Count(p.Total)
-	w.Status("warning")
-	w.Array(len(p.Warnings))
-	for _, warning := range p.Warnings {
-		w.Status(warning)
-	}
+	protocol.WriteResults(w, p.Total, len(p.Rows), 1+l.parts(), p.Warnings, func(i int) { p.Rows[i].write(w, l) })
 }
 
 func (r *row) write(w *resp.Writer, l *layout) {

@@ -86,12 +86,11 @@ func (r *request) rank(inputs []aggregate.Input) (ranking, error) {
 		if size += rowBytes + len(next.Key) + expr.Bytes(next.Inputs); size > engine.MaxPartBytes {
 			return found, engine.ErrHugePart
 		}
-		if i%256 == 255 && err == nil && r.overdue() != nil {
-			if !r.Partial {
-				return found, index.ErrTimeout
-			}
-			found.Warnings = append(found.Warnings, string(index.ErrTimeout))
+		if err != nil {
 			break
+		}
+		if ends, err := r.endsAt(i, &found.Warnings); ends {
+			return found, err
 		}
 	}
 	return found, err

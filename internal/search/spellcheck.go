@@ -6,8 +6,8 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/query"
-	"github.com/sorrel-db/sorrel/internal/search/schema"
 	"github.com/sorrel-db/sorrel/internal/search/spelling"
 	"github.com/sorrel-db/sorrel/internal/search/text"
 )
@@ -32,7 +32,7 @@ func (f *family) spellCheck(c *engine.Call) error {
 	if f.begin(&s.request, c, c.Args[1]) != nil {
 		return errUnknownIndex
 	}
-	if err := s.parse(schema.NewArgs(c.Args[3:])); err != nil {
+	if err := s.parse(protocol.NewArgs(c.Args[3:])); err != nil {
 		return err
 	}
 	if len(s.include)+len(s.exclude) > 0 && !c.HasTurn() {
@@ -50,7 +50,7 @@ func (f *family) spellCheck(c *engine.Call) error {
 	return err
 }
 
-func (s *spellCheck) parse(p schema.Args) error {
+func (s *spellCheck) parse(p protocol.Args) error {
 	for p.More() {
 		switch {
 		case p.Word("DISTANCE"):
@@ -63,7 +63,7 @@ func (s *spellCheck) parse(p schema.Args) error {
 			}
 			*list = append(*list, string(p.Value("TERMS")))
 		case !s.option(&p):
-			p.Fail(schema.Errorf("Unknown argument `%s`", engine.Excerpt(p.Bytes())))
+			p.Fail(protocol.Errorf("Unknown argument `%s`", engine.Excerpt(p.Bytes())))
 		}
 	}
 	return p.Err()

@@ -44,15 +44,9 @@ func results(l *lua.State, values ...lua.Value) int {
 	return len(values)
 }
 
-// untilZero cuts s where C, and so Lua, takes it to end.
-func untilZero(s string) string {
-	s, _, _ = strings.Cut(s, "\x00")
-	return s
-}
-
 func assert(l *lua.State) int {
 	if !l.CheckAny(1).Truth() {
-		l.Errorf("%s", untilZero(l.OptString(2, "assertion failed!")))
+		l.Errorf("%s", lua.UntilZero(l.OptString(2, "assertion failed!")))
 	}
 	return l.Top()
 }

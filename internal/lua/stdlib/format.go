@@ -101,7 +101,7 @@ func (d *directive) write(l *lua.State, b *lua.Buffer, arg int) {
 	case 'q':
 		quote(b, l.CheckString(arg))
 	default:
-		l.Errorf("invalid option '%%%s' to 'format'", untilZero(string([]byte{d.verb})))
+		l.Errorf("invalid option '%%%s' to 'format'", lua.UntilZero(string([]byte{d.verb})))
 	}
 }
 
@@ -195,9 +195,9 @@ func (d *directive) text(b *lua.Buffer, s string) {
 	// Lua 5.1 passes a shorter string through C, where a zero byte ends it.
 	const wholeFrom = 100
 	if d.precision != noPrecision {
-		s = untilZero(s[:min(len(s), d.precision)])
+		s = lua.UntilZero(s[:min(len(s), d.precision)])
 	} else if len(s) < wholeFrom {
-		s = untilZero(s)
+		s = lua.UntilZero(s)
 	}
 	start := len(b.B)
 	b.Add(s)

@@ -2,7 +2,6 @@ package structs
 
 import (
 	"math"
-	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/lua"
 )
@@ -25,8 +24,7 @@ type format struct {
 }
 
 func newFormat(l *lua.State) format {
-	text, _, _ := strings.Cut(l.CheckString(1), "\x00")
-	return format{l: l, rest: text, alignment: 1}
+	return format{l: l, rest: lua.UntilZero(l.CheckString(1)), alignment: 1}
 }
 
 // next moves to the next field, and reports whether there is one.

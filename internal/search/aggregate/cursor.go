@@ -8,6 +8,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/search/expr"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 const (
@@ -27,9 +28,9 @@ func parseCursorOptions(p *engine.Parser) *CursorOptions {
 	for {
 		switch {
 		case p.Word("COUNT"):
-			o.pageRows = int(p.IntOr(1, math.MaxInt32, badArguments("COUNT", notConverting)))
+			o.pageRows = int(p.IntOr(1, math.MaxInt32, protocol.BadArguments("COUNT", protocol.WrongType)))
 		case p.Word("MAXIDLE"):
-			if ms := p.IntOr(0, math.MaxInt64, badArguments("MAXIDLE", notConverting)); ms > 0 {
+			if ms := p.IntOr(0, math.MaxInt64, protocol.BadArguments("MAXIDLE", protocol.WrongType)); ms > 0 {
 				o.idleMs = ms
 			}
 		default:
@@ -88,9 +89,9 @@ func (cs *Cursors[Index]) Open(c *engine.Call, index Index, result *Result, o Cu
 	defer cs.mu.Unlock()
 	switch {
 	case cs.byIndex[index] >= limits.PerIndex:
-		return 0, failure("INDEX_CURSOR_LIMIT of %d has been reached for an index", limits.PerIndex)
+		return 0, protocol.Errorf("INDEX_CURSOR_LIMIT of %d has been reached for an index", limits.PerIndex)
 	case cs.bytes+cur.bytes > MaxCursorBytes || !c.Affords(cur.bytes):
-		return 0, failure("Not enough memory for a cursor; together they are limited to %d bytes and by maxmemory", MaxCursorBytes)
+		return 0, protocol.Errorf("Not enough memory for a cursor; together they are limited to %d bytes and by maxmemory", MaxCursorBytes)
 	case cs.open == nil:
 		cs.open, cs.byIndex = map[int64]*cursor[Index]{}, map[Index]int{}
 	}
@@ -118,7 +119,7 @@ func (cs *Cursors[Index]) Read(c *engine.Call, index Index, id int64, count int)
 	cur := cs.find(c, index, id)
 	if cur == nil {
 		cs.mu.Unlock()
-		return failure("Cursor not found, id: %d", id)
+		return protocol.Errorf("Cursor not found, id: %d", id)
 	}
 	if count > 0 {
 		cur.pageRows = count

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/search/expr"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 // These reducers keep values of their rows.
@@ -95,16 +96,16 @@ func (p *reducerParser) collect() reducer {
 		case p.Word("LIMIT"):
 			c.offset, c.count = parseLimit(&p.Parser)
 		default:
-			p.Fail(badArguments("COLLECT", "Unknown argument"))
+			p.Fail(protocol.BadArguments("COLLECT", "Unknown argument"))
 		}
 	}
-	p.Require(len(c.fields) > 0, badArguments("COLLECT", "FIELDS must name a property"))
+	p.Require(len(c.fields) > 0, protocol.BadArguments("COLLECT", "FIELDS must name a property"))
 	return &fold[best]{step: c.step, finish: c.finish}
 }
 
 func (p *reducerParser) fields() (fields []column) {
 	if !p.Word("*") {
-		list := reducerParser{Counted(&p.Parser, "FIELDS"), p.c, p.function}
+		list := reducerParser{counted(&p.Parser, "FIELDS"), p.c, p.function}
 		if list.Left() != 1 || !list.Word("*") {
 			for list.More() {
 				ahead := list.Parser

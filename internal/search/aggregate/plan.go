@@ -4,9 +4,10 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/search/expr"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
-var errTooWide = failure("A row is limited to %d properties", MaxProperties)
+var errTooWide = protocol.Errorf("A row is limited to %d properties", MaxProperties)
 
 // A Plan is a pipeline whose properties have their slots. It runs once.
 type Plan struct {
@@ -135,7 +136,7 @@ func (c *compiler) read(name string) (int, error) {
 			return c.need(c.name(name, c.identified(name, Indexed))), nil
 		}
 	}
-	return 0, failure("Property `%.100s` not loaded nor in schema", name)
+	return 0, protocol.Errorf("Property `%.100s` not loaded nor in schema", name)
 }
 
 // operand is read for an expression. After LOAD * it sees what that has loaded, and of a JSON
@@ -146,18 +147,18 @@ func (c *compiler) operand(name string) (int, error) {
 			c.terms = c.input(Terms, "")
 		}
 		if c.layout != c.first {
-			return 0, failure("matched_terms cannot follow GROUPBY")
+			return 0, protocol.Errorf("matched_terms cannot follow GROUPBY")
 		}
 		return c.need(c.terms), nil
 	}
 	if _, known := c.places[name]; !known && c.whole >= 0 && c.schema.JSON {
 		if exists, sortable := c.schema.Attribute(name); exists && !sortable {
-			return 0, failure("Property `%.100s` not loaded nor in pipeline: on JSON, LOAD * loads only `$`", name)
+			return 0, protocol.Errorf("Property `%.100s` not loaded nor in pipeline: on JSON, LOAD * loads only `$`", name)
 		}
 	}
 	slot, err := c.read(name)
 	if err != nil {
-		return 0, failure("Property `%.100s` not loaded nor in pipeline", name)
+		return 0, protocol.Errorf("Property `%.100s` not loaded nor in pipeline", name)
 	}
 	return slot, nil
 }
@@ -165,7 +166,7 @@ func (c *compiler) operand(name string) (int, error) {
 func (c *compiler) expression(source string) (*expr.Expr, error) {
 	e, err := expr.Parse(source, c.schema.Params)
 	if err != nil {
-		return nil, failure("%v", err)
+		return nil, protocol.Errorf("%v", err)
 	}
 	return e, e.Bind(c.operand)
 }
@@ -226,7 +227,7 @@ func (s groupStep) compile(c *compiler) error {
 	g := &grouper{out: &layout{places: map[string]int{}}, numbers: map[string]int{}, texts: map[string]int{}}
 	show := func(name string) error {
 		if _, twice := g.out.places[name]; twice {
-			return failure("Property `%.100s` specified more than once", name)
+			return protocol.Errorf("Property `%.100s` specified more than once", name)
 		}
 		g.out.name(name, g.out.newSlot())
 		return nil
@@ -234,7 +235,7 @@ func (s groupStep) compile(c *compiler) error {
 	for _, name := range s.properties {
 		slot, err := c.read(name)
 		if err != nil {
-			return failure("No such property `%.100s`", name)
+			return protocol.Errorf("No such property `%.100s`", name)
 		}
 		if g.slots = append(g.slots, slot); show(name) != nil {
 			return show(name)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/search/expr"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 // maxSample is the largest size of a RANDOM_SAMPLE.
@@ -44,7 +45,7 @@ type reducerClause struct {
 
 func parseReducer(p *engine.Parser) reducerClause {
 	function := strings.ToUpper(argument(p, "REDUCE"))
-	list := Counted(p, function)
+	list := counted(p, function)
 	args := list.Take(list.Left())
 	names := make([]string, len(args))
 	for i, arg := range args {
@@ -62,13 +63,13 @@ type reducerParser struct {
 
 func (p *reducerParser) slot() int {
 	if !p.More() {
-		p.Fail(failure("Missing arguments for %s", p.function))
+		p.Fail(protocol.Errorf("Missing arguments for %s", p.function))
 		return 0
 	}
 	name := property(string(p.Bytes()))
 	slot, err := p.c.read(name)
 	if err != nil {
-		p.Fail(failure("Property is not present in document or pipeline: `%.100s`", name))
+		p.Fail(protocol.Errorf("Property is not present in document or pipeline: `%.100s`", name))
 	}
 	return slot
 }
@@ -77,7 +78,7 @@ func (clause reducerClause) compile(c *compiler) (reducer, error) {
 	p := &reducerParser{engine.ParseArgs(clause.args), c, clause.function}
 	r := p.reducer()
 	if p.More() {
-		p.Fail(failure("Unknown argument `%.100s` at position %d for %s", clause.args[p.Index()], p.Index()+1, p.function))
+		p.Fail(protocol.Errorf("Unknown argument `%.100s` at position %d for %s", clause.args[p.Index()], p.Index()+1, p.function))
 	}
 	return r, p.Err()
 }
@@ -85,7 +86,7 @@ func (clause reducerClause) compile(c *compiler) (reducer, error) {
 func (p *reducerParser) reducer() reducer {
 	switch p.function {
 	case "COUNT":
-		p.Require(!p.More(), failure("Count accepts 0 values only"))
+		p.Require(!p.More(), protocol.Errorf("Count accepts 0 values only"))
 		return counter(func(*run, row) bool { return true })
 	case "SUM":
 		return accumulate(p.slot(), add, (*tally).result)
@@ -108,11 +109,11 @@ func (p *reducerParser) reducer() reducer {
 	case "FIRST_VALUE":
 		return p.firstValue()
 	case "RANDOM_SAMPLE":
-		return sample(p.slot(), int(p.IntOr(0, maxSample, failure("Sample size must be from 0 to %d", maxSample))))
+		return sample(p.slot(), int(p.IntOr(0, maxSample, protocol.Errorf("Sample size must be from 0 to %d", maxSample))))
 	case "COLLECT":
 		return p.collect()
 	}
-	p.Fail(failure("No such reducer: %.100s", p.function))
+	p.Fail(protocol.Errorf("No such reducer: %.100s", p.function))
 	return nil
 }
 
@@ -172,10 +173,10 @@ func deviation(slot int) reducer {
 
 // quantile is exact, so the resolution that may follow it has no effect.
 func (p *reducerParser) quantile() reducer {
-	errShare := failure("Percentage must be between 0.0 and 1.0")
+	errShare := protocol.Errorf("Percentage must be between 0.0 and 1.0")
 	slot, share := p.slot(), p.FloatOr(errShare)
 	if p.Require(share >= 0 && share <= 1, errShare); p.More() {
-		p.IntOr(1, maxSample, failure("Invalid resolution"))
+		p.IntOr(1, maxSample, protocol.Errorf("Invalid resolution"))
 	}
 	return numeric(slot, func(r *run, all *[]float64, x float64) {
 		*all, r.held = append(*all, x), r.held+10

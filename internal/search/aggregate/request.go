@@ -7,6 +7,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 // The limits of a pipeline's text.
@@ -20,8 +21,6 @@ const defaultRows = 10
 
 // maxCount stands for any greater offset or count of rows, so that their sum cannot overflow.
 const maxCount = math.MaxInt / 4
-
-func failure(format string, args ...any) error { return resp.Error(fmt.Sprintf(format, args...)) }
 
 // A Request is the clauses of a pipeline, as the client has written them.
 type Request struct {
@@ -112,21 +111,14 @@ func (r *Request) Clause(p *engine.Parser) bool {
 		return false
 	}
 	if len(r.steps) > MaxSteps {
-		p.Fail(failure("A pipeline is limited to %d steps", MaxSteps))
+		p.Fail(protocol.Errorf("A pipeline is limited to %d steps", MaxSteps))
 	}
 	return true
 }
 
-func badArguments(clause, why string) error { return failure("Bad arguments for %s: %s", clause, why) }
-
-const (
-	absent        = "Expected an argument, but none provided"
-	notConverting = "Could not convert argument to expected type"
-)
-
 func argument(p *engine.Parser, clause string) string {
 	if !p.More() {
-		p.Fail(badArguments(clause, absent))
+		p.Fail(protocol.BadArguments(clause, protocol.Absent))
 	}
 	return string(p.Bytes())
 }
@@ -138,21 +130,21 @@ func alias(p *engine.Parser, otherwise string) string {
 	return otherwise
 }
 
-// Counted takes a count and that many arguments of a clause, and returns a parser of these.
-func Counted(p *engine.Parser, clause string) engine.Parser {
+// counted takes a count and that many arguments of a clause, and returns a parser of these.
+func counted(p *engine.Parser, clause string) engine.Parser {
 	if !p.More() {
-		p.Fail(badArguments(clause, absent))
+		p.Fail(protocol.BadArguments(clause, protocol.Absent))
 	}
-	n := int(p.IntOr(0, math.MaxInt32, badArguments(clause, notConverting)))
+	n := int(p.IntOr(0, math.MaxInt32, protocol.BadArguments(clause, protocol.WrongType)))
 	if n > p.Left() {
-		p.Fail(badArguments(clause, absent))
+		p.Fail(protocol.BadArguments(clause, protocol.Absent))
 	} else if n > 3*MaxProperties {
 		p.Fail(errTooWide)
 	}
 	return engine.ParseArgs(p.Take(n))
 }
 
-// finish passes on the error of a parser from Counted.
+// finish passes on the error of a parser from counted.
 func finish(p, inner *engine.Parser) {
 	if err := inner.Err(); err != nil {
 		p.Fail(err)
@@ -168,7 +160,7 @@ func (r *Request) parseLoad(p *engine.Parser) {
 		return
 	}
 	var loads loadSteps
-	list := Counted(p, "LOAD")
+	list := counted(p, "LOAD")
 	for list.More() {
 		identifier := property(string(list.Bytes()))
 		loads = append(loads, loadStep{identifier, alias(&list, identifier)})
@@ -179,10 +171,10 @@ func (r *Request) parseLoad(p *engine.Parser) {
 
 func (r *Request) parseGroup(p *engine.Parser) {
 	var g groupStep
-	for list := Counted(p, "GROUPBY"); list.More(); {
+	for list := counted(p, "GROUPBY"); list.More(); {
 		name := string(list.Bytes())
 		if !strings.HasPrefix(name, "@") {
-			p.Fail(badArguments("GROUPBY", fmt.Sprintf("Unknown property `%.100s`. Did you mean `@%.100s`?", name, name)))
+			p.Fail(protocol.BadArguments("GROUPBY", fmt.Sprintf("Unknown property `%.100s`. Did you mean `@%.100s`?", name, name)))
 		}
 		g.properties = append(g.properties, property(name))
 	}
@@ -205,19 +197,19 @@ func (r *Request) parseSort(p *engine.Parser) {
 	a := r.arranging()
 	p.Require(a.keys == nil, resp.Error("Multiple SORTBY steps are not allowed. Sort multiple fields in a single step"))
 	if a.keys = parseSortKeys(p); p.Word("MAX") {
-		if most := int(p.IntOr(0, math.MaxInt64, badArguments("MAX", notConverting))); most > 0 {
+		if most := int(p.IntOr(0, math.MaxInt64, protocol.BadArguments("MAX", protocol.WrongType))); most > 0 {
 			a.count = min(most, maxCount)
 		}
 	}
 }
 
 func parseSortKeys(p *engine.Parser) (keys []sortKey) {
-	for list := Counted(p, "SORTBY"); list.More(); {
+	for list := counted(p, "SORTBY"); list.More(); {
 		switch arg := list.Bytes(); {
 		case len(keys) > 0 && (engine.Is(arg, "ASC") || engine.Is(arg, "DESC")):
 			keys[len(keys)-1].descending = engine.Is(arg, "DESC")
 		case len(keys) > 0 && !strings.HasPrefix(string(arg), "@") && strings.HasPrefix(keys[0].property, "@"):
-			p.Fail(failure("MISSING ASC or DESC after sort field (%.100s)", arg))
+			p.Fail(protocol.Errorf("MISSING ASC or DESC after sort field (%.100s)", arg))
 		default:
 			keys = append(keys, sortKey{property: string(arg)})
 		}
@@ -229,7 +221,6 @@ func parseSortKeys(p *engine.Parser) (keys []sortKey) {
 }
 
 func parseLimit(p *engine.Parser) (offset, count int) {
-	const errNumbers = resp.Error("LIMIT needs two numeric arguments")
-	p.Require(p.Left() >= 2, resp.Error("LIMIT requires two arguments"))
-	return int(min(p.IntOr(0, math.MaxInt64, errNumbers), maxCount)), int(min(p.IntOr(0, math.MaxInt64, errNumbers), maxCount))
+	skipped, kept := protocol.Limit(p)
+	return int(min(skipped, maxCount)), int(min(kept, maxCount))
 }

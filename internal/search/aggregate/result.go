@@ -3,6 +3,7 @@ package aggregate
 import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/search/expr"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 // A Result is the rows that a run has produced. Writing rows consumes them.
@@ -25,41 +26,12 @@ func (res *Result) Len() int { return res.rows }
 
 // Write writes up to count rows as FT.AGGREGATE replies.
 func (res *Result) Write(w *resp.Writer, count int) {
-	count = min(count, res.rows)
-	if !w.RESP3 {
-		w.Array(1 + count)
-		w.Count(res.Total)
-		for range count {
-			res.WriteRow(w)
+	protocol.WriteResults(w, res.Total, min(count, res.rows), 1, res.Warnings, func(int) {
+		if w.RESP3 {
+			w.Status("extra_attributes")
 		}
-		return
-	}
-	w.Map(5)
-	w.Status("attributes")
-	w.Array(0)
-	w.Status("format")
-	w.Status("STRING")
-	w.Status("results")
-	w.Array(count)
-	for range count {
-		w.Map(2)
-		w.Status("extra_attributes")
 		res.WriteRow(w)
-		w.Status("values")
-		w.Array(0)
-	}
-	w.Status("total_results")
-	w.Count(res.Total)
-	w.Status("warning")
-	res.WriteWarnings(w)
-}
-
-// WriteWarnings writes the list of warnings.
-func (res *Result) WriteWarnings(w *resp.Writer) {
-	w.Array(len(res.Warnings))
-	for _, warning := range res.Warnings {
-		w.Status(warning)
-	}
+	})
 }
 
 func (res *Result) rowWidth() int {

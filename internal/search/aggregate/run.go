@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/search/expr"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 // MaxBytes bounds what one run holds in groups, sorted rows and its result.
@@ -19,7 +20,7 @@ const (
 )
 
 var (
-	errMemory = failure("Not enough memory for the aggregation, which is limited to %d bytes and by maxmemory", MaxBytes)
+	errMemory = protocol.Errorf("Not enough memory for the aggregation, which is limited to %d bytes and by maxmemory", MaxBytes)
 	// errEnough stops the stages before a limit that has its rows.
 	errEnough = errors.New("enough rows")
 )
@@ -104,7 +105,7 @@ func (r *run) check() error {
 // Run takes all the source's documents through the pipeline.
 func (p *Plan) Run(source Source, options Options) (*Result, error) {
 	if p.largest > options.MaxRows {
-		return nil, failure("LIMIT exceeds maximum of %d", options.MaxRows)
+		return nil, protocol.Errorf("LIMIT exceeds maximum of %d", options.MaxRows)
 	}
 	r := &run{Options: options, source: source, counting: p.counting, result: Result{Total: source.Total(), Warnings: options.Warnings}}
 	entries := p.connect(r)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/search/expr"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 // bytesPerTick is how much of a long value counts as the work of one row.
@@ -34,7 +35,7 @@ func (s *loader) take(r *run, in row, next emit) (err error) {
 func (r *run) evaluate(e *expr.Expr, in row) (expr.Value, error) {
 	v, err := r.Eval(e, in.values)
 	if err != nil {
-		return v, failure("%v", err)
+		return v, protocol.Errorf("%v", err)
 	}
 	if v.Bytes() > bytesPerTick && expr.Bytes(in.values) > MaxBytes/4 {
 		return v, errMemory
@@ -182,7 +183,7 @@ func (*collector) kind() string { return "" }
 func (s *collector) take(r *run, in row, _ emit) error {
 	res := &r.result
 	if res.rows++; res.rows > r.MaxRows {
-		return failure("The aggregation has more than the maximum of %d rows", r.MaxRows)
+		return protocol.Errorf("The aggregation has more than the maximum of %d rows", r.MaxRows)
 	}
 	start := len(res.values)
 	for _, col := range s.columns {

@@ -48,11 +48,8 @@ type Evaluator struct {
 	err   error
 }
 
-// Eval computes the expression for a row. Reading a property that is missing is an error, except
+// Eval computes an expression for a row. Reading a property that is missing is an error, except
 // in exists().
-func (e *Expr) Eval(row []Value) (Value, error) { return new(Evaluator).Eval(e, row) }
-
-// Eval is Expr.Eval.
 func (ev *Evaluator) Eval(e *Expr, row []Value) (Value, error) {
 	ev.row, ev.err = row, nil
 	v := ev.eval(e.root)

@@ -34,7 +34,7 @@ func run(source string) (Value, error) {
 	for _, name := range e.Properties() {
 		row = append(row, known[name])
 	}
-	return e.Eval(row)
+	return new(Evaluator).Eval(e, row)
 }
 
 func TestResults(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/search/document"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/query"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 )
@@ -116,7 +117,7 @@ func (r *run) vector(n *query.Node) matcher {
 	}
 	if q.Yield != "" {
 		if slices.ContainsFunc(r.result.Yields, func(y Yield) bool { return y.Name == q.Yield }) {
-			r.fail(schema.Errorf("Property `%s` specified more than once", q.Yield))
+			r.fail(protocol.Errorf("Property `%s` specified more than once", q.Yield))
 		}
 		r.result.Yields = append(r.result.Yields, Yield{q.Yield, !q.Ranged, distances})
 	}

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/search/index"
-	"github.com/sorrel-db/sorrel/internal/search/schema"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/vector"
 )
 
@@ -27,7 +27,7 @@ type workspace struct {
 // Search implements [index.VectorIndex]. The neighbours come nearest first.
 func (f *Field) Search(q *index.VectorQuery) ([]index.Neighbor, error) {
 	if len(q.Blob) != f.graph.BlobSize() {
-		return nil, schema.Errorf("Error parsing vector similarity query: query vector blob size (%d) does not match index's expected size (%d).",
+		return nil, protocol.Errorf("Error parsing vector similarity query: query vector blob size (%d) does not match index's expected size (%d).",
 			len(q.Blob), f.graph.BlobSize())
 	}
 	t, err := f.tune(q)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/number"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 	"github.com/sorrel-db/sorrel/internal/search/shape"
 	"github.com/sorrel-db/sorrel/internal/types/geo"
@@ -125,7 +126,7 @@ func (p *parser) number() float64 {
 	spelling := p.value("](),|=")
 	f, ok := number.ParseFloat([]byte(spelling))
 	if !ok && given {
-		p.fail(schema.Errorf("Invalid numeric value (%s) for parameter `%s`", excerpt(spelling), excerpt(p.source[start+1:p.at])))
+		p.fail(protocol.Errorf("Invalid numeric value (%s) for parameter `%s`", excerpt(spelling), excerpt(p.source[start+1:p.at])))
 	} else if !ok {
 		p.failAt(start, "Syntax error")
 	}
@@ -192,7 +193,7 @@ func (p *parser) relates(m mention, relation shape.Relation) *Node {
 	if p.err == nil {
 		var err error
 		if n.Shape, err = shape.Parse(n.Text, n.Field.System); err != nil {
-			p.fail(schema.Errorf("Error querying geoshape index: %v", err))
+			p.fail(protocol.Errorf("Error querying geoshape index: %v", err))
 		}
 	}
 	return n
@@ -210,7 +211,7 @@ func (p *parser) within(m mention) *Node {
 	n := p.node(Vector)
 	n.Field, n.Vector = p.require(m, schema.Vector), &VectorClause{Ranged: true, Radius: p.number()}
 	if p.blob(n.Vector); n.Vector.Radius < 0 {
-		p.fail(schema.Errorf("Error parsing vector similarity query: negative radius (%g) given in a range query", n.Vector.Radius))
+		p.fail(protocol.Errorf("Error parsing vector similarity query: negative radius (%g) given in a range query", n.Vector.Radius))
 	}
 	return n
 }
@@ -230,7 +231,7 @@ func (p *parser) nearest(filter *Node) *Node {
 	spelling := p.value("]")
 	k, ok := number.ParseInt([]byte(spelling))
 	if !ok || k < 0 {
-		p.fail(schema.Errorf("Invalid numeric value (%s) for parameter `K`", excerpt(spelling)))
+		p.fail(protocol.Errorf("Invalid numeric value (%s) for parameter `K`", excerpt(spelling)))
 	}
 	v.K = int(min(k, math.MaxInt32))
 	p.expect("@")
@@ -254,9 +255,9 @@ func (p *parser) vectorOption(v *VectorClause, name, value string) {
 	case !strings.EqualFold(name, "AS") && !strings.EqualFold(name, "YIELD_DISTANCE_AS"):
 		v.Options = append(v.Options, Option{name, value})
 	case v.Yield != "":
-		p.fail(schema.Errorf("Distance field was specified twice for vector query: %s and %s", excerpt(v.Yield), excerpt(value)))
+		p.fail(protocol.Errorf("Distance field was specified twice for vector query: %s and %s", excerpt(v.Yield), excerpt(value)))
 	case p.Schema.Field(value) != nil:
-		p.fail(schema.Errorf("Property `%s` already exists in schema", excerpt(value)))
+		p.fail(protocol.Errorf("Property `%s` already exists in schema", excerpt(value)))
 	default:
 		v.Yield = value
 	}
@@ -281,7 +282,7 @@ func (p *parser) attributes(n *Node) {
 		name := p.word()
 		p.expect(":")
 		if value := p.value(";}"); !p.attribute(n, name, value) {
-			p.fail(schema.Errorf("Invalid value (%s) for `%s`", excerpt(value), excerpt(name)))
+			p.fail(protocol.Errorf("Invalid value (%s) for `%s`", excerpt(value), excerpt(name)))
 		}
 		if !p.accept(";") {
 			break
@@ -312,7 +313,7 @@ func (p *parser) attribute(n *Node, name, value string) (ok bool) {
 		return boolean
 	}
 	if n.Op != Vector {
-		p.fail(schema.Errorf("Invalid attribute %s", excerpt(name)))
+		p.fail(protocol.Errorf("Invalid attribute %s", excerpt(name)))
 	} else {
 		p.vectorOption(n.Vector, name, value)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 	"github.com/sorrel-db/sorrel/internal/search/text"
 )
@@ -71,7 +72,7 @@ func (n *Node) deeperThan(limit int) bool {
 
 func (p *parser) node(op Op, children ...*Node) *Node {
 	if p.clauses++; p.clauses > MaxClauses {
-		p.fail(schema.Errorf("The query has more than %d clauses", MaxClauses))
+		p.fail(protocol.Errorf("The query has more than %d clauses", MaxClauses))
 	}
 	n := New(op, children...)
 	n.Fields = p.scope

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
-	"github.com/sorrel-db/sorrel/internal/search/schema"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/text"
 )
 
@@ -36,7 +36,7 @@ func (s *scanner) failAt(offset int, what string) {
 		before := strings.TrimRightFunc(s.source[:offset], isSeparator)
 		word = before[strings.LastIndexFunc(before, isSeparator)+1:]
 	}
-	s.fail(schema.Errorf("%s at offset %d near %s", what, offset, excerpt(word)))
+	s.fail(protocol.Errorf("%s at offset %d near %s", what, offset, excerpt(word)))
 }
 
 func (s *scanner) syntax() { s.failAt(s.at, "Syntax error") }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 )
 
@@ -85,10 +86,10 @@ func (p *parser) param() []byte {
 	if name == "" {
 		p.syntax()
 	} else if !found {
-		p.fail(schema.Errorf("No such parameter `%s`", excerpt(name)))
+		p.fail(protocol.Errorf("No such parameter `%s`", excerpt(name)))
 	}
 	if p.paramBytes += len(value); p.paramBytes > maxParamBytes {
-		p.fail(schema.Errorf("The query's parameters come to more than %d bytes", maxParamBytes))
+		p.fail(protocol.Errorf("The query's parameters come to more than %d bytes", maxParamBytes))
 		return nil
 	}
 	return value
@@ -172,7 +173,7 @@ func (p *parser) affixed(op Op, part string) *Node {
 
 func (p *parser) pattern(op Op, text string) *Node {
 	if len(text) > MaxPatternBytes {
-		p.fail(schema.Errorf("A pattern has more than %d bytes", MaxPatternBytes))
+		p.fail(protocol.Errorf("A pattern has more than %d bytes", MaxPatternBytes))
 	}
 	n := p.node(op)
 	n.Text = text
@@ -214,7 +215,7 @@ func (p *parser) missing() *Node {
 	if n.Field = p.Schema.Field(unescape(p.word())); n.Field == nil {
 		p.failAt(start, "Unknown field")
 	} else if !n.Field.IndexMissing {
-		p.fail(schema.Errorf("'ismissing' requires field '%s' to be defined with 'INDEXMISSING'", n.Field.Name))
+		p.fail(protocol.Errorf("'ismissing' requires field '%s' to be defined with 'INDEXMISSING'", n.Field.Name))
 	}
 	p.expect(")")
 	return n

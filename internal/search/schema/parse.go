@@ -2,77 +2,17 @@ package schema
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
-	"github.com/sorrel-db/sorrel/internal/number"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/search/expr"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 	"github.com/sorrel-db/sorrel/internal/search/shape"
 	"github.com/sorrel-db/sorrel/internal/search/text"
 )
-
-// Errorf returns an error reply. Those of search have no code in front.
-func Errorf(format string, args ...any) error { return resp.Error(fmt.Sprintf(format, args...)) }
-
-// Args reads the arguments of a search command, with the errors that its clients know.
-type Args struct{ engine.Parser }
-
-// NewArgs returns a parser of some arguments.
-func NewArgs(args [][]byte) Args { return Args{engine.ParseArgs(args)} }
-
-// Bad fails because of the value of an option.
-func (p *Args) Bad(option, why string) { p.Fail(Errorf("Bad arguments for %s: %s", option, why)) }
-
-// The reasons for which a value is bad.
-const (
-	Absent      = "Expected an argument, but none provided"
-	WrongType   = "Could not convert argument to expected type"
-	OutOfBounds = "Value is outside acceptable bounds"
-)
-
-// Value takes the value of an option.
-func (p *Args) Value(option string) []byte {
-	if !p.More() {
-		p.Bad(option, Absent)
-	}
-	return p.Bytes()
-}
-
-// Integer takes the value of an option that is an integer from low to high.
-func (p *Args) Integer(option string, low, high int64) int64 {
-	n, ok := number.ParseInt(p.Value(option))
-	if !ok {
-		p.Bad(option, WrongType)
-	} else if n < low || n > high {
-		p.Bad(option, OutOfBounds)
-		return low
-	}
-	return n
-}
-
-// Real takes the value of an option that is a number from low to high.
-func (p *Args) Real(option string, low, high float64) float64 {
-	f, ok := number.ParseFloat(p.Value(option))
-	if !ok {
-		p.Bad(option, WrongType)
-	} else if f < low || f > high {
-		p.Bad(option, OutOfBounds)
-	}
-	return f
-}
-
-// List takes a count, of at most limit, and that many values.
-func (p *Args) List(option string, limit int) [][]byte {
-	n := int(p.Integer(option, 0, int64(limit)))
-	if n > p.Left() {
-		p.Bad(option, Absent)
-	}
-	return p.Take(n)
-}
 
 func cloneAll(args [][]byte) [][]byte {
 	cloned := make([][]byte, len(args))
@@ -85,7 +25,7 @@ func cloneAll(args [][]byte) [][]byte {
 // Parse reads the arguments of FT.CREATE after the index's name.
 func Parse(args [][]byte) (*Definition, error) {
 	d := &Definition{Args: cloneAll(args), Score: 1, StopWords: text.DefaultStopWords(), byName: map[string]*Field{}}
-	p := NewArgs(d.Args)
+	p := protocol.NewArgs(d.Args)
 	for p.Err() == nil && !p.Word("SCHEMA") {
 		if !p.More() {
 			return nil, resp.Error("No schema found")
@@ -111,7 +51,7 @@ func (d *Definition) WithFields(args [][]byte) (*Definition, error) {
 	next.Revision++
 	next.Args = append(slices.Clip(d.Args), cloneAll(args)...)
 	next.Fields, next.byName = slices.Clip(d.Fields), maps.Clone(d.byName)
-	p, limit := NewArgs(next.Args[len(d.Args):]), narrowTextFields
+	p, limit := protocol.NewArgs(next.Args[len(d.Args):]), narrowTextFields
 	if d.WideText {
 		limit = MaxTextFields
 	}
@@ -121,12 +61,12 @@ func (d *Definition) WithFields(args [][]byte) (*Definition, error) {
 	}
 	// A name such as SORTABLE would be read back as an option of the field before it.
 	if again, err := Parse(next.Args); err != nil || len(again.Fields) != len(next.Fields) {
-		return nil, Errorf("The name of the field `%s` is that of an option", engine.Excerpt(args[0]))
+		return nil, protocol.Errorf("The name of the field `%s` is that of an option", engine.Excerpt(args[0]))
 	}
 	return &next, nil
 }
 
-func (d *Definition) option(p *Args) {
+func (d *Definition) option(p *protocol.Args) {
 	switch {
 	case p.Word("ON"):
 		d.JSON = p.Word("JSON")
@@ -168,7 +108,7 @@ func (d *Definition) option(p *Args) {
 	}
 }
 
-func (d *Definition) flag(p *Args) {
+func (d *Definition) flag(p *protocol.Args) {
 	switch {
 	case p.Word("NOOFFSETS"):
 		d.NoOffsets, d.NoHighlight = true, true
@@ -184,19 +124,19 @@ func (d *Definition) flag(p *Args) {
 		d.SkipInitialScan = true
 	case p.Word("ASYNC"):
 	default:
-		p.Fail(Errorf("Unknown argument `%s`", engine.Excerpt(p.Bytes())))
+		p.Fail(protocol.Errorf("Unknown argument `%s`", engine.Excerpt(p.Bytes())))
 	}
 }
 
-func (d *Definition) path(p *Args, spelling []byte) *Path {
+func (d *Definition) path(p *protocol.Args, spelling []byte) *Path {
 	path, err := d.NewPath(spelling)
 	if err != nil {
-		p.Fail(Errorf("Invalid JSONPath '%s': %v", engine.Excerpt(spelling), err))
+		p.Fail(protocol.Errorf("Invalid JSONPath '%s': %v", engine.Excerpt(spelling), err))
 	}
 	return path
 }
 
-func (d *Definition) addFields(p *Args, textLimit int) {
+func (d *Definition) addFields(p *protocol.Args, textLimit int) {
 	p.Require(p.More(), resp.Error("Fields arguments are missing"))
 	for p.More() {
 		f := d.field(p)
@@ -205,12 +145,12 @@ func (d *Definition) addFields(p *Args, textLimit int) {
 		case f.Name == "":
 			p.Fail(resp.Error("Field name cannot be empty"))
 		case d.byName[f.Name] != nil:
-			p.Fail(Errorf("Duplicate field in schema - %s", engine.Excerpt([]byte(f.Name))))
+			p.Fail(protocol.Errorf("Duplicate field in schema - %s", engine.Excerpt([]byte(f.Name))))
 		case len(d.Fields) == MaxFields:
-			p.Fail(Errorf("Schema is limited to %d fields", MaxFields))
+			p.Fail(protocol.Errorf("Schema is limited to %d fields", MaxFields))
 		case f.Kind != Text || f.NoIndex:
 		case d.TextFields == MaxTextFields:
-			p.Fail(Errorf("Schema is limited to %d TEXT fields", MaxTextFields))
+			p.Fail(protocol.Errorf("Schema is limited to %d TEXT fields", MaxTextFields))
 		case d.TextFields >= textLimit:
 			p.Fail(resp.Error("Cannot add more fields. Declare index with wide fields to allow adding unlimited fields"))
 		case d.TextFields < 64:
@@ -224,7 +164,7 @@ func (d *Definition) addFields(p *Args, textLimit int) {
 	}
 }
 
-func (d *Definition) field(p *Args) *Field {
+func (d *Definition) field(p *protocol.Args) *Field {
 	f := &Field{Number: len(d.Fields), Path: d.path(p, p.Bytes()), Weight: 1, System: shape.Spherical}
 	if f.Name = string(f.Path.Text); p.Word("AS") {
 		p.Require(p.More(), resp.Error("AS requires an argument"))
@@ -232,14 +172,14 @@ func (d *Definition) field(p *Args) *Field {
 	}
 	name := engine.Excerpt([]byte(f.Name))
 	if !p.More() {
-		p.Fail(Errorf("Field `%s` does not have a type", name))
+		p.Fail(protocol.Errorf("Field `%s` does not have a type", name))
 	}
 	for f.Kind < kinds && !p.Word(f.Kind.String()) {
 		f.Kind++
 	}
 	switch f.Kind {
 	case kinds:
-		p.Fail(Errorf("Invalid field type for field `%s`", name))
+		p.Fail(protocol.Errorf("Invalid field type for field `%s`", name))
 	case Tag:
 		if !d.JSON {
 			f.Separator = ','
@@ -252,13 +192,13 @@ func (d *Definition) field(p *Args) *Field {
 		continue
 	}
 	if f.NoIndex && f.IndexMissing {
-		p.Fail(Errorf("'Field `%s` cannot be defined with both `NOINDEX` and `INDEXMISSING`'", name))
+		p.Fail(protocol.Errorf("'Field `%s` cannot be defined with both `NOINDEX` and `INDEXMISSING`'", name))
 	}
 	f.Unnormalized = f.Sortable && (f.Unnormalized || f.Kind == Numeric || f.CaseSensitive || d.JSON)
 	return f
 }
 
-func (f *Field) commonOption(p *Args) bool {
+func (f *Field) commonOption(p *protocol.Args) bool {
 	switch {
 	case p.Word("INDEXMISSING"):
 		f.IndexMissing = true
@@ -274,7 +214,7 @@ func (f *Field) commonOption(p *Args) bool {
 	return true
 }
 
-func (f *Field) kindOption(p *Args) bool {
+func (f *Field) kindOption(p *protocol.Args) bool {
 	words := f.Kind == Text || f.Kind == Tag
 	switch {
 	case words && p.Word("INDEXEMPTY"):
@@ -296,7 +236,7 @@ func (f *Field) kindOption(p *Args) bool {
 		if separator := p.Bytes(); len(separator) == 1 {
 			f.Separator = separator[0]
 		} else {
-			p.Fail(Errorf("Tag separator must be a single character. Got `%s`", engine.Excerpt(separator)))
+			p.Fail(protocol.Errorf("Tag separator must be a single character. Got `%s`", engine.Excerpt(separator)))
 		}
 	case f.Kind == Shape && p.Word("FLAT"):
 		f.System = shape.Flat

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"testing"
+
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 func parse(args string) (*Definition, error) { return Parse(bytes.Split([]byte(args), []byte(" "))) }
 
 var refusals = map[string]string{
 	"ON JSON PREFIX 1 a FILTER @x>1 STOPWORDS 1 b SCHEMA $.x AS x TAG SEPARATOR ; SORTABLE $.y TEXT WEIGHT 2": "<nil>",
-	"PREFIX 9 a":                          "Bad arguments for PREFIX: " + Absent,
+	"PREFIX 9 a":                          "Bad arguments for PREFIX: " + protocol.Absent,
 	"NOHL":                                "No schema found",
 	"SCHEMA":                              "Fields arguments are missing",
 	"SCHEMA a":                            "Field `a` does not have a type",
@@ -18,7 +20,7 @@ var refusals = map[string]string{
 	"SCHEMA a NUMBER":                     "Invalid field type for field `a`",
 	"SCORE 2 SCHEMA a TEXT":               "Invalid score",
 	"SCHEMA a TAG SEPARATOR ab":           "Tag separator must be a single character. Got `ab`",
-	"SCHEMA v VECTOR HNSW 2 DIM 0":        "Bad arguments for vector similarity HNSW index `DIM`: " + OutOfBounds,
+	"SCHEMA v VECTOR HNSW 2 DIM 0":        "Bad arguments for vector similarity HNSW index `DIM`: " + protocol.OutOfBounds,
 	"SCHEMA v VECTOR FLAT 4 DIM 2 M 4":    "Bad arguments for algorithm FLAT: M",
 	"SCHEMA v VECTOR FLAT 2 TYPE FLOAT32": "Missing mandatory parameter: cannot create FLAT index without specifying DIM argument",
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/search/protocol"
 )
 
 // The algorithms of a vector field.
@@ -31,16 +32,16 @@ type VectorOptions struct {
 	TrainingThreshold, Reduced int
 }
 
-func parseVector(p *Args) *VectorOptions {
+func parseVector(p *protocol.Args) *VectorOptions {
 	v := &VectorOptions{Links: 16, BuildEffort: 200, SearchEffort: 10, Epsilon: 0.01}
 	if v.Algorithm = choose(p, "vector similarity algorithm", Flat, HNSW, Vamana); v.Algorithm == Vamana {
 		v.Links = 32
 	}
 	n := int(p.Integer("vector similarity number of parameters", 0, math.MaxInt32))
 	if n%2 != 0 {
-		p.Fail(Errorf("Bad number of arguments for vector similarity index: got %d but expected even number (as it should be submitted in pairs)", n))
+		p.Fail(protocol.Errorf("Bad number of arguments for vector similarity index: got %d but expected even number (as it should be submitted in pairs)", n))
 	} else if n > p.Left() {
-		p.Fail(Errorf("Expected %d parameters but got %d", n, p.Left()))
+		p.Fail(protocol.Errorf("Expected %d parameters but got %d", n, p.Left()))
 	}
 	for end := p.Index() + n; p.More() && p.Index() < end; {
 		v.option(p, "vector similarity "+v.Algorithm+" index ")
@@ -50,7 +51,7 @@ func parseVector(p *Args) *VectorOptions {
 		given bool
 	}{{"TYPE", v.Type != ""}, {"DIM", v.Dimensions > 0}, {"DISTANCE_METRIC", v.Metric != ""}} {
 		if !required.given {
-			p.Fail(Errorf("Missing mandatory parameter: cannot create %s index without specifying %s argument", v.Algorithm, required.name))
+			p.Fail(protocol.Errorf("Missing mandatory parameter: cannot create %s index without specifying %s argument", v.Algorithm, required.name))
 		}
 	}
 	if v.Algorithm == Vamana {
@@ -60,7 +61,7 @@ func parseVector(p *Args) *VectorOptions {
 	return v
 }
 
-func (v *VectorOptions) option(p *Args, of string) {
+func (v *VectorOptions) option(p *protocol.Args, of string) {
 	hnsw, vamana := v.Algorithm == HNSW, v.Algorithm == Vamana
 	count := func(name string, low, high int64) int { return int(p.Integer(of+"`"+name+"`", low, high)) }
 	switch {
@@ -91,11 +92,11 @@ func (v *VectorOptions) option(p *Args, of string) {
 	case vamana && p.Word("REDUCE"):
 		v.Reduced = count("REDUCE", 1, maxDimensions)
 	default:
-		p.Fail(Errorf("Bad arguments for algorithm %s: %s", v.Algorithm, engine.Excerpt(p.Bytes())))
+		p.Fail(protocol.Errorf("Bad arguments for algorithm %s: %s", v.Algorithm, engine.Excerpt(p.Bytes())))
 	}
 }
 
-func choose(p *Args, option string, choices ...string) string {
+func choose(p *protocol.Args, option string, choices ...string) string {
 	for _, choice := range choices {
 		if p.Word(choice) {
 			return choice

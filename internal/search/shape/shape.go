@@ -46,7 +46,6 @@ func (b Box) Covers(o Box) bool {
 type Shape struct {
 	geometry geom.Geometry
 	box      Box
-	points   int
 	// wraps says that the shape reaches the 180th meridian, past which its longitudes go on.
 	wraps bool
 }
@@ -72,7 +71,7 @@ func Parse(wkt string, system System) (*Shape, error) {
 		return nil, err
 	}
 	low, high, _ := g.Envelope().MinMaxXYs()
-	s := &Shape{geometry: g, box: Box{low.X, low.Y, high.X, high.Y}, points: g.DumpCoordinates().Length()}
+	s := &Shape{geometry: g, box: Box{low.X, low.Y, high.X, high.Y}}
 	if s.wraps = system == Spherical && (low.X <= -180 || high.X >= 180); s.wraps {
 		s.box.MinX, s.box.MaxX = -180, 180
 	}
@@ -137,9 +136,6 @@ func completePolygon(polygon geom.Polygon, system System) (geom.Geometry, error)
 
 // Bounds returns the shape's box.
 func (s *Shape) Bounds() Box { return s.box }
-
-// Bytes estimates the memory that the shape holds.
-func (s *Shape) Bytes() int { return 192 + 16*s.points }
 
 // A Relation is a way in which one shape can lie to another.
 type Relation uint8

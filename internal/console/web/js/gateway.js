@@ -9,7 +9,7 @@ export class Problem extends Error {
   }
 }
 
-export const statuses = { signedOut: 401, lineLost: 410, replyTooLarge: 507 };
+export const statuses = { badRequest: 400, signedOut: 401, requestTooLarge: 413, replyTooLarge: 507 };
 
 // session fires "ended" when the server no longer knows this browser.
 export const session = new EventTarget();

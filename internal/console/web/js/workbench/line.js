@@ -1,7 +1,7 @@
 // The workbench's connection. It runs one command at a time and writes out the reply.
 import { closeLine, newLine } from '../client.js';
 import { micros } from '../format.js';
-import { Problem, listen } from '../gateway.js';
+import { Problem, listen, statuses } from '../gateway.js';
 import { fill, h } from '../ui/dom.js';
 import { renderReply } from './reply.js';
 
@@ -36,7 +36,7 @@ export class Line {
       if (!(error instanceof Problem) && error.name !== 'AbortError') throw error;
       if (error instanceof Problem) output.append(h('span.error', error.message));
       // Only a request that was refused as it stood leaves the connection as it was.
-      if (!listens && ![400, 413].includes(error.status)) {
+      if (!listens && ![statuses.badRequest, statuses.requestTooLarge].includes(error.status)) {
         this.#name = null;
         output.append(h('div.muted', `The next command starts a new connection, in database ${this.client.db} and outside any transaction.`));
       }
