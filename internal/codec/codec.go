@@ -91,6 +91,9 @@ func Skip(in *rdb.Reader, rdbType byte) {
 	}
 }
 
+// ModuleType returns the name of the module's type as which a value is stored, or "".
+func ModuleType(r *record.Record) string { return table.byKind[r.Kind()].forms[0].module }
+
 // MisfitError says that a version of the format cannot hold a key.
 type MisfitError struct {
 	Key     string

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/persistence/rdbfile"
 	"github.com/sorrel-db/sorrel/internal/rdb"
@@ -55,6 +57,9 @@ func (t *Tool) Export(ctx context.Context, newDir string, version rdb.Version, s
 	}
 	if err == nil {
 		t.say("Exported %s from %s to %s, as RDB version %d; %d left out.", count(summary.Keys, "key"), from, newDir, version, misfits)
+		for _, name := range slices.Sorted(maps.Keys(summary.ModuleKeys)) {
+			t.say("note      a server without the module for the type %s refuses the file, which has %s of it", name, count(summary.ModuleKeys[name], "key"))
+		}
 	}
 	return err
 }

@@ -165,6 +165,13 @@ func TestExportNamesWhatDoesNotFit(t *testing.T) {
 	out.expectServed("a=1")
 }
 
+func TestExportNamesTheModulesThatItNeeds(t *testing.T) {
+	r := newRig(t)
+	r.run("SET a 1", "JSON.SET b $ 1", "JSON.SET c $ 2", "BF.ADD d x")
+	r.check(r.tool().Export(t.Context(), t.TempDir(), rdb.Latest, false))
+	r.expectIn(r.out, "ReJSON-RL refuses the file, which has 2 keys", "MBbloom-- refuses the file, which has 1 key")
+}
+
 func TestParseTime(t *testing.T) {
 	for _, text := range []string{"2027-01-31T14:05:00.25Z", "2027-01-31 15:05:00.250+01:00", "2027-01-31t14:05:00.250z", "@1801404300.25"} {
 		if at, err := offline.ParseTime(text); err != nil || at.UnixMilli() != 1801404300250 {

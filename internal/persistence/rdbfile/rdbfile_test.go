@@ -91,7 +91,7 @@ func TestHeaderAndSummary(t *testing.T) {
 	e, file := newEngine(t), sealed(everyOpcode)
 	header, summary, err := Load(iotest.OneByteReader(bytes.NewReader(file)), e, Options{})
 	wantHeader := Header{Version: rdb.Latest, Aux: map[string]string{"x": "7"}, Functions: [][]byte{[]byte("lib")}}
-	want := Summary{int64(len(file)), binary.LittleEndian.Uint64(file[len(file)-8:]), 3, 1, 1, []string{"ReJSON-RL"}, 1}
+	want := Summary{int64(len(file)), binary.LittleEndian.Uint64(file[len(file)-8:]), 3, nil, 1, 1, []string{"ReJSON-RL"}, 1}
 	if err != nil || !reflect.DeepEqual(header, wantHeader) || !reflect.DeepEqual(summary, want) {
 		t.Fatalf("got %+v, %+v, %v", header, summary, err)
 	}

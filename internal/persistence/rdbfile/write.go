@@ -36,6 +36,8 @@ type Summary struct {
 	Checksum uint64
 	// Keys counts those that were written or loaded.
 	Keys int64
+	// ModuleKeys counts, by the type's name, those that Write has stored as a module's.
+	ModuleKeys map[string]int64
 	// Expired and Empty count the keys that Load has left out: those whose deadline had
 	// passed, and collections of no elements.
 	Expired, Empty int64
@@ -52,6 +54,7 @@ type writer struct {
 	unannounced map[int]engine.DBSize
 	db          int
 	keys        int64
+	moduleKeys  map[string]int64
 }
 
 // Write writes a snapshot, and ends it whatever happens. It buffers what it writes to w, and
@@ -59,7 +62,7 @@ type writer struct {
 func Write(w io.Writer, snapshot *engine.Snapshot, slicer *pace.Slicer, header Header) (Summary, error) {
 	out := &writer{
 		Writer: rdb.NewWriter(w, cmp.Or(header.Version, rdb.Latest), slicer.Rest),
-		header: header, unannounced: map[int]engine.DBSize{}, db: -1,
+		header: header, unannounced: map[int]engine.DBSize{}, db: -1, moduleKeys: map[string]int64{},
 	}
 	for _, size := range snapshot.Sizes {
 		out.unannounced[size.DB] = size
@@ -75,7 +78,7 @@ func Write(w io.Writer, snapshot *engine.Snapshot, slicer *pace.Slicer, header H
 		return Summary{}, err
 	}
 	checksum, err := out.End()
-	return Summary{Bytes: out.Offset(), Checksum: checksum, Keys: out.keys}, err
+	return Summary{Bytes: out.Offset(), Checksum: checksum, Keys: out.keys, ModuleKeys: out.moduleKeys}, err
 }
 
 func (w *writer) head(annexes map[string]func() []byte) error {
@@ -122,7 +125,9 @@ func (w *writer) key(db int, r *record.Record) error {
 	}
 	w.Key(r.Key(), rdbType, r.Deadline())
 	codec.Encode(w.Writer, r, rdbType)
-	w.keys++
+	if w.keys++; codec.ModuleType(r) != "" {
+		w.moduleKeys[codec.ModuleType(r)]++
+	}
 	return w.Err()
 }
 
