@@ -55,8 +55,12 @@ func (d *Dir) scratchIn(dir string) (*Scratch, error) {
 	set.count++
 	s := &Scratch{dir: d, path: filepath.Join(dir, fmt.Sprintf("%s%s-%d", d.Name, scratchSuffix, set.count))}
 	set.mu.Unlock()
+	fresh := os.O_TRUNC
+	if d.borrowed {
+		fresh = os.O_EXCL // others may write there, and could leave a file or a link under the name
+	}
 	if err := vfs.WithRoom(d.DropOldest, func() (err error) {
-		s.file, err = d.FS.Open(s.path, os.O_RDWR|os.O_CREATE|os.O_TRUNC)
+		s.file, err = d.FS.Open(s.path, os.O_RDWR|os.O_CREATE|fresh)
 		return err
 	}); err != nil {
 		return nil, err
