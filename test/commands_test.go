@@ -77,8 +77,8 @@ func facts(t *testing.T, c *client.Conn, name string) []string {
 func TestCommandTableMatchesRedis(t *testing.T) {
 	labels := []string{"name", "arity", "flags", "first key", "last key", "step", "categories", "tips", "key specs", "since", "group", "words"}
 	// Redis's documentation of the first leaves out words that it accepts, or has both spellings of one.
-	// The other two can also end a full sync that is being loaded.
-	differing := []string{"client|kill words", "replicaof flags", "slaveof flags"}
+	// The next two can also end a full sync that is being loaded, and the last tells a replica's role during one.
+	differing := []string{"client|kill words", "replicaof flags", "slaveof flags", "cluster|setslot flags"}
 	ownSubcommands := []string{"cluster|keep-expired", "cluster|recover"}
 	redis := client.Connect(t, testserver.StartRedis(t).Addr, 3)
 	sorrel := client.Connect(t, sorreltest.Start(t).Addr, 3)

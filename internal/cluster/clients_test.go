@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -138,7 +139,31 @@ func TestRedisCLI(t *testing.T) {
 		c.Settle()
 	}
 	l.goOn()
+	sorreltest.Await(t, "the emptied node to follow", func() bool { return follows(added) })
 	tool("del-node", first.Addr, added.ID)
 	l.stop()
 	tool("check", third.Addr)
+}
+
+// Tools tell all primaries of a slot's new owner, while one that has given up its last turns into a replica.
+func TestTheLastSlotsOwnerMayBeRepeatedAtAnyMoment(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, clustertest.Options{Shards: 2})
+	heir, other, source := c.Nodes[0], c.Nodes[1], c.Add()
+	heir.Expect("SETRANGE b 4000000 x", "^:")
+	heir.Expect("CLUSTER SETSLOT 0 NODE "+source.ID, "OK")
+	c.Settle()
+	assign := "CLUSTER SETSLOT 0 NODE " + heir.ID
+	heir.Expect(assign, "OK")
+	other.Expect(assign, "OK")
+	sorreltest.Await(t, "the source to follow", func() bool {
+		for range 100 {
+			source.Expect(assign, "OK|only with masters")
+		}
+		return follows(source)
+	})
+}
+
+func follows(n *clustertest.Node) bool {
+	return strings.Contains(n.Ask("INFO replication").Text, "master_link_status:up")
 }

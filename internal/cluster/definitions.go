@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
@@ -126,13 +127,17 @@ func (g *gatherer) govern(ctx context.Context, m motion) (ruling, error) {
 		return ruling{Failure: string(errUnsettled)}, nil
 	}
 	edition, err := g.level(ctx, nodes, owners, governs)
+	r := ruling{Edition: edition}
 	if err != nil {
-		return ruling{Failure: err.Error()}, nil //nolint:nilerr // it is for the client
-	} else if m.Question.Args == nil {
-		return ruling{Edition: edition}, nil
+		r.Failure, err = err.Error(), nil // it is for the client
+	} else if m.Question.Args != nil {
+		m.Question.Edition = edition
+		r, err = g.enact(m.Question, nodes[1:])
 	}
-	m.Question.Edition = edition
-	return g.enact(m.Question, nodes[1:])
+	if strings.Contains(r.Failure, "READONLY ") && r.Edition == edition {
+		r.Failure = string(errUnsettled) // A failover has come before the view of it, and nothing has changed.
+	}
+	return r, err
 }
 
 // enact runs a command here and, as soon as it has changed the definitions, on the others. It goes on

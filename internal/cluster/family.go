@@ -101,7 +101,7 @@ func (n *Node) slotRows() []engine.Command {
 		{Name: "delslots", Arity: -3, Flags: steers, Run: n.deleteSlots(parseSlots), Syntax: slotList, Summary: "Leaves slots without an owner, in the whole cluster."},
 		{Name: "delslotsrange", Arity: -4, Flags: steers, Run: n.deleteSlots(parseRanges), Since: "7.0.0", Syntax: rangeList, Summary: "Is CLUSTER DELSLOTS for ranges."},
 		{Name: "flushslots", Arity: 2, Flags: steers, Run: n.flushSlots, Summary: "Gives up all slots of a node that has no keys."},
-		{Name: "setslot", Arity: -4, Flags: steers, Run: n.setSlot, Syntax: "slot <IMPORTING node-id | MIGRATING node-id | NODE node-id | STABLE>",
+		{Name: "setslot", Arity: -4, Flags: steers | engine.Loading, Run: n.setSlot, Syntax: "slot <IMPORTING node-id | MIGRATING node-id | NODE node-id | STABLE>",
 			Summary: "Takes a step in moving a slot key by key."},
 		{Name: "migration", Arity: -4, Flags: steers, Run: n.migration, Since: "8.4.0",
 			Syntax: "<IMPORT " + rangeList + " | CANCEL <ID task-id | ALL> | STATUS [ID task-id | ALL]>", Summary: "Moves whole slots to this node atomically, or follows or stops that."},

@@ -68,8 +68,11 @@ func (n *Node) flushSlots(c *engine.Call) error {
 }
 
 func (n *Node) setSlot(c *engine.Call) error {
-	p := c.Parse(2)
+	// The role counts first. A node that has given up its last slot may be syncing by the time a
+	// tool tells it so, and tools accept only that error.
+	p, loading := c.Parse(2), c.Engine().Loading()
 	p.Require(n.seen(c).leads(), errSetSlotRole)
+	p.Require(!loading, engine.ErrLoading)
 	slot := takeSlot(&p)
 	switch {
 	case p.Err() != nil:

@@ -1,6 +1,13 @@
 package engine
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// ErrLoading is the error for LoadingData, which must be in force while data is loaded.
+const ErrLoading = resp.Error("LOADING Redis is loading the dataset in memory")
 
 // Reason says why commands are refused. Each has one owner, and of several that are in force
 // the first that concerns a command gives the reply.

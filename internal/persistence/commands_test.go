@@ -222,7 +222,7 @@ func (s site) loadUntil(at time.Time, want string) error {
 	s.must(err)
 	defer e.Close()
 	scripts := scripting.New(e)
-	e.Refuse(engine.LoadingData, datadir.ErrLoading)
+	e.Refuse(engine.LoadingData, engine.ErrLoading)
 	e.Start(append(server.DataFamilies(), scripts.Family())...)
 	dir, err := datadir.Inspect(datadir.LayoutOf(s.fs, settings.Current()))
 	s.must(err)

@@ -147,7 +147,7 @@ func (k *Keeper) change(f func()) {
 	f()
 	var loading error
 	if k.loading != nil {
-		loading = datadir.ErrLoading
+		loading = engine.ErrLoading
 	}
 	k.engine.Refuse(engine.DiskFault, k.refusal())
 	k.engine.Refuse(engine.LoadingData, loading)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/engine"
 	"github.com/sorrel-db/sorrel/internal/journal"
-	"github.com/sorrel-db/sorrel/internal/persistence/datadir"
 	"github.com/sorrel-db/sorrel/internal/replication/follow"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -78,7 +77,7 @@ func (n *Node) permitSteering(c *engine.Call) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if c.Engine().Loading() && (n.upstream == nil || n.upstream.state != syncing) {
-		return datadir.ErrLoading
+		return engine.ErrLoading
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ func NewOffline(settings *config.Store) (datadir.Target, error) {
 		return datadir.Target{}, err
 	}
 	scripts := scripting.New(e)
-	e.Refuse(engine.LoadingData, datadir.ErrLoading)
+	e.Refuse(engine.LoadingData, engine.ErrLoading)
 	e.Start(append(DataFamilies(), scripts.Family(), replication.ReplayFamily())...)
 	return datadir.Target{Engine: e, Libraries: scripts}, nil
 }

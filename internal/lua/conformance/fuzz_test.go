@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,8 +45,11 @@ func FuzzJSON(f *testing.F) {
 }
 
 func FuzzMessagePack(f *testing.F) {
+	// Packing turns a table below 16 levels into nil, which may be a key.
 	fuzz(f, `local ok, v = pcall(cmsgpack.unpack, a)
-		return (not ok or pcall(cmsgpack.unpack, cmsgpack.pack(v))) and cmsgpack.unpack(cmsgpack.pack(b)) == b`,
+		if ok then ok, v = pcall(cmsgpack.unpack, cmsgpack.pack(v)) else ok = true end
+		return (ok or v:find('index is nil')) and cmsgpack.unpack(cmsgpack.pack(b)) == b`,
+		[2]string{"\x81" + strings.Repeat("\x91", 14) + "\x81\x91000", ""},
 		[2]string{"\x82\xa1a\x92\xcd\x01\x00\xc3\xd0\x80\xdc\x00\x01\xc0", "x"})
 }
 

@@ -15,15 +15,11 @@ import (
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/persistence/rdbfile"
 	"github.com/sorrel-db/sorrel/internal/rdb"
-	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
 // ErrNotCovered is LoadJournal's error for a time before the oldest base.
 var ErrNotCovered = errors.New("the journal does not reach back that far")
-
-// ErrLoading is the refusal that must be in force, for engine.LoadingData, while an engine is loaded.
-const ErrLoading = resp.Error("LOADING Redis is loading the dataset in memory")
 
 // Libraries is the part of the data that is not keys. Its methods are called with the turn held.
 type Libraries interface {
@@ -34,7 +30,7 @@ type Libraries interface {
 
 // Target is what data is loaded into. After an error it holds a part of the data.
 type Target struct {
-	// Engine is empty, and refuses with ErrLoading.
+	// Engine is empty, and refuses with engine.ErrLoading.
 	Engine    *engine.Engine
 	Libraries Libraries
 	// Spread replays the journal on all cores, for a load that is of no use after an error.
