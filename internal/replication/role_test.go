@@ -116,7 +116,7 @@ func TestATransactionAppearsAtOnce(t *testing.T) {
 		}
 		primary.Next()
 	}
-	replica.catchUp(primary)
+	primary.Expect("WAIT 1 0", ":1") // a replica shows a write just before it has journaled it
 	replica.startOn(replica.kill(), journaled).Expect("MGET a b", `\["10", "10"\]`)
 }
 

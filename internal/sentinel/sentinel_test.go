@@ -174,7 +174,13 @@ func TestEventsReachSubscribersAndScripts(t *testing.T) {
 	listener.Expect("PSUBSCRIBE *", ":1")
 	r.Expect("SENTINEL DEBUG script-retry-delay 1 tilt-trigger 600000", "OK")
 	r.Expect("SENTINEL MONITOR $(x);y 127.0.0.1 0 2", "OK")
-	listener.Hear(`"\+monitor", "master \$\(x\);y 127.0.0.1 0 quorum 2"`)
+	event := listener.Next().String()
+	if strings.Contains(event, "master m ") { // the start's own, which is published in the background
+		event = listener.Next().String()
+	}
+	if !strings.Contains(event, `"+monitor", "master $(x);y 127.0.0.1 0 quorum 2"`) {
+		t.Errorf("got %s", event)
+	}
 	r.Expect("SENTINEL REMOVE m", "OK")
 	listener.Hear("-monitor")
 	if _, err := r.Call("SENTINEL", "SET", "$(x);y", "notification-script", "my script"); err != nil {
