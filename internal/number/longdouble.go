@@ -76,7 +76,10 @@ func ParseLongDouble(b []byte) (LongDouble, bool) {
 	}
 	x := LongDouble{negative: f.Sign() < 0, exponent: f.MantExp(f) - 64}
 	x.mantissa, _ = f.SetMantExp(f.Abs(f), 64).Uint64()
-	return x, minLongExponent <= x.exponent && x.exponent <= maxLongExponent
+	if x.exponent < minLongExponent || x.exponent > maxLongExponent {
+		return LongDouble{}, false
+	}
+	return x, true
 }
 
 // parseShortDecimal reads up to 19 digits with an optional point, as one exact division.

@@ -48,13 +48,14 @@ func TestLongDoubleAgainstBigFloat(t *testing.T) {
 		checkSum(t, a, "-"+a+"1")
 	}
 	for _, text := range []string{"", " 1", "1 ", "nan", ".", "-", "1e5000", "1e-5000", "1_0", "0b1"} {
-		if _, ok := ParseLongDouble([]byte(text)); ok {
-			t.Errorf("%q was accepted", text)
+		if x, ok := ParseLongDouble([]byte(text)); ok || x != (LongDouble{}) {
+			t.Errorf("%q gave %v, %v", text, x, ok)
 		}
 	}
 }
 
 func FuzzLongDouble(f *testing.F) {
 	f.Add("10.5", "-0x1p-3")
+	f.Add("11E99999991", "1")
 	f.Fuzz(checkSum)
 }

@@ -97,6 +97,7 @@ func TestMessagesAndWakeUpsReachAReplica(t *testing.T) {
 	listener.Hear("one")
 	listener.Hear("two")
 	reader.Hear("three")
+	primary.Expect("WAIT 1 0", ":1")
 	replica.equals(primary)
 	replica.startOn(replica.kill(), journaled).Expect("XLEN s", ":1")
 }
