@@ -154,6 +154,37 @@ func TestFullDisk(t *testing.T) {
 	}
 }
 
+func TestPartOfAFailedWriteIsNoDamage(t *testing.T) {
+	fs := vfstest.New("/j")
+	w, reports := open(t, fs, SyncEverySecond, start)
+	defer w.Supersede()
+	write(t, w, "a")
+	first := at(fs).Path(start.Segment)
+	file, err := fs.Open(first, os.O_RDWR)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err = file.WriteAt([]byte("part"), segmentHeaderSize+frameHeaderSize+1); err != nil {
+		t.Fatal(err)
+	}
+	fs.SetFault(func(op, name string) error {
+		if op == "WriteAt" && name == first {
+			return syscall.EIO
+		}
+		return nil
+	})
+	w.AppendRaw([]byte("b"), SameDB)
+	<-reports
+	if err := w.Rotate(); err != nil {
+		t.Fatal(err)
+	}
+	for seed := range uint64(20) {
+		if got, _, err := readAll(fs.LosePower(rand.New(rand.NewPCG(seed, 0))), start); got != "ab" || err != nil {
+			t.Fatalf("read %q, %v", got, err)
+		}
+	}
+}
+
 func TestFailedSyncIsNotRetried(t *testing.T) {
 	fs := vfstest.New("/j")
 	w, reports := open(t, fs, SyncAlways, start)

@@ -60,8 +60,14 @@ func (s *segment) reserve(n int64) error {
 	return nil
 }
 
-// close gives back the room that is left. The frames have been synced, so a failure loses nothing.
+// trim drops what follows the frames, and gives back its room.
+func (s *segment) trim() error {
+	s.reserved = s.used
+	return s.file.Truncate(s.used)
+}
+
+// close is called once the frames have been synced, so a failure loses nothing.
 func (s *segment) close() {
-	_ = s.file.Truncate(s.used)
+	_ = s.trim()
 	_ = s.file.Close()
 }

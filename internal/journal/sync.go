@@ -131,10 +131,20 @@ func (w *Writer) rotate() error {
 		return err
 	}
 	w.exclusively(func() error {
+		// A failed write may have left part of its frame, which would pass for damage once frames follow it.
+		if len(w.frame) > frameHeaderSize {
+			if err = w.segment.trim(); err != nil {
+				return err
+			}
+		}
 		w.retired, w.segment = append(w.retired, w.segment), next
 		w.current.Store(next.number)
 		return w.flush()
 	})
+	if err != nil {
+		next.close()
+		return err
+	}
 	return w.syncAll()
 }
 
