@@ -1,9 +1,12 @@
 package index
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"testing"
+
+	"github.com/sorrel-db/sorrel/internal/search/query"
 )
 
 type tallyMeter struct{ charged, limit int64 }
@@ -41,5 +44,28 @@ func TestLittleMemoryGoesUncharged(t *testing.T) {
 	}
 	if s.Close(); meter.charged != 0 {
 		t.Errorf("a closed store is charged %d bytes", meter.charged)
+	}
+}
+
+func TestTheAnswersOfVectorClausesAreWorkingMemory(t *testing.T) {
+	def := define(t, "SCHEMA title TEXT body TEXT tag TAG n NUMERIC")
+	s := NewStore(def, &tallyMeter{})
+	var d Document
+	d.Key, d.Score, d.Fields = []byte("product:1"), 1, products(1)[0].Fields
+	s.Analyze(&Analyzer{}, def, &d)
+	s.Apply([]*Document{&d}, Stamp{})
+	view := s.currentView()
+	id := view.segments[0].ids[0]
+	for name, keep := range map[string]func(r *run){
+		"documents": func(r *run) { r.listed("VECTOR", []DocID{id}) },
+		"distances": func(r *run) { r.yield(&query.VectorClause{Yield: "d"}, []Neighbor{{ID: id}}) },
+	} {
+		for room, want := range map[int]error{1: ErrMemory, 100: nil} {
+			r := new(Searcher).begin(s, &Query{})
+			r.view, r.planBytes = view, maxWorkingBytes-room
+			if keep(r); !errors.Is(r.err, want) {
+				t.Errorf("keeping %s with room for %d bytes gives %v", name, room, r.err)
+			}
+		}
 	}
 }

@@ -19,6 +19,8 @@ const (
 
 	maxWorkingBytes = 256 << 20
 	keptBytes       = 4 << 20
+	sliceBytes      = 24
+	yieldBytes      = 24 // of one document's value in a Yield
 )
 
 // Unlimited, as a query's Limit, asks for all matches.

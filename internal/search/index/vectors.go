@@ -111,21 +111,33 @@ func (r *run) vector(n *query.Node) matcher {
 	}
 	neighbors, err := r.store.vectors[n.Field.Number].Search(&q)
 	r.fail(err)
-	ids, distances := make([]DocID, len(neighbors)), make(map[DocID]float64, len(neighbors))
+	ids := make([]DocID, len(neighbors))
 	for i, neighbor := range neighbors {
-		ids[i], distances[neighbor.ID] = neighbor.ID, neighbor.Distance
+		ids[i] = neighbor.ID
 	}
 	if q.Yield != "" {
-		if slices.ContainsFunc(r.result.Yields, func(y Yield) bool { return y.Name == q.Yield }) {
-			r.fail(protocol.Errorf("Property `%s` specified more than once", q.Yield))
-		}
-		r.result.Yields = append(r.result.Yields, Yield{q.Yield, !q.Ranged, distances})
+		r.yield(n.Vector, neighbors)
 	}
 	found := r.listed("VECTOR", ids)
 	if q.Filtered {
 		return &nearest{found, filter}
 	}
 	return found
+}
+
+// yield keeps the distances of a clause's answer for the result.
+func (r *run) yield(clause *query.VectorClause, neighbors []Neighbor) {
+	if slices.ContainsFunc(r.result.Yields, func(y Yield) bool { return y.Name == clause.Yield }) {
+		r.fail(protocol.Errorf("Property `%s` specified more than once", clause.Yield))
+	}
+	if r.planBytes += yieldBytes * len(neighbors); !r.afford(0) {
+		return
+	}
+	distances := make(map[DocID]float64, len(neighbors))
+	for _, neighbor := range neighbors {
+		distances[neighbor.ID] = neighbor.Distance
+	}
+	r.result.Yields = append(r.result.Yields, Yield{clause.Yield, !clause.Ranged, distances})
 }
 
 func (r *run) docSet(m matcher) *DocSet {
