@@ -7,6 +7,12 @@ import (
 	"github.com/sorrel-db/sorrel/internal/vfs"
 )
 
+const (
+	clearedBytes = 256 << 10
+	// Frames of smallFrameBytes and more would gain too little for being written twice.
+	smallFrameBytes = clearedBytes / 8
+)
+
 // segment is a file that is being written.
 type segment struct {
 	file     vfs.File
@@ -14,6 +20,7 @@ type segment struct {
 	seal     seal
 	used     int64
 	reserved int64
+	cleared  int64 // zeros have been written up to here
 }
 
 // createSegment makes a segment with room reserved. It gets its name only once its header
@@ -58,6 +65,17 @@ func (s *segment) reserve(n int64) error {
 	}
 	s.reserved = s.used + n
 	return nil
+}
+
+// clearAhead writes zeros over the next stretch of reserved room. The first sync of a block that
+// was only reserved also has to commit the file system's own log, which takes most of its time.
+// This way one sync pays that for many small frames. A failure only loses the gain.
+func (s *segment) clearAhead() {
+	if s.used < s.cleared {
+		return
+	}
+	s.cleared = min(s.used+clearedBytes, s.reserved)
+	_, _ = s.file.WriteAt(make([]byte, s.cleared-s.used), s.used)
 }
 
 // trim drops what follows the frames, and gives back its room.

@@ -241,7 +241,9 @@ func (w *Writer) writeFrame() error {
 	if _, err := s.file.WriteAt(w.frame, s.used); err != nil {
 		return err
 	}
-	s.used += int64(len(w.frame))
+	if s.used += int64(len(w.frame)); len(w.frame) < smallFrameBytes && SyncPolicy(w.policy.Load()) == SyncAlways {
+		s.clearAhead()
+	}
 	w.written += h.length
 	w.frame = emptied(w.frame)
 	return nil
