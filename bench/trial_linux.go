@@ -2,13 +2,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/sorrel-db/sorrel/bench/internal/process"
 	"github.com/sorrel-db/sorrel/bench/internal/report"
+	"github.com/sorrel-db/sorrel/bench/internal/wire"
 	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
@@ -54,27 +57,36 @@ func (b *bench) runTrial(ctx context.Context, t trial) error {
 		return err
 	}
 	for _, peer := range []int{redis, valkey} {
-		if errs[peer] != nil {
+		if errs[peer] != nil && !ranOutOfMemory(errs[peer]) {
 			return fmt.Errorf("%s: %w", t.id, blame(peer, errs[peer]))
 		}
 	}
 	for i, m := range t.metrics {
-		row := report.Row{Name: t.id + ": " + m.name, Set: m.set, Failure: errs[sorrel],
-			Cells: []string{"", figure(values[redis][i]), absent}}
-		best := values[redis][i]
-		if values[valkey] != nil {
-			row.Cells[valkey], best = figure(values[valkey][i]), min(best, values[valkey][i])
+		row := report.Row{Name: t.id + ": " + m.name, Set: m.set, Failure: errs[sorrel], Cells: []string{"", absent, absent}}
+		var peers []float64
+		for _, peer := range []int{redis, valkey} {
+			if errs[peer] != nil {
+				row.Cells[peer] = "OOM"
+			} else if values[peer] != nil {
+				row.Cells[peer], peers = figure(values[peer][i]), append(peers, values[peer][i])
+			}
 		}
 		if errs[sorrel] == nil {
 			own := values[sorrel][i]
 			row.Cells[sorrel] = figure(own)
-			if !m.noRatio && own > 0 {
-				row.Ratio = best / own
+			if !m.noRatio && own > 0 && peers != nil {
+				row.Ratio = slices.Min(peers) / own
 			}
 		}
 		b.record([]string{"Sorrel", "Redis", "Valkey"}, row)
 	}
 	return nil
+}
+
+// ranOutOfMemory reports whether a server has refused a write, as a peer may even though it evicts.
+func ranOutOfMemory(err error) bool {
+	reply, ok := errors.AsType[wire.ReplyError](err)
+	return ok && strings.HasPrefix(string(reply), "OOM ")
 }
 
 func (b *bench) measure(ctx context.Context, t trial, which int) ([]float64, error) {
