@@ -130,9 +130,8 @@ func (r *run) yield(clause *query.VectorClause, neighbors []Neighbor) {
 	if slices.ContainsFunc(r.result.Yields, func(y Yield) bool { return y.Name == clause.Yield }) {
 		r.fail(protocol.Errorf("Property `%s` specified more than once", clause.Yield))
 	}
-	if r.planBytes += yieldBytes * len(neighbors); !r.afford(0) {
-		return
-	}
+	r.planBytes += yieldBytes * len(neighbors)
+	r.afford(0)
 	distances := make(map[DocID]float64, len(neighbors))
 	for _, neighbor := range neighbors {
 		distances[neighbor.ID] = neighbor.Distance
