@@ -174,7 +174,9 @@ func TestPartOfAFailedWriteIsNoDamage(t *testing.T) {
 		return nil
 	})
 	w.AppendRaw([]byte("b"), SameDB)
-	<-reports
+	if err := <-reports; !errors.Is(err, syscall.EIO) {
+		t.Fatalf("reported %v", err)
+	}
 	if err := w.Rotate(); err != nil {
 		t.Fatal(err)
 	}
