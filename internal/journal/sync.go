@@ -161,7 +161,7 @@ func (w *Writer) Close() error {
 }
 
 // Supersede closes a writer whose steps have all been made safe in another way, such as a
-// snapshot, and so lets those who await them go on.
+// snapshot, or no longer have to be, and so lets those who await them go on.
 func (w *Writer) Supersede() { w.shutDown(func() { w.safe.Store(w.Position()) }) }
 
 func (w *Writer) shutDown(last func()) {

@@ -174,6 +174,19 @@ func TestFailureAtEveryStep(t *testing.T) {
 	running.Wait()
 }
 
+func TestSwitchingOffAFailedJournalAnswersThoseWhoWait(t *testing.T) {
+	for _, op := range []string{"WriteAt", "Sync"} {
+		s := newSite(t)
+		n := s.start("--appendfsync always")
+		writer := n.connect()
+		s.fs.SetFault(faultAt(op, `\.log`, func() error { return syscall.EIO }))
+		writer.Post("SET a 1")
+		n.eventually("INFO persistence", "aof_last_write_status:err")
+		n.do("CONFIG SET appendonly no")
+		writer.Hear("OK")
+	}
+}
+
 func TestEverysecSyncsByItself(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -86,6 +86,17 @@ func (t *tail) close() error {
 	return t.Close()
 }
 
+// switchOff ends a journal that is no longer wanted. It promises nothing now, so those who wait
+// for it go on even if its end cannot be synced.
+func (t *tail) switchOff() error {
+	t.release()
+	if err := t.Sync(); err != nil {
+		t.Supersede()
+		return err
+	}
+	return t.Close()
+}
+
 // openTail starts a writer at a cursor.
 func (k *Keeper) openTail(location journal.Location, at journal.Cursor) (*tail, error) {
 	t, dir := &tail{id: location.ID, dir: k.dir, released: make(chan struct{})}, k.dir
@@ -181,7 +192,7 @@ func (k *Keeper) followSettings() {
 	if !cfg.AppendOnly || moved {
 		if t := k.detach(); t != nil {
 			k.log.Warn("The journal is off: until a snapshot is taken, a crash loses what is written from now on")
-			if err := t.close(); err != nil {
+			if err := t.switchOff(); err != nil {
 				k.log.Error("The end of the journal could not be synced", "error", err)
 			}
 		}
