@@ -220,9 +220,8 @@ func (r *run) listed(name string, ids []DocID) *listed {
 		docs := bySlot[r.view.segments[i].slot]
 		slices.Sort(docs)
 		l.bySegment = append(l.bySegment, docs)
-		r.planBytes += sliceBytes + 2*cap(docs)
+		r.charge(sliceBytes + 2*cap(docs))
 	}
-	r.afford(0)
 	return l
 }
 

@@ -89,8 +89,7 @@ func (g *ranges) bind(r *run) int {
 		slices.Sort(others)
 		others = slices.Compact(others)
 	}
-	r.planBytes += 2 * (cap(others) - cap(g.others.docs))
-	r.afford(0)
+	r.charge(2 * (cap(others) - cap(g.others.docs)))
 	g.others.docs, g.others.at = others, 0
 	return min(count+len(others), r.segment.size)
 }

@@ -253,6 +253,12 @@ func (r *run) tick() bool {
 	return r.err == nil
 }
 
+// charge counts memory that the plan keeps, and fails the run if that passes the limit.
+func (r *run) charge(bytes int) {
+	r.planBytes += bytes
+	r.afford(0)
+}
+
 // afford reports whether the run's memory, and some more, is within the limit.
 func (r *run) afford(more int) bool {
 	if r.planBytes+r.scratch.bytes()+more > maxWorkingBytes {

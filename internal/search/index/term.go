@@ -49,8 +49,7 @@ type term struct {
 
 func (r *run) newTerm(n *query.Node, l lexicon, text string) *term {
 	const termBytes = 256
-	r.planBytes += termBytes + 4*len(r.view.segments)
-	r.afford(0)
+	r.charge(termBytes + 4*len(r.view.segments))
 	t := &term{text: text, lexicon: l, numbers: make([]uint32, len(r.view.segments)), fields: n.Fields, weight: n.Weight}
 	t.restricted = l == ofWords && n.Fields.And(r.textFields) != r.textFields && !r.view.schema.NoFields
 	return t

@@ -130,8 +130,7 @@ func (r *run) yield(clause *query.VectorClause, neighbors []Neighbor) {
 	if slices.ContainsFunc(r.result.Yields, func(y Yield) bool { return y.Name == clause.Yield }) {
 		r.fail(protocol.Errorf("Property `%s` specified more than once", clause.Yield))
 	}
-	r.planBytes += yieldBytes * len(neighbors)
-	r.afford(0)
+	r.charge(yieldBytes * len(neighbors))
 	distances := make(map[DocID]float64, len(neighbors))
 	for _, neighbor := range neighbors {
 		distances[neighbor.ID] = neighbor.Distance
