@@ -224,8 +224,12 @@ func As[T any](b []byte) *T {
 
 // AsSlice views b as whole Ts, which must hold no Go pointers.
 func AsSlice[T any](b []byte) []T {
-	var t T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(t)))
+	var t *T
+	if len(b) < int(unsafe.Sizeof(*t)) {
+		// Even an empty slice starts with a *T, which must not overrun b's allocation.
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(*t)))
 }
 
 // SizeOf returns the size of a T in bytes.
