@@ -9,7 +9,7 @@ func TestAsSliceHoldsOnlyWholeElements(t *testing.T) {
 	const size = 64
 	for n := range 3 * size {
 		onHeap = make([]byte, n, max(n, 16))
-		if got := len(AsSlice[[size]byte](onHeap)); got != n/size {
+		if got := len(AsSlice[[size / 8]uint64](onHeap)); got != n/size {
 			t.Errorf("%d bytes gave %d elements", n, got)
 		}
 	}
