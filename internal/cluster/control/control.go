@@ -20,6 +20,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/raft"
+
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/pace"
@@ -54,6 +56,8 @@ type Options struct {
 	// NodeTimeout is the silence after which a node is marked as failed; 0 is 15 seconds.
 	NodeTimeout time.Duration
 	Log         *slog.Logger
+	// wrapLog, if not nil, stands between Raft and its log's file.
+	wrapLog func(raft.LogStore) raft.LogStore
 }
 
 // Control is one node's part in the control plane. Its methods may be called concurrently.

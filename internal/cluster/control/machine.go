@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/raft"
 
@@ -68,6 +69,8 @@ type machine struct {
 	moved pace.Signal
 	// stored is the index of the entry that was last added to the log.
 	stored atomic.Uint64
+	// storingSince is when the present write to the log began, or nil.
+	storingSince atomic.Pointer[time.Time]
 	// broken says that the log holds what this version does not understand. To skip an entry would
 	// be to differ from the other nodes, so nothing more is applied.
 	broken atomic.Bool

@@ -154,7 +154,11 @@ func (s *session) start(snapshots raft.SnapshotStore, founder bool) error {
 	config.CommitTimeout = time.Millisecond // See transport.awaitNews.
 	config.SnapshotInterval, config.SnapshotThreshold, config.TrailingLogs = 20*time.Second, 1024, 512
 	config.ShutdownOnRemove = false
-	logs, err := raft.NewLogCache(64, watchedLog{s.store, s.machine})
+	var file raft.LogStore = s.store
+	if wrap := s.control.options.wrapLog; wrap != nil {
+		file = wrap(file)
+	}
+	logs, err := raft.NewLogCache(64, watchedLog{file, s.machine})
 	if err != nil {
 		return err
 	}

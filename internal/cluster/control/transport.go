@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"net"
 	"slices"
 	"sync"
@@ -20,7 +21,11 @@ const (
 	// Raft offers heartbeats ten times as often as its timeout needs, and they are held to these beats.
 	voterBeat    = electionTimeout / 3
 	listenerBeat = 2 * voterBeat
+	// hungAfter is for how long a leader goes on sending heartbeats while it waits for its disk.
+	hungAfter = 2 * time.Second
 )
+
+var errLogHangs = errors.New("the disk of Raft's log does not answer")
 
 // transport carries Raft over the bus, and notes who answers.
 type transport struct {
@@ -102,8 +107,11 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reque
 		t.awaitNews(id, request)
 	}
 	for {
-		began := time.Now()
-		err := t.NetworkTransport.AppendEntries(id, to, request, response)
+		began, err := time.Now(), errLogHangs
+		// Raft's heartbeats do not wait for the log, and would keep in office a leader that commits nothing.
+		if since := t.session.machine.storingSince.Load(); since == nil || began.Sub(*since) < hungAfter {
+			err = t.NetworkTransport.AppendEntries(id, to, request, response)
+		}
 		t.count(err)
 		if err == nil {
 			t.mu.Lock()
@@ -138,14 +146,16 @@ func (t *transport) awaitNews(id raft.ServerID, request *raft.AppendEntriesReque
 	}
 }
 
-// watchedLog tells the machine how far the log goes.
+// watchedLog tells the machine how far the log goes, and when it is being written.
 type watchedLog struct {
 	raft.LogStore
 	machine *machine
 }
 
 func (l watchedLog) StoreLogs(entries []*raft.Log) error {
+	l.machine.storingSince.Store(new(time.Now()))
 	err := l.LogStore.StoreLogs(entries)
+	l.machine.storingSince.Store(nil)
 	if len(entries) > 0 {
 		l.machine.stored.Store(entries[len(entries)-1].Index)
 		l.machine.moved.Fire()
