@@ -16,15 +16,17 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/server"
+	"github.com/sorrel-db/sorrel/internal/vfs/vfstest"
 	"github.com/sorrel-db/sorrel/test/clustertest"
 	"github.com/sorrel-db/sorrel/test/sorreltest"
 )
 
-// shard is a cluster of one primary and two replicas, of which one node can be cut off.
+// shard is a cluster of one primary and two replicas, of which one node can be cut off, or have its disk hang.
 type shard struct {
 	*clustertest.Cluster
 	t        *testing.T
 	isolated atomic.Pointer[isolation]
+	hung     atomic.Pointer[clustertest.Node]
 }
 
 type isolation struct {
@@ -35,6 +37,7 @@ type isolation struct {
 func startShard(t *testing.T, args ...string) *shard {
 	t.Parallel()
 	s := &shard{t: t}
+	var disks [3]*vfstest.FS
 	s.Cluster = clustertest.Start(t, clustertest.Options{Shards: 1, Replicas: 2, Args: args, Prepare: func(n *clustertest.Node, opts *server.Options) {
 		opts.DialBus = func(ctx context.Context, address string) (net.Conn, error) {
 			c, err := new(net.Dialer).DialContext(ctx, "tcp", address)
@@ -47,8 +50,18 @@ func startShard(t *testing.T, args ...string) *shard {
 			}}, nil
 		}
 		opts.DialPrimary = opts.DialBus
+		if disks[n.Index] == nil {
+			disks[n.Index] = vfstest.New(n.Dir)
+		}
+		disks[n.Index].SetFault(func(string, string) error {
+			for s.hung.Load() == n {
+				time.Sleep(5 * time.Millisecond)
+			}
+			return nil
+		})
+		opts.FS = disks[n.Index]
 	}})
-	t.Cleanup(func() { s.isolated.Store(nil) })
+	t.Cleanup(func() { s.isolated.Store(nil); s.hung.Store(nil) })
 	s.whole()
 	return s
 }
@@ -179,6 +192,34 @@ func TestIsolatedPrimaryShowsNothing(t *testing.T) {
 		}
 	}
 	s.whole()[0].AwaitReply("GET {a}read", `"new"`)
+}
+
+func TestPrimaryWhoseDiskHangsIsReplaced(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for seconds")
+	}
+	s := startShard(t, "--appendonly", "yes", "--cluster-node-timeout", "5000")
+	nodes := s.whole()
+	old, writer := nodes[0], nodes[0].Connect()
+	old.Expect("SET count 1", "OK")
+	s.hung.Store(old)
+	writer.Post("INCRBY count 100")
+	old.AwaitReply("INFO replication", "role:slave")
+	sorreltest.Await(t, "a failover", func() bool { return string(seenBy(nodes[1]).Primary) != old.ID })
+	next := nodes[1]
+	if next.ID != string(seenBy(next).Primary) {
+		next = nodes[2]
+	}
+	next.AwaitReply("GET count", `"1"`)
+	next.Expect("INCR count", ":2")
+
+	s.hung.Store(nil)
+	if reply, err := writer.Receive(); err == nil {
+		t.Errorf("a write that was lost has been answered with %s", reply)
+	}
+	s.whole()
+	old.Expect("READONLY", "OK")
+	old.AwaitReply("GET count", `"2"`)
 }
 
 func TestHandovers(t *testing.T) {

@@ -24,9 +24,11 @@ type report struct {
 	Fresh bool
 	// Serving is a primary that leads or hands over, and Idle one that will never lead in this term.
 	Serving, Idle bool
-	Leaving       bool
-	Empty         bool
-	Data          extent
+	// Resigned is a primary that is neither, as its journal stands still.
+	Resigned bool
+	Leaving  bool
+	Empty    bool
+	Data     extent
 }
 
 func (m *machine) report(f *facts) report {
@@ -34,7 +36,8 @@ func (m *machine) report(f *facts) report {
 	r.Fresh = f.rules.maxAge == 0 || m.trusted && f.now-m.heardAt <= f.rules.maxAge
 	if f.shard().Primary == f.self {
 		r.Serving = m.heir != nil || m.reign != nil && !m.reign.stuck(f.now)
-		r.Idle = m.heir == nil && m.reign == nil && f.stance.role == standby
+		r.Resigned = m.resigned != nil
+		r.Idle = m.heir == nil && m.reign == nil && f.stance.role == standby && !r.Resigned
 	}
 	return r
 }
@@ -86,7 +89,7 @@ func (m *machine) campaign(f *facts, o *orders) bool {
 	}
 	c.reports[f.self] = m.report(f)
 	primary := c.reports[shard.Primary]
-	due := primary.Idle || !primary.Serving && shard.Primary != f.self && f.now-m.heardAt >= f.rules.nodeTimeout
+	due := primary.Idle || !primary.Serving && shard.Primary != f.self && (primary.Resigned || f.now-m.heardAt >= f.rules.nodeTimeout)
 	if due != e.due {
 		e.due, e.dueAt = due, f.now
 	}

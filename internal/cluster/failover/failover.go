@@ -77,7 +77,7 @@ type Failover struct {
 	machine              *machine
 	wanted, actual       stance
 	tenure               *tenure // of the wanted stance, if that leads
-	empty                bool
+	empty, resigned      bool
 	proposing, surveying bool
 	stalled              string
 	stepped              pace.Signal
@@ -223,6 +223,11 @@ func (f *Failover) obey(in *facts, o *orders) {
 	if o.stance != f.wanted {
 		f.wanted = o.stance
 		f.ordered.Ring()
+	}
+	if resigned := f.machine.resigned != nil; resigned != f.resigned {
+		if f.resigned = resigned; resigned {
+			f.log.Error("The journal's disk takes no writes, so this primary makes way for a replica")
+		}
 	}
 	if o.stalled != f.stalled {
 		if f.stalled = o.stalled; o.stalled != "" {

@@ -35,6 +35,9 @@ package failover
 // Handover. A primary holds writes until its replicas have them all, stops serving, and only then
 // proposes its heir. No lease has to run out.
 //
+// Resignation. A primary whose journal takes nothing more just stops leading, since it may be unable
+// to write Raft's log too. Its replicas replace it as they would one that is silent.
+//
 // This file and those that it calls are pure: facts and events go in, orders come out. Orders
 // state what should be, and the next facts tell what is.
 
@@ -55,6 +58,8 @@ const (
 	promiseTime = 1250 * time.Millisecond
 	// closeAfter is for how long clients wait for a primary that cannot serve, before they are refused.
 	closeAfter = 3 * time.Second
+	// resignAfter is the least time for which a primary bears with a journal that stands still.
+	resignAfter = 10 * time.Second
 )
 
 // term is the time in which one node is a shard's primary.
@@ -189,6 +194,8 @@ type machine struct {
 	election election
 	reign    *reign
 	heir     *heir
+	// resigned is the jam that has ended this term's reign, for as long as it lasts.
+	resigned *jam
 	forced   *forced
 	leaving  bool
 	roaming  roaming
@@ -209,6 +216,7 @@ func (m *machine) step(f *facts) (o orders) {
 	shard := f.shard()
 	m.reviewTrust(f)
 	m.enterTerm(f)
+	m.reviewJam(f)
 	o.stance.term = m.term
 	if shard.Primary != f.self {
 		o.stance.primary = f.layout.Node(shard.Primary).Profile
@@ -260,7 +268,7 @@ func (m *machine) enterTerm(f *facts) {
 	if b.term != m.term {
 		crowned := m.awake && shard.ID == m.term.Shard && (m.trusted || m.claimed)
 		m.term, m.since, m.heardAt, m.owed = b.term, f.now, f.now, -1
-		m.reign, m.heir, m.pinged, m.claimed, m.election = nil, nil, nil, false, election{}
+		m.reign, m.heir, m.resigned, m.pinged, m.claimed, m.election = nil, nil, nil, nil, false, election{}
 		// Whoever has proposed this has seen to the old primary's lease. A recovery may have undone it.
 		if shard.Primary == f.self && crowned && f.current {
 			m.reign = newReign(f)

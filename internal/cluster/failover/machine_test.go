@@ -23,7 +23,7 @@ func (w *world) disturb() {
 	if w.chance(0.4) {
 		s = w.nodes[w.shard().Primary[39]-'0']
 	}
-	kind, length := w.rng.IntN(9), w.upTo([]time.Duration{300 * time.Millisecond, 2 * time.Second, 8 * time.Second}[w.rng.IntN(3)])
+	kind, length := w.rng.IntN(10), w.upTo([]time.Duration{300 * time.Millisecond, 2 * time.Second, 8 * time.Second}[w.rng.IntN(3)])
 	w.note("fault %d on %d and %d for %v", kind, s.index, other.index, length)
 	set := func(flag *bool) { *flag = true; w.after(length, func() { *flag = false }) }
 	switch {
@@ -37,6 +37,8 @@ func (w *world) disturb() {
 			set(&w.cut[i][s.index])
 		}
 		set(&s.raftless)
+	case kind == 9:
+		w.jam(s, 2*length)
 	case s.run == nil:
 	case kind == 3:
 		s.pausedTill = w.now + length
@@ -138,6 +140,37 @@ func TestTimeWithoutWrites(t *testing.T) {
 			serving := slices.ContainsFunc(w.nodes, func(s *server) bool { return s.run != nil && s.actual.role == leading && len(s.replies) < 10 })
 			if !serving || !c.async && len(w.shard().InSync) != 1 {
 				t.Errorf("%s, seed %d: not serving with the other replica after %v\n%s", name, seed, c.limit, strings.Join(w.trace, "\n"))
+			}
+		}
+	}
+}
+
+func TestPrimaryWhoseJournalStandsStill(t *testing.T) {
+	for name, c := range map[string]struct {
+		async, alone bool
+		length       time.Duration
+		replaced     bool
+	}{
+		"for good":                 {length: time.Hour, replaced: true},
+		"for good, asynchronously": {async: true, length: time.Hour, replaced: true},
+		"briefly":                  {length: resignAfter * 8 / 10},
+		"without a successor":      {alone: true, length: resignAfter + 2*time.Second},
+	} {
+		for seed := range uint64(10) {
+			w := newWorld(seed, 3, c.async)
+			w.advance(3 * time.Second)
+			epoch := w.shard().Epoch
+			if c.alone {
+				w.stop(w.nodes[1], time.Hour)
+				w.stop(w.nodes[2], time.Hour)
+			}
+			w.jam(w.nodes[0], c.length)
+			w.nodes[0].raftless = c.replaced
+			w.advance(resignAfter + 3*time.Second)
+			shown := len(w.shown)
+			w.advance(time.Second)
+			if replaced := w.shard().Epoch != epoch; w.fault != "" || len(w.shown) == shown || replaced != c.replaced {
+				t.Errorf("%s, seed %d: replaced is %v, with %d new writes. %s\n%s", name, seed, replaced, len(w.shown)-shown, w.fault, strings.Join(w.trace, "\n"))
 			}
 		}
 	}

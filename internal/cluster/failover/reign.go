@@ -24,6 +24,7 @@ type reign struct {
 	troubled   bool
 	troubledAt time.Duration
 	handover   *handover
+	jam        jam
 }
 
 // follower is a primary's view of a replica.

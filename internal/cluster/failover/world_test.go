@@ -41,11 +41,13 @@ type timer struct {
 // server outlives its runs.
 type server struct {
 	*run
-	index       int
-	id          layout.NodeID
-	rate        float64
-	pausedTill  time.Duration
-	raftless    bool
+	index      int
+	id         layout.NodeID
+	rate       float64
+	pausedTill time.Duration
+	raftless   bool
+	// jammedAt, if not nil, is how many writes the journal has taken, and it takes no more.
+	jammedAt    *int
 	view        int
 	lineage     journal.Lineage
 	writes      []int
@@ -116,6 +118,23 @@ func (w *world) reach(a, b *server) bool {
 	return w.awake(b) && !w.cut[a.index][b.index] && !w.cut[b.index][a.index]
 }
 
+func (s *server) journaled() int {
+	if s.jammedAt != nil {
+		return min(*s.jammedAt, len(s.writes))
+	}
+	return len(s.writes)
+}
+
+// jam stops a node's journal for a time.
+func (w *world) jam(s *server, length time.Duration) {
+	s.jammedAt = new(s.journaled())
+	w.after(length, func() {
+		if s.jammedAt = nil; s.run != nil && s.link != nil {
+			w.acknowledge(s)
+		}
+	})
+}
+
 func (w *world) start(s *server) {
 	s.run, s.stoppedWith, s.pausedTill = &run{machine: newMachine(w.clock(s), s.stoppedWith)}, nil, 0
 }
@@ -124,7 +143,7 @@ func (w *world) facts(s *server) *facts {
 	end := int64(len(s.writes))
 	f := &facts{
 		now: w.clock(s), self: s.id, layout: w.log[s.view], current: s.current, rules: w.rules, stance: s.actual, loaded: true,
-		data: extent{s.lineage, end}, shipped: end, empty: end == 0, linked: s.link != nil, proposing: s.proposing, surveying: s.surveying,
+		data: extent{s.lineage, end}, shipped: int64(s.journaled()), empty: end == 0, linked: s.link != nil, proposing: s.proposing, surveying: s.surveying,
 	}
 	if s.ledger != nil {
 		f.replicas = maps.Clone(s.ledger.replicas)
@@ -254,8 +273,8 @@ func (w *world) carry(s *server) {
 			continue
 		}
 		l := r.link
-		if batch := slices.Clone(s.writes[l.sent:]); len(batch) > 0 {
-			l.sent = len(s.writes)
+		if batch := slices.Clone(s.writes[l.sent:s.journaled()]); len(batch) > 0 {
+			l.sent += len(batch)
 			l.down = append(l.down, func() { r.writes = append(r.writes, batch...); w.acknowledge(r) })
 		}
 		for ; len(l.up) > 0 && !w.cut[r.index][s.index]; l.up = l.up[1:] {
@@ -275,6 +294,9 @@ func (w *world) carry(s *server) {
 }
 
 func (w *world) sync(s, p *server) {
+	if s.jammedAt != nil || p.jammedAt != nil {
+		return
+	}
 	if end := int64(len(s.writes)); !p.lineage.Includes(s.lineage.ID, end, int64(len(p.writes))) {
 		s.lineage, s.writes = journal.Lineage{ID: p.lineage.ID}, slices.Clone(p.writes)
 	} else if s.lineage.ID != p.lineage.ID {
@@ -285,7 +307,7 @@ func (w *world) sync(s, p *server) {
 }
 
 func (w *world) acknowledge(s *server) {
-	l, end := s.link, int64(len(s.writes))
+	l, end := s.link, int64(s.journaled())
 	l.up = append(l.up, func() { l.ledger.ack(w.clock(l.primary), s.id, end) })
 }
 
@@ -304,6 +326,7 @@ func (w *world) serve(s *server) {
 
 func (w *world) release(s *server) {
 	position, until := s.ruling.limits()
+	position = min(position, int64(s.journaled()))
 	for ; len(s.replies) > 0 && !s.void && int64(s.replies[0].position) <= position && w.clock(s) < until; s.replies = s.replies[1:] {
 		r := s.replies[0]
 		// Writes are unique, so two histories that agree on one agree on all before it.
