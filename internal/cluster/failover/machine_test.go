@@ -75,7 +75,8 @@ func (w *world) anotherHasAll(s *server) bool {
 	whole := func(m *server) bool { return m != s && len(m.writes) >= n && (n == 0 || m.writes[n-1] == w.shown[n-1]) }
 	primary := w.nodes[shard.Primary[39]-'0']
 	if primary != s {
-		return whole(primary) && primary.run != nil && primary.actual.role == leading && primary.actual.term.Epoch == shard.Epoch
+		// A promotion that is under way can make the node the only member.
+		return w.nominated[s.id] == 0 && whole(primary) && primary.run != nil && primary.actual.role == leading && primary.actual.term.Epoch == shard.Epoch
 	}
 	return !slices.ContainsFunc(w.nodes, func(m *server) bool { return m != s && !whole(m) }) && len(shard.InSync) > 0 && w.undecided == 0
 }

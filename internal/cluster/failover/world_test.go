@@ -28,8 +28,9 @@ type world struct {
 	// shown is the writes that clients have seen, in order.
 	shown []int
 	fault string
-	// undecided counts the proposals that may yet commit.
+	// undecided counts the proposals that may yet commit, and nominated those that promote each node.
 	undecided int
+	nominated map[layout.NodeID]int
 	trace     []string
 }
 
@@ -78,7 +79,7 @@ type link struct {
 }
 
 func newWorld(seed uint64, size int, async bool) *world {
-	w := &world{rng: rand.New(rand.NewPCG(seed, 1)), rules: rules{nodeTimeout: 2 * time.Second, async: async}}
+	w := &world{rng: rand.New(rand.NewPCG(seed, 1)), rules: rules{nodeTimeout: 2 * time.Second, async: async}, nominated: map[layout.NodeID]int{}}
 	var l *layout.Layout
 	for i := range size {
 		s := &server{index: i, id: layout.NodeID(fmt.Sprintf("%040d", i)), rate: 0.94 + 0.12*w.rng.Float64(), lineage: journal.Lineage{ID: w.name()}}
@@ -224,9 +225,12 @@ func (w *world) propose(s *server, change layout.Change) {
 	if s.raftless && w.chance(0.3) {
 		return
 	}
+	promote, _ := change.(layout.Promote)
 	w.undecided++
+	w.nominated[promote.Node]++
 	w.after(delay, func() {
 		w.undecided--
+		w.nominated[promote.Node]--
 		if next, err := w.log[len(w.log)-1].Apply(change); err == nil {
 			w.log = append(w.log, next)
 			w.note("%d commits %T: primary %s, %d in sync", s.index, change, next.Shards[0].Primary[39:], len(next.Shards[0].InSync))
