@@ -21,7 +21,7 @@ const module = "github.com/sorrel-db/sorrel"
 // layers lists the product's directories from low to high. A package may import lower layers
 // and packages under its own entry, but no other entry of its layer.
 var layers = [][]string{
-	{"internal/cpu", "internal/glob", "internal/histogram", "internal/murmur", "internal/words", "internal/number", "internal/radix", "internal/slots", "internal/usage", "internal/version", "internal/vfs"},
+	{"internal/cpu", "internal/glob", "internal/histogram", "internal/info", "internal/murmur", "internal/words", "internal/number", "internal/radix", "internal/slots", "internal/usage", "internal/version", "internal/vfs"},
 	{"internal/arena", "internal/pace", "internal/resp", "internal/config", "internal/lua"},
 	{"internal/trie", "internal/eviction", "internal/latch", "internal/logs", "internal/service", "internal/record", "internal/journal", "internal/rdb", "internal/tlsconfig", "internal/vector", "internal/remote"},
 	{"internal/types"},

@@ -27,6 +27,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/arena"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/cpu"
+	"github.com/sorrel-db/sorrel/internal/info"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/latch"
 	"github.com/sorrel-db/sorrel/internal/pace"
@@ -62,7 +63,7 @@ type Engine struct {
 	hooks       [record.MaxKinds]Hooks
 	follower    Follower
 	followed    atomic.Uint64 // a bit for each kind of record of which it hears
-	moduleInfo  map[string]func(field func(name, value string))
+	moduleInfo  map[string]func(info.Writer)
 	annexes     []Annex
 	journal     atomic.Pointer[Journal] // changed under all shards, as are the next two
 	snapshot    *Snapshot
@@ -168,7 +169,7 @@ func New(opts Options) (*Engine, error) {
 // Start registers the families and starts the background work. A subcommand may be
 // declared by any family: rows with the same name and no handler are merged.
 func (e *Engine) Start(families ...Family) {
-	e.moduleInfo = map[string]func(func(name, value string)){}
+	e.moduleInfo = map[string]func(info.Writer){}
 	for _, f := range families {
 		if f.Type != nil {
 			e.types[f.Type.Kind], e.expireParts[f.Type.Kind] = f.Type, f.ExpireParts

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/info"
 	"github.com/sorrel-db/sorrel/internal/record"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -29,7 +30,7 @@ type Family struct {
 	// Follower, of which an engine has at most one, hears of changes to the keys of other families.
 	Follower Follower
 	// Info, if not nil, writes the section of INFO that has the name of the Module.
-	Info    func(field func(name, value string))
+	Info    func(info.Writer)
 	Annexes []Annex
 }
 
@@ -74,7 +75,7 @@ func (e *Engine) DescribeModules(r *resp.Writer) {
 }
 
 // DescribeModule gives the fields that a module has in INFO, if any.
-func (e *Engine) DescribeModule(module string, field func(name, value string)) {
+func (e *Engine) DescribeModule(module string, field info.Writer) {
 	if info := e.moduleInfo[module]; info != nil {
 		info(field)
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/info"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/search/schema"
 	"github.com/sorrel-db/sorrel/internal/search/shape"
@@ -194,7 +195,7 @@ func writeFailures(outer *replyRecord, tally failures) {
 }
 
 // describe writes the section of INFO.
-func (f *family) describe(field func(name, value string)) {
+func (f *family) describe(field info.Writer) {
 	var indexes, indexing, docs, bytes, failed int64
 	for _, s := range *f.catalog.Load() {
 		for _, x := range s.indexes {
@@ -205,9 +206,9 @@ func (f *family) describe(field func(name, value string)) {
 			}
 		}
 	}
-	field("search_number_of_indexes", strconv.FormatInt(indexes, 10))
-	field("search_number_of_active_indexes_indexing", strconv.FormatInt(indexing, 10))
-	field("search_total_num_docs_in_indexes", strconv.FormatInt(docs, 10))
-	field("search_used_memory_indexes", strconv.FormatInt(bytes, 10))
-	field("search_errors_indexing_failures", strconv.FormatInt(failed, 10))
+	field.Int("search_number_of_indexes", indexes)
+	field.Int("search_number_of_active_indexes_indexing", indexing)
+	field.Int("search_total_num_docs_in_indexes", docs)
+	field.Int("search_used_memory_indexes", bytes)
+	field.Int("search_errors_indexing_failures", failed)
 }

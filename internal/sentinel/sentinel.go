@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/info"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/sentinel/machine"
 	"github.com/sorrel-db/sorrel/internal/sentinel/view"
@@ -174,6 +175,6 @@ func (s *Sentinel) Group(name string) (g view.Group, found bool) {
 }
 
 // Info shows the fields of INFO sentinel.
-func (s *Sentinel) Info(field func(name, value string)) {
+func (s *Sentinel) Info(field info.Writer) {
 	s.step(func(m *machine.Machine) { m.Info(field, s.runningScripts(), len(s.scripts)) })
 }

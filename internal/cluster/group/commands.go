@@ -11,6 +11,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/failover"
 	"github.com/sorrel-db/sorrel/internal/cluster/layout"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/info"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/sentinel"
 	"github.com/sorrel-db/sorrel/internal/sentinel/machine"
@@ -87,7 +88,7 @@ func (g *Group) state() string {
 }
 
 // Info writes the member's section of INFO.
-func (g *Group) Info(field func(name, value string)) {
+func (g *Group) Info(field info.Writer) {
 	l := g.View()
 	field("group_name", g.name)
 	field("group_state", g.state())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/info"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -40,7 +41,7 @@ type Host interface {
 // Persistence is what these commands need of the part that keeps the data on disk.
 type Persistence interface {
 	// Info shows the fields of INFO persistence.
-	Info(field func(name, value string))
+	Info(field info.Writer)
 	// DebugActions returns further subcommands of DEBUG.
 	DebugActions() []engine.Command
 }
@@ -48,7 +49,7 @@ type Persistence interface {
 // Replication is what these commands need of the part that deals with primaries and replicas.
 type Replication interface {
 	// Info shows the fields that belong in a section of INFO, which is named in lower case.
-	Info(section string, field func(name, value string))
+	Info(section string, field info.Writer)
 	// DebugActions returns further subcommands of DEBUG.
 	DebugActions() []engine.Command
 	// AbortShutdown ends a shutdown's wait for replicas, and reports whether there was one.

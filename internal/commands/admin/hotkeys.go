@@ -222,8 +222,8 @@ func (s *survey) reply(r *resp.Writer, until *moment, routes *engine.Routes) {
 
 func (r *report) hotKeys() {
 	if s := r.watch.survey.Load(); s.running() {
-		r.int("hotkeys-tracking-active", 1)
+		r.field.Int("hotkeys-tracking-active", 1)
 	} else if s != nil {
-		r.int("hotkeys-tracking-active", 0)
+		r.field.Int("hotkeys-tracking-active", 0)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/engine"
+	"github.com/sorrel-db/sorrel/internal/info"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 )
 
@@ -21,7 +22,7 @@ type report struct {
 	c      *engine.Call
 	stats  engine.Stats
 	census func() census
-	field  func(name, value string)
+	field  info.Writer
 }
 
 type section struct {
@@ -49,17 +50,17 @@ var sections = []section{
 	{"Keysizes", true, (*report).keySizes},
 }
 
-// DescribeSentinel has INFO show only the sections of a sentinel, of which info writes the last.
+// DescribeSentinel has INFO show only the sections of a sentinel, of which describe writes the last.
 // It is called before the engine starts.
-func (a *Admin) DescribeSentinel(info func(field func(name, value string))) {
+func (a *Admin) DescribeSentinel(describe func(info.Writer)) {
 	kept := []string{"Server", "Clients", "Stats", "CPU"}
 	a.sections = slices.DeleteFunc(slices.Clone(a.sections), func(s section) bool { return !slices.Contains(kept, s.title) })
-	a.sections = append(a.sections, section{"Sentinel", true, func(r *report) { info(r.field) }})
+	a.sections = append(a.sections, section{"Sentinel", true, func(r *report) { describe(r.field) }})
 }
 
 // DescribeGroup adds the section of a failover group's member. It is called before the engine starts.
-func (a *Admin) DescribeGroup(info func(field func(name, value string))) {
-	a.sections = append(slices.Clone(a.sections), section{"Group", true, func(r *report) { info(r.field) }})
+func (a *Admin) DescribeGroup(describe func(info.Writer)) {
+	a.sections = append(slices.Clone(a.sections), section{"Group", true, func(r *report) { describe(r.field) }})
 }
 
 func (a *Admin) info(c *engine.Call) error {
@@ -91,11 +92,9 @@ func (a *Admin) info(c *engine.Call) error {
 
 var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
 
-func (a *Admin) newReport(e *engine.Engine, field func(name, value string)) *report {
+func (a *Admin) newReport(e *engine.Engine, field info.Writer) *report {
 	return &report{Admin: a, stats: e.Stats(), census: sync.OnceValue(func() census { return takeCensus(e) }), field: field}
 }
-
-func (r *report) int(name string, n int64) { r.field(name, strconv.FormatInt(n, 10)) }
 
 func (r *report) float(name string, f float64, decimals int) {
 	r.field(name, strconv.FormatFloat(f, 'f', decimals, 64))
@@ -103,7 +102,7 @@ func (r *report) float(name string, f float64, decimals int) {
 
 // bytes writes a size twice, exactly and for people.
 func (r *report) bytes(name string, n int64) {
-	r.int(name, n)
+	r.field.Int(name, n)
 	size, unit := float64(n), 0
 	for ; size >= 1024 && unit < 5; unit++ {
 		size /= 1024
@@ -118,19 +117,15 @@ func newRunID() string {
 }
 
 func (r *report) cluster() {
-	enabled := int64(0)
-	if r.c.Engine().Clustered() {
-		enabled = 1
-	}
-	r.int("cluster_enabled", enabled)
+	r.field.Flag("cluster_enabled", r.c.Engine().Clustered())
 }
 
 func (r *report) clusterMemory() {
 	usage := r.host.ClusterUsage()
-	r.int("mem_cluster_slot_migration_output_buffer", usage.ExportBytes)
-	r.int("mem_cluster_slot_migration_input_buffer", usage.ImportBytes)
-	r.int("mem_cluster_slot_migration_input_buffer_peak", usage.ImportPeakBytes)
-	r.int("mem_cluster_links", usage.LinkBytes)
+	r.field.Int("mem_cluster_slot_migration_output_buffer", usage.ExportBytes)
+	r.field.Int("mem_cluster_slot_migration_input_buffer", usage.ImportBytes)
+	r.field.Int("mem_cluster_slot_migration_input_buffer_peak", usage.ImportPeakBytes)
+	r.field.Int("mem_cluster_links", usage.LinkBytes)
 }
 
 func (r *report) modules() {
@@ -141,24 +136,24 @@ func (r *report) modules() {
 
 func (r *report) clients() {
 	e := r.c.Engine()
-	r.int("connected_clients", int64(len(slices.DeleteFunc(e.Sessions(), func(s *engine.Session) bool { return s.Peer() == engine.ReplicaPeer }))))
-	r.int("maxclients", int64(r.c.Config().MaxClients))
-	r.int("cluster_connections", r.host.ClusterUsage().Connections)
+	r.field.Int("connected_clients", int64(len(slices.DeleteFunc(e.Sessions(), func(s *engine.Session) bool { return s.Peer() == engine.ReplicaPeer }))))
+	r.field.Int("maxclients", int64(r.c.Config().MaxClients))
+	r.field.Int("cluster_connections", r.host.ClusterUsage().Connections)
 	input, output := r.gauges.largestBuffers(r.census())
-	r.int("client_recent_max_input_buffer", input)
-	r.int("client_recent_max_output_buffer", output)
-	r.int("blocked_clients", e.BlockedClients())
-	r.int("watching_clients", r.census().watching)
-	r.int("clients_in_timeout_table", r.census().timed)
-	r.int("active_clients", r.census().active)
+	r.field.Int("client_recent_max_input_buffer", input)
+	r.field.Int("client_recent_max_output_buffer", output)
+	r.field.Int("blocked_clients", e.BlockedClients())
+	r.field.Int("watching_clients", r.census().watching)
+	r.field.Int("clients_in_timeout_table", r.census().timed)
+	r.field.Int("active_clients", r.census().active)
 	if r.c.HasTurn() {
 		watched, awaited, onLoss := r.c.Interest()
-		r.int("total_watched_keys", int64(watched))
-		r.int("total_blocking_keys", int64(awaited))
-		r.int("total_blocking_keys_on_nokey", int64(onLoss))
+		r.field.Int("total_watched_keys", int64(watched))
+		r.field.Int("total_blocking_keys", int64(awaited))
+		r.field.Int("total_blocking_keys_on_nokey", int64(onLoss))
 	}
-	r.int("tracking_clients", e.TrackingStats().Clients)
-	r.int("pubsub_clients", e.Hub().Clients())
+	r.field.Int("tracking_clients", e.TrackingStats().Clients)
+	r.field.Int("pubsub_clients", e.Hub().Clients())
 }
 
 func (r *report) memory() {
@@ -169,68 +164,68 @@ func (r *report) memory() {
 	r.bytes("maxmemory", r.c.Config().MaxMemory)
 	r.bytes("maxmemory_effective", r.census().memory.Limit)
 	r.field("maxmemory_policy", r.c.Config().MaxMemoryPolicy)
-	r.int("lazyfree_pending_objects", int64(e.PendingFrees()))
-	r.int("lazyfreed_objects", r.stats.LazilyFreed)
+	r.field.Int("lazyfree_pending_objects", int64(e.PendingFrees()))
+	r.field.Int("lazyfreed_objects", r.stats.LazilyFreed)
 }
 
 func (r *report) persistence() { r.host.Persistence().Info(r.field) }
 
 func (r *report) counters() {
 	s := &r.stats
-	r.int("total_connections_received", s.Connections)
-	r.int("total_commands_processed", s.Commands)
-	r.int("total_net_input_bytes", s.BytesIn)
-	r.int("total_net_output_bytes", s.BytesOut)
+	r.field.Int("total_connections_received", s.Connections)
+	r.field.Int("total_commands_processed", s.Commands)
+	r.field.Int("total_net_input_bytes", s.BytesIn)
+	r.field.Int("total_net_output_bytes", s.BytesOut)
 	commands, in, out := r.gauges.rates()
-	r.int("instantaneous_ops_per_sec", int64(commands))
+	r.field.Int("instantaneous_ops_per_sec", int64(commands))
 	r.float("instantaneous_input_kbps", in/1024, 2)
 	r.float("instantaneous_output_kbps", out/1024, 2)
-	r.int("rejected_connections", s.RejectedConnections)
-	r.int("expired_subkeys", s.ExpiredParts)
-	r.int("expired_subkeys_active", s.SweptParts)
-	r.int("expired_keys", s.Expired)
-	r.int("expired_keys_active", s.Swept)
-	r.int("expire_cycle_cpu_milliseconds", s.SweepTime.Milliseconds())
-	r.int("evicted_keys", s.Evicted)
-	r.int("evicted_scripts", s.EvictedScripts)
-	r.int("evicted_clients", s.EvictedClients)
+	r.field.Int("rejected_connections", s.RejectedConnections)
+	r.field.Int("expired_subkeys", s.ExpiredParts)
+	r.field.Int("expired_subkeys_active", s.SweptParts)
+	r.field.Int("expired_keys", s.Expired)
+	r.field.Int("expired_keys_active", s.Swept)
+	r.field.Int("expire_cycle_cpu_milliseconds", s.SweepTime.Milliseconds())
+	r.field.Int("evicted_keys", s.Evicted)
+	r.field.Int("evicted_scripts", s.EvictedScripts)
+	r.field.Int("evicted_clients", s.EvictedClients)
 	behind := r.census().memory.Behind.Milliseconds()
-	r.int("total_eviction_exceeded_time", s.ExceededMicros/1000+behind)
-	r.int("current_eviction_exceeded_time", behind)
-	r.int("latest_fork_usec", 0)
-	r.int("total_forks", 0)
-	r.int("keyspace_hits", s.Hits)
-	r.int("keyspace_misses", s.Misses)
+	r.field.Int("total_eviction_exceeded_time", s.ExceededMicros/1000+behind)
+	r.field.Int("current_eviction_exceeded_time", behind)
+	r.field.Int("latest_fork_usec", 0)
+	r.field.Int("total_forks", 0)
+	r.field.Int("keyspace_hits", s.Hits)
+	r.field.Int("keyspace_misses", s.Misses)
 	hub, tracked := r.c.Engine().Hub(), r.c.Engine().TrackingStats()
-	r.int("pubsub_channels", hub.Topics(pubsub.Channel))
-	r.int("pubsub_patterns", hub.Topics(pubsub.Pattern))
-	r.int("pubsubshard_channels", hub.Topics(pubsub.ShardChannel))
-	r.int("tracking_total_keys", tracked.Keys)
-	r.int("tracking_total_items", tracked.Items)
-	r.int("tracking_total_prefixes", tracked.Prefixes)
-	r.int("total_error_replies", s.Errors)
+	r.field.Int("pubsub_channels", hub.Topics(pubsub.Channel))
+	r.field.Int("pubsub_patterns", hub.Topics(pubsub.Pattern))
+	r.field.Int("pubsubshard_channels", hub.Topics(pubsub.ShardChannel))
+	r.field.Int("tracking_total_keys", tracked.Keys)
+	r.field.Int("tracking_total_items", tracked.Items)
+	r.field.Int("tracking_total_prefixes", tracked.Prefixes)
+	r.field.Int("total_error_replies", s.Errors)
 	if cfg := &r.c.Config().Cluster; cfg.SamplePercent > 0 && !cfg.Enabled {
-		r.int("cluster_incompatible_ops", s.Misfits)
+		r.field.Int("cluster_incompatible_ops", s.Misfits)
 	}
-	r.int("migrate_cached_sockets", s.MigrateSockets)
-	r.int("total_reads_processed", s.Reads)
-	r.int("total_writes_processed", s.Writes)
-	r.int("client_query_buffer_limit_disconnections", s.QueryLimitKills)
-	r.int("client_output_buffer_limit_disconnections", s.OutputLimitKills)
-	r.int("avg_pipeline_length_sum", s.Requests)
-	r.int("avg_pipeline_length_cnt", s.Pipelines)
+	r.field.Int("migrate_cached_sockets", s.MigrateSockets)
+	r.field.Int("total_reads_processed", s.Reads)
+	r.field.Int("total_writes_processed", s.Writes)
+	r.field.Int("client_query_buffer_limit_disconnections", s.QueryLimitKills)
+	r.field.Int("client_output_buffer_limit_disconnections", s.OutputLimitKills)
+	r.field.Int("avg_pipeline_length_sum", s.Requests)
+	r.field.Int("avg_pipeline_length_cnt", s.Pipelines)
 	r.float("avg_pipeline_length", float64(s.Requests)/float64(max(s.Pipelines, 1)), 2)
-	r.int("acl_access_denied_auth", s.Denied[acl.DeniedPassword])
-	r.int("acl_access_denied_cmd", s.Denied[acl.DeniedCommand])
-	r.int("acl_access_denied_key", s.Denied[acl.DeniedKey])
-	r.int("acl_access_denied_channel", s.Denied[acl.DeniedChannel])
-	r.int("acl_access_denied_tls_cert", s.Denied[acl.DeniedCertificate])
-	r.int("sync_full", s.FullSyncs)
-	r.int("sync_partial_ok", s.PartialSyncs)
-	r.int("sync_partial_err", s.RefusedPartialSyncs)
-	r.int("unexpected_error_replies", s.UnappliedCommands)
-	r.int("total_net_repl_input_bytes", s.ReplicationBytesIn)
-	r.int("total_net_repl_output_bytes", s.ReplicationBytesOut)
+	r.field.Int("acl_access_denied_auth", s.Denied[acl.DeniedPassword])
+	r.field.Int("acl_access_denied_cmd", s.Denied[acl.DeniedCommand])
+	r.field.Int("acl_access_denied_key", s.Denied[acl.DeniedKey])
+	r.field.Int("acl_access_denied_channel", s.Denied[acl.DeniedChannel])
+	r.field.Int("acl_access_denied_tls_cert", s.Denied[acl.DeniedCertificate])
+	r.field.Int("sync_full", s.FullSyncs)
+	r.field.Int("sync_partial_ok", s.PartialSyncs)
+	r.field.Int("sync_partial_err", s.RefusedPartialSyncs)
+	r.field.Int("unexpected_error_replies", s.UnappliedCommands)
+	r.field.Int("total_net_repl_input_bytes", s.ReplicationBytesIn)
+	r.field.Int("total_net_repl_output_bytes", s.ReplicationBytesOut)
 	r.host.Replication().Info("stats", r.field)
 	r.slowCommands()
 }

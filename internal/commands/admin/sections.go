@@ -22,19 +22,19 @@ func (r *report) server() {
 	r.field("sorrel_version", version.Sorrel)
 	r.field("redis_mode", r.c.Engine().Mode())
 	r.field("os", usage.System())
-	r.int("arch_bits", strconv.IntSize)
+	r.field.Int("arch_bits", strconv.IntSize)
 	r.field("go_version", runtime.Version())
-	r.int("process_id", int64(os.Getpid()))
+	r.field.Int("process_id", int64(os.Getpid()))
 	r.field("process_supervised", r.host.Supervisor())
 	r.field("run_id", r.runID)
-	r.int("tcp_port", int64(r.host.Port()))
-	r.int("server_time_usec", now.UnixMicro())
-	r.int("uptime_in_seconds", uptime)
-	r.int("uptime_in_days", uptime/(24*60*60))
-	r.int("hz", int64(time.Second/engine.MaintenanceInterval))
+	r.field.Int("tcp_port", int64(r.host.Port()))
+	r.field.Int("server_time_usec", now.UnixMicro())
+	r.field.Int("uptime_in_seconds", uptime)
+	r.field.Int("uptime_in_days", uptime/(24*60*60))
+	r.field.Int("hz", int64(time.Second/engine.MaintenanceInterval))
 	r.field("executable", executable)
 	r.field("config_file", r.c.Engine().Settings().File())
-	r.int("io_threads_active", 0)
+	r.field.Int("io_threads_active", 0)
 	for i, address := range r.host.Addresses() {
 		listener := "name=unix,bind=" + address.String()
 		if host, port, err := net.SplitHostPort(address.String()); err == nil && address.Network() != "unix" {
@@ -62,45 +62,45 @@ func (r *report) memoryInUse() {
 	if system.Resident > 0 {
 		r.bytes("used_memory_rss", system.Resident)
 		r.float("mem_fragmentation_ratio", ratio(system.Resident, used), 2)
-		r.int("mem_fragmentation_bytes", system.Resident-used)
+		r.field.Int("mem_fragmentation_bytes", system.Resident-used)
 	}
 	r.bytes("used_memory_peak", peak)
-	r.int("used_memory_peak_time", peakTime.Unix())
+	r.field.Int("used_memory_peak_time", peakTime.Unix())
 	r.field("used_memory_peak_perc", percent(used, peak))
-	r.int("used_memory_startup", 0) // nothing that is counted exists before the first key or client
-	r.int("used_memory_overhead", used-use.Data)
-	r.int("used_memory_dataset", use.Data)
+	r.field.Int("used_memory_startup", 0) // nothing that is counted exists before the first key or client
+	r.field.Int("used_memory_overhead", used-use.Data)
+	r.field.Int("used_memory_dataset", use.Data)
 	r.field("used_memory_dataset_perc", percent(use.Data, used))
 	if system.Machine > 0 {
 		r.bytes("total_system_memory", system.Machine)
 	}
 	active, resident := data.Used+data.Slack, data.Used+data.Slack+data.Idle
-	r.int("allocator_allocated", data.Used)
-	r.int("allocator_active", active)
-	r.int("allocator_resident", resident)
+	r.field.Int("allocator_allocated", data.Used)
+	r.field.Int("allocator_active", active)
+	r.field.Int("allocator_resident", resident)
 	r.float("allocator_frag_ratio", ratio(active, data.Used), 2)
-	r.int("allocator_frag_bytes", data.Slack)
+	r.field.Int("allocator_frag_bytes", data.Slack)
 	r.float("allocator_rss_ratio", ratio(resident, active), 2)
-	r.int("allocator_rss_bytes", data.Idle)
+	r.field.Int("allocator_rss_bytes", data.Idle)
 	if system.Resident > 0 {
 		r.float("rss_overhead_ratio", ratio(system.Resident, resident), 2)
-		r.int("rss_overhead_bytes", system.Resident-resident)
+		r.field.Int("rss_overhead_bytes", system.Resident-resident)
 	}
-	r.int("mem_not_counted_for_evict", use.NotCounted)
-	r.int("mem_clients_normal", use.Clients)
+	r.field.Int("mem_not_counted_for_evict", use.NotCounted)
+	r.field.Int("mem_clients_normal", use.Clients)
 	r.clusterMemory()
-	r.int("mem_tracking", use.Tracking)
+	r.field.Int("mem_tracking", use.Tracking)
 	r.field("mem_allocator", "sorrel")
 }
 
 func (r *report) scripts() {
 	held := r.host.ScriptUsage()
 	r.bytes("used_memory_lua", int64(held.ScriptBytes))
-	r.int("used_memory_scripts_eval", int64(held.ScriptBytes))
-	r.int("number_of_cached_scripts", int64(held.Scripts))
-	r.int("number_of_functions", int64(held.Functions))
-	r.int("number_of_libraries", int64(held.Libraries))
-	r.int("used_memory_functions", int64(held.LibraryBytes))
+	r.field.Int("used_memory_scripts_eval", int64(held.ScriptBytes))
+	r.field.Int("number_of_cached_scripts", int64(held.Scripts))
+	r.field.Int("number_of_functions", int64(held.Functions))
+	r.field.Int("number_of_libraries", int64(held.Libraries))
+	r.field.Int("used_memory_functions", int64(held.LibraryBytes))
 	r.bytes("used_memory_scripts", int64(held.ScriptBytes+held.LibraryBytes))
 }
 
@@ -111,7 +111,7 @@ func (r *report) slowCommands() {
 	for _, totals := range r.watch.slowlog.totalsByCommand() {
 		all = all.plus(totals)
 	}
-	r.int("slowlog_commands_count", all.count)
+	r.field.Int("slowlog_commands_count", all.count)
 	r.float("slowlog_commands_time_ms_max", milliseconds(all.longest), 2)
 	r.float("slowlog_commands_time_ms_sum", milliseconds(all.sum), 2)
 }

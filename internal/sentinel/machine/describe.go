@@ -3,6 +3,7 @@ package machine
 import (
 	"fmt"
 
+	"github.com/sorrel-db/sorrel/internal/info"
 	"github.com/sorrel-db/sorrel/internal/sentinel/view"
 )
 
@@ -97,7 +98,7 @@ func (m *Machine) CachedInfo(name string) (all []CachedInfo) {
 }
 
 // Info shows the fields of INFO sentinel.
-func (m *Machine) Info(field func(name, value string), runningScripts, queuedScripts int) {
+func (m *Machine) Info(field info.Writer, runningScripts, queuedScripts int) {
 	tilted, tiltSeconds := 0, int64(-1)
 	if m.tilted() {
 		tilted, tiltSeconds = 1, m.age(m.tiltSince)/1000
