@@ -58,6 +58,7 @@ func TestALostLineIsNotReplaced(t *testing.T) {
 	v.expect("commands", commands(`"line":"a","open":true,`, "MULTI"), 200, "OK")
 	v.run("PING", 200, "PONG")
 	v.expect("commands", commands(`"line":"a",`, "SET k 1"), 200, "QUEUED")
+	r.AwaitInfo("connected_clients", 3) // The connection that checked the password has gone.
 	r.Expect("CLIENT KILL USER default", ":2")
 	// Until the connections have finished closing, a request may still meet one of them.
 	for status := 502; status == 502; {
