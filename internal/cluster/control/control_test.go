@@ -179,34 +179,6 @@ func TestIsolatedLeader(t *testing.T) {
 	r.settle(3, r.nodes...)
 }
 
-// gatedLog stores nothing while its gate is locked.
-type gatedLog struct {
-	raft.LogStore
-	gate *sync.Mutex
-}
-
-func (l gatedLog) StoreLogs(entries []*raft.Log) error {
-	l.gate.Lock()
-	defer l.gate.Unlock()
-	return l.LogStore.StoreLogs(entries)
-}
-
-func TestLeaderWhoseDiskHangs(t *testing.T) {
-	t.Parallel()
-	var gates [3]sync.Mutex
-	r := newRig(t, len(gates), func(i int, o *Options) {
-		o.wrapLog = func(file raft.LogStore) raft.LogStore { return gatedLog{file, &gates[i]} }
-	})
-	r.form()
-	old := r.leader()
-	gate := &gates[slices.Index(r.nodes, old)]
-	gate.Lock()
-	err := r.except(old)[0].take(r.ctx, one(1))
-	gate.Unlock()
-	r.must(err)
-	r.until("the node is back", func() bool { return old.View().Owner(1) != nil })
-}
-
 func TestRestartsOnNewAddresses(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 3, nil)

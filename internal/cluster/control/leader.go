@@ -39,6 +39,9 @@ type reign struct {
 	term uint64
 	// listed says since when this leader has known of each seat.
 	listed map[raft.ServerID]time.Time
+	// offered says that another voter has been asked to take over. Raft refuses all changes if that
+	// is asked twice of one that does not answer, so a leader that must go then just gives up its vote.
+	offered bool
 }
 
 func (r *reign) run() {
@@ -117,7 +120,8 @@ func (r *reign) nextRemoval(l *layout.Layout, servers []raft.Server, chosen []ca
 		}
 	}
 	if spare, found := nextToGo(voters); found && len(chosen) > 0 && len(voters) > fewest {
-		if spare == serverID(r.self, r.seat) {
+		if spare == serverID(r.self, r.seat) && !r.offered {
+			r.offered = true
 			return r.raft.LeadershipTransferToServer(chosen[0].id, raft.ServerAddress(chosen[0].id))
 		}
 		r.log.Info("A node stops being a voter", "node", nodeOf(spare))

@@ -248,7 +248,8 @@ func (s *session) resign(ctx context.Context) {
 		s.stepDown()
 		return
 	}
-	for s.leader() != "" && slices.Contains(s.voters(), s.self) && pace.Pause(ctx, 5*time.Millisecond, nil) {
+	// A leader that has given up its vote leads until the others know.
+	for (s.leader() == s.self || s.leader() != "" && slices.Contains(s.voters(), s.self)) && pace.Pause(ctx, 5*time.Millisecond, nil) {
 	}
 }
 

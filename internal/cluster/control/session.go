@@ -110,7 +110,7 @@ func (c *Control) enter(st state, founder bool) error {
 		return fmt.Errorf("the cluster's state in %s: %w", c.raftRoot(), err)
 	}
 	c.session.Store(s)
-	for _, task := range []func(){s.catchUp, s.review, s.lead, s.keepInTouch, s.keepFile} {
+	for _, task := range []func(){s.transport.receive, s.catchUp, s.review, s.lead, s.keepInTouch, s.keepFile} {
 		s.running.Go(task)
 	}
 	return nil
@@ -207,6 +207,10 @@ func (s *session) libraryLog() hclog.Logger {
 }
 
 func (s *session) leader() layout.NodeID {
+	// One that was asked to take over may hear of another leader, and keeps that name while it campaigns.
+	if s.raft.State() == raft.Candidate {
+		return ""
+	}
 	_, id := s.raft.LeaderWithID()
 	return nodeOf(id)
 }

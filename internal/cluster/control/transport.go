@@ -32,6 +32,7 @@ type transport struct {
 	*raft.NetworkTransport
 	session *session
 	raft    atomic.Pointer[raft.Raft]
+	inbox   chan raft.RPC
 
 	mu       sync.Mutex
 	answered map[raft.ServerID]time.Time
@@ -45,7 +46,7 @@ func newTransport(s *session) *transport {
 		s.lend(ctx, c, streams.accepted)
 	})
 	return &transport{
-		session: s, answered: map[raft.ServerID]time.Time{}, told: map[raft.ServerID]uint64{},
+		session: s, inbox: make(chan raft.RPC, inboxSize), answered: map[raft.ServerID]time.Time{}, told: map[raft.ServerID]uint64{},
 		NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 			Stream: streams, Logger: s.libraryLog(), MaxPool: 2, MaxRPCsInFlight: 1, Timeout: rpcLimit,
 		}),
@@ -96,8 +97,7 @@ func (c boundConn) Close() error {
 // AppendEntries implements raft.Transport. It holds on to entries until their server is back:
 // Raft would wait up to ten seconds between attempts, and the server as long for the layout.
 func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, request *raft.AppendEntriesRequest, response *raft.AppendEntriesResponse) error {
-	isHeartbeat := request.PrevLogEntry == 0 && request.LeaderCommitIndex == 0 && len(request.Entries) == 0
-	if isHeartbeat {
+	if isHeartbeat(request) {
 		beat := listenerBeat
 		if server, _ := t.server(id); server.Suffrage == raft.Voter {
 			beat = voterBeat
@@ -115,14 +115,14 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reque
 		t.count(err)
 		if err == nil {
 			t.mu.Lock()
-			if t.answered[id] = time.Now(); !isHeartbeat {
+			if t.answered[id] = time.Now(); !isHeartbeat(request) {
 				if delete(t.told, id); response.Success {
 					t.told[id] = request.LeaderCommitIndex
 				}
 			}
 			t.mu.Unlock()
 		}
-		if err == nil || isHeartbeat || !t.awaitReturn(id, request.Term, began) {
+		if err == nil || isHeartbeat(request) || !t.awaitReturn(id, request.Term, began) {
 			return err
 		}
 	}
