@@ -317,6 +317,28 @@ func TestRecovery(t *testing.T) {
 	}
 }
 
+// Gossip can find everybody again before anybody has compared layouts, and then each generation has a leader.
+func TestRecoveryIsHeardOfWhileAllSeemsWell(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 3, nil)
+	for _, n := range r.nodes {
+		n.bus.HandleStreams(compareService, nil)
+	}
+	r.form()
+	founder := r.nodes[0]
+	r.must(founder.recoverFrom(r.ctx, founder.View(), 0))
+	r.until("that all seems well", func() bool {
+		return !slices.ContainsFunc(r.nodes, func(n *node) bool {
+			s := n.session.Load()
+			return s.leader() == "" || s.adrift.Load() || slices.ContainsFunc(r.nodes, func(m *node) bool { return s.gossip.silence(m.Self()) > 0 })
+		}) && r.nodes[1].Leader() != founder.Self()
+	})
+	for _, n := range r.nodes {
+		n.bus.HandleCalls(compareService, bus.JSON(n.serveCompare))
+	}
+	r.settle(3, r.nodes...)
+}
+
 func TestGroupMembersBecomeReplicas(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 3, func(_ int, o *Options) { o.Group = "main" })

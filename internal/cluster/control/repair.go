@@ -115,17 +115,21 @@ func (s *session) keepInTouch() {
 
 // outOfTouch returns a few members to call. A call costs new connections, and an overloaded
 // cluster must not be buried in those. So the nodes that are in touch share the search for each
-// that is not, and only one that is cut off or has no leader for long searches by itself.
+// that is not, and only one that is cut off or has no leader for long searches by itself. A leader
+// also calls those that gossip hears and Raft does not, as they may be in another generation.
 func (s *session) outOfTouch() (ids []layout.NodeID) {
 	if s.control.Forgotten() {
 		return nil
 	}
-	var alive []layout.NodeID
+	var alive, estranged []layout.NodeID
 	for _, node := range s.control.View().Nodes {
 		if s.gossip.silence(node.ID) > 0 {
 			ids = append(ids, node.ID)
 		} else if node.ID != s.self {
 			alive = append(alive, node.ID)
+			if s.leader() == s.self && time.Since(s.transport.lastAnswer(serverID(node.ID, node.Seat))) > answerLimit {
+				estranged = append(estranged, node.ID)
+			}
 		}
 	}
 	rand.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
@@ -136,7 +140,10 @@ func (s *session) outOfTouch() (ids []layout.NodeID) {
 		return ids[:1]
 	}
 	if s.adrift.Load() {
-		return []layout.NodeID{alive[rand.N(len(alive))]}
+		estranged = alive
+	}
+	if len(estranged) > 0 {
+		return []layout.NodeID{estranged[rand.N(len(estranged))]}
 	}
 	return nil
 }
