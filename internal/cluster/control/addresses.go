@@ -18,7 +18,11 @@ type addressBook struct {
 	mu sync.Mutex
 	// met comes from connections, and told from gossip.
 	met, told map[layout.NodeID]string
+	// removed is the last few former members, latest first. One may still have a vote that an election needs.
+	removed []layout.Node
 }
+
+const maxRemoved = 64
 
 func (a *addressBook) note(id layout.NodeID, address string, firstHand bool) {
 	a.mu.Lock()
@@ -38,9 +42,13 @@ func (a *addressBook) follow(old, next *layout.Layout) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, was := range old.Nodes {
-		if now := next.Node(was.ID); now == nil || now.IP != was.IP || now.BusPort != was.BusPort {
+		now := next.Node(was.ID)
+		if now == nil || now.IP != was.IP || now.BusPort != was.BusPort {
 			delete(a.met, was.ID)
 			delete(a.told, was.ID)
+		}
+		if now == nil {
+			a.removed = slices.Insert(a.removed[:min(len(a.removed), maxRemoved-1)], 0, was)
 		}
 	}
 }
@@ -51,11 +59,15 @@ func (c *Control) locate(id layout.NodeID) (addresses []string) {
 			addresses = append(addresses, address)
 		}
 	}
-	c.addresses.mu.Lock()
-	add(c.addresses.met[id])
-	add(c.addresses.told[id])
-	c.addresses.mu.Unlock()
-	if node := c.View().Node(id); node != nil {
+	node, book := c.View().Node(id), &c.addresses
+	book.mu.Lock()
+	defer book.mu.Unlock()
+	add(book.met[id])
+	add(book.told[id])
+	if i := slices.IndexFunc(book.removed, func(n layout.Node) bool { return n.ID == id }); node == nil && i >= 0 {
+		node = &book.removed[i]
+	}
+	if node != nil {
 		for _, host := range []string{node.IP, node.Hostname} {
 			if host != "" {
 				add(net.JoinHostPort(host, strconv.Itoa(node.BusPort)))

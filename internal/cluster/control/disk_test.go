@@ -100,6 +100,9 @@ func TestLeaderGoesThoughItsHeirHangs(t *testing.T) {
 	gateOf(heir).Lock()
 	defer gateOf(heir).Unlock()
 	r.must(other.Propose(r.ctx, layout.Forget{Node: old.Self()}))
+	if !slices.Contains(other.locate(old.Self()), old.address) {
+		t.Fatal("a voter that the election needs cannot be reached")
+	}
 	r.until("the old leader has no vote", func() bool { return !slices.Contains(other.Voters(), old.Self()) })
 	r.must(other.take(r.ctx, one(1)))
 }

@@ -39,17 +39,18 @@ type reign struct {
 	term uint64
 	// listed says since when this leader has known of each seat.
 	listed map[raft.ServerID]time.Time
-	// offered says that another voter has been asked to take over. Raft refuses all changes if that
-	// is asked twice of one that does not answer, so a leader that must go then just gives up its vote.
-	offered bool
 }
 
 func (r *reign) run() {
 	for r.raft.State() == raft.Leader && r.raft.CurrentTerm() == r.term && !r.machine.broken.Load() {
 		changed := r.control.changed.Next()
 		l := r.machine.layout()
-		if step := r.nextStep(l); step != nil && r.wait(step, errandLimit) == nil {
-			continue
+		if step := r.nextStep(l); step != nil {
+			if r.wait(step, errandLimit) == nil {
+				continue
+			}
+			// Raft can miss that a new voter has the entry which made it one, until it takes another.
+			r.raft.Barrier(retryAfter)
 		}
 		r.flagFailures(l)
 		if !pace.Pause(r.ctx, pace.UntilBeat(reviewInterval), changed) {
@@ -120,9 +121,8 @@ func (r *reign) nextRemoval(l *layout.Layout, servers []raft.Server, chosen []ca
 		}
 	}
 	if spare, found := nextToGo(voters); found && len(chosen) > 0 && len(voters) > fewest {
-		if spare == serverID(r.self, r.seat) && !r.offered {
-			r.offered = true
-			return r.raft.LeadershipTransferToServer(chosen[0].id, raft.ServerAddress(chosen[0].id))
+		if spare == serverID(r.self, r.seat) {
+			return r.handOver(chosen)
 		}
 		r.log.Info("A node stops being a voter", "node", nodeOf(spare))
 		return r.raft.DemoteVoter(spare, 0, errandLimit)
@@ -133,6 +133,17 @@ func (r *reign) nextRemoval(l *layout.Layout, servers []raft.Server, chosen []ca
 	r.transport.forget(vacant)
 	delete(r.listed, vacant)
 	return r.raft.RemoveServer(vacant, 0, errandLimit)
+}
+
+// handOver asks a voter that has the whole log to take over, or returns nil. Raft refuses all changes
+// once it has asked twice in vain for one to catch up.
+func (r *reign) handOver(heirs []candidate) raft.Future {
+	for _, heir := range heirs {
+		if r.transport.lastTold(heir.id) == r.raft.LastIndex() {
+			return r.raft.LeadershipTransferToServer(heir.id, raft.ServerAddress(heir.id))
+		}
+	}
+	return nil
 }
 
 // flagFailures marks a node as failed when neither the leader nor gossip hears it, so that one

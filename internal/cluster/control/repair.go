@@ -255,8 +255,7 @@ func (s *session) resign(ctx context.Context) {
 		s.stepDown()
 		return
 	}
-	// A leader that has given up its vote leads until the others know.
-	for (s.leader() == s.self || s.leader() != "" && slices.Contains(s.voters(), s.self)) && pace.Pause(ctx, 5*time.Millisecond, nil) {
+	for s.leader() != "" && slices.Contains(s.voters(), s.self) && pace.Pause(ctx, 5*time.Millisecond, nil) {
 	}
 }
 

@@ -133,9 +133,7 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reque
 // otherwise keep an idle cluster busy.
 func (t *transport) awaitNews(id raft.ServerID, request *raft.AppendEntriesRequest) {
 	moved, r := t.session.machine.moved.Next(), t.raft.Load()
-	t.mu.Lock()
-	told := t.told[id]
-	t.mu.Unlock()
+	told := t.lastTold(id)
 	if r != nil && told == r.CommitIndex() && request.PrevLogEntry == t.session.machine.stored.Load() {
 		// The commit of an entry that is no proposal fires nothing.
 		wait := pace.UntilBeat(time.Second)
@@ -190,6 +188,12 @@ func (t *transport) lastAnswer(id raft.ServerID) time.Time {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.answered[id]
+}
+
+func (t *transport) lastTold(id raft.ServerID) uint64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.told[id]
 }
 
 func (t *transport) forget(id raft.ServerID) {
